@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"lathe/internal/sys/textfile"
 )
 
 // Workspace is where one agent's tools work.
@@ -22,6 +24,8 @@ type Workspace struct {
 	Spill string
 	// Mask, if set, replaces the secrets in text.
 	Mask func(text string) string
+	// Encodings is what the settings and the model have stated of the files that are not UTF-8.
+	Encodings *textfile.Encodings
 }
 
 // Masked is for text that a tool is about to cut. The gate masks every result,

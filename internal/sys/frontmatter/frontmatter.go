@@ -14,7 +14,9 @@ type Fields map[string]string
 
 // Parse splits a file into its fields and its body.
 func Parse(text string) (Fields, string) {
+	// To both YAML and Markdown, a bare CR ends a line too.
 	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = strings.ReplaceAll(text, "\r", "\n")
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
 	if strings.TrimSpace(first) != "---" {
 		return nil, text

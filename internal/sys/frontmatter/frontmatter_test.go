@@ -28,3 +28,9 @@ func TestARuleThatNeverClosesIsText(t *testing.T) {
 		t.Errorf("%v, %q", fields, body)
 	}
 }
+
+func TestABareCREndsALine(t *testing.T) {
+	if fields, body := Parse("---\rname: a\r---\rBody\r"); fields.String("name") != "a" || body != "Body\n" {
+		t.Errorf("%v, %q", fields, body)
+	}
+}

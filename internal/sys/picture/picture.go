@@ -10,6 +10,8 @@ import (
 	_ "image/gif" // registers the format
 	"image/jpeg"
 	"image/png"
+	"runtime"
+	"sync"
 
 	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp" // registers the format
@@ -23,6 +25,11 @@ const (
 	// MaxPixels bounds the memory that decoding takes.
 	MaxPixels = 100_000_000
 )
+
+// Decoding takes up to ten bytes a pixel, so images larger than this take turns.
+const manyPixels = 2_000_000
+
+var decodingLarge sync.Mutex
 
 // ErrNotImage is the error for data in no format that Load knows.
 var ErrNotImage = errors.New("not a PNG, JPEG, GIF or WebP image")
@@ -66,6 +73,16 @@ func Load(data []byte) (Picture, error) {
 	if size.X < 1 || size.Y < 1 || size.X > MaxPixels/size.Y {
 		return Picture{}, fmt.Errorf("an image of %d×%d pixels; it must have between 1 and %d million", size.X, size.Y, MaxPixels/1_000_000)
 	}
+	if size.X*size.Y > manyPixels {
+		decodingLarge.Lock()
+		defer decodingLarge.Unlock()
+		// Without this, the collector would let the next image's pixels pile up on these.
+		defer runtime.GC()
+	}
+	return convert(data, format, size)
+}
+
+func convert(data []byte, format string, size image.Point) (Picture, error) {
 	img, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil && format == "webp" {
 		return Picture{}, fmt.Errorf("an animated or damaged WebP: %w", err)

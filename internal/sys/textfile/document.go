@@ -2,95 +2,89 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
+	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // StandIn is shown in place of bytes that do not decode.
 const StandIn = "\uFFFD"
 
+// sampleBytes is how much of its start decides what kind of file one is.
+const sampleBytes = 8000
+
 // Document is a text file's bytes with a way to change part of them. It never
 // changes: an edit makes a new one.
 type Document struct {
-	raw  []byte
-	bom  string
-	text string // raw after the BOM, as UTF-8 apart from bytes that do not decode
+	raw      []byte
+	bom      string
+	encoding Encoding
+	text     string // raw after the BOM, as UTF-8 apart from bytes that do not decode
+	lined    string // text, with an LF for each bare CR if that is what ends its lines
 }
-
-const (
-	bomUTF8 = "\xef\xbb\xbf"
-	bomLE   = "\xff\xfe"
-	bomBE   = "\xfe\xff"
-)
 
 // Decode reads raw in the encoding that its BOM names, or else as UTF-8.
-func Decode(raw []byte) (*Document, error) {
-	text := Unmark(raw)
-	if IsBinary(text) {
-		return nil, ErrBinary
+func Decode(raw []byte) (*Document, error) { return Encoding{}.Decode(raw) }
+
+// Decode reads raw in the encoding that its BOM names, or else in this one.
+func (e Encoding) Decode(raw []byte) (*Document, error) {
+	if _, err := e.Text(raw[:min(len(raw), sampleBytes)]); err != nil {
+		return nil, err
 	}
-	return &Document{raw: raw, bom: bomOf(raw), text: string(text)}, nil
+	bom, actual := sniff(raw, e)
+	return newDocument(raw, bom, actual), nil
 }
 
-// Unmark honours a BOM and removes it. Without one, it returns raw itself.
-func Unmark(raw []byte) []byte {
-	if bomOf(raw) == "" {
-		return raw
+func newDocument(raw []byte, bom string, encoding Encoding) *Document {
+	text := encoding.decode(raw[len(bom):])
+	d := &Document{raw: raw, bom: bom, encoding: encoding, text: string(text)}
+	d.lined = d.text
+	if endsLinesWithCR(text) {
+		d.lined = bareCRToLF(d.text)
 	}
-	// These decoders substitute for bad input and never fail.
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	return text
+	return d
 }
 
-// IsBinary applies git's test: a NUL among the first 8,000 bytes.
+// IsBinary applies git's test, a NUL near the start, but lets pass the few NULs that source
+// sometimes has in a string.
 func IsBinary(text []byte) bool {
-	return bytes.IndexByte(text[:min(len(text), 8000)], 0) >= 0
-}
-
-func bomOf(raw []byte) string {
-	for _, bom := range [...]string{bomUTF8, bomLE, bomBE} {
-		if len(raw) >= len(bom) && string(raw[:len(bom)]) == bom {
-			return bom
-		}
+	sample := text[:min(len(text), sampleBytes)]
+	nuls := bytes.Count(sample, []byte{0})
+	if nuls == 0 {
+		return false
 	}
-	return ""
+	const bytesPerStrayNUL = 20
+	if nuls*bytesPerStrayNUL > len(sample) {
+		return true
+	}
+	// The sample may end inside a character.
+	sample = bytes.TrimRight(sample, StandIn)
+	return bytes.ContainsFunc(sample, func(r rune) bool { return r == utf8.RuneError || 0 < r && r < '\a' })
 }
 
 // Bytes is the file as it is stored.
 func (d *Document) Bytes() []byte { return d.raw }
 
-// Text is the file as it is shown: valid UTF-8, with LF for each CRLF.
-func (d *Document) Text() string { return Printable(toLF(d.text)) }
+// Text is the file as it is shown: valid UTF-8, with LF for each line ending.
+func (d *Document) Text() string { return Printable(toLF(d.lined)) }
+
+// Encoding is the one that the document was read in.
+func (d *Document) Encoding() Encoding { return d.encoding }
+
+// Marked reports whether a BOM named the encoding.
+func (d *Document) Marked() bool { return d.bom != "" }
 
 // Undecodable reports whether Text holds stand-ins.
 func (d *Document) Undecodable() bool {
-	if d.wide() {
-		return strings.Contains(d.text, StandIn) && !bytes.Equal(d.encode([]byte(d.bom), d.text), d.raw)
+	if d.encoding.IsUTF8() {
+		return !utf8.ValidString(d.text)
 	}
-	return !utf8.ValidString(d.text)
-}
-
-func (d *Document) wide() bool { return d.bom == bomLE || d.bom == bomBE }
-
-// encode appends text to dst in the document's encoding.
-func (d *Document) encode(dst []byte, text string) []byte {
-	if !d.wide() {
-		return append(dst, text...)
+	if !strings.Contains(d.text, StandIn) {
+		return false
 	}
-	var order binary.AppendByteOrder = binary.LittleEndian
-	if d.bom == bomBE {
-		order = binary.BigEndian
-	}
-	for _, unit := range utf16.Encode([]rune(text)) {
-		dst = order.AppendUint16(dst, unit)
-	}
-	return dst
+	// The file may hold that very character.
+	again, err := d.encoding.encode(d.text)
+	return err != nil || !bytes.Equal(again, d.raw[len(d.bom):])
 }
 
 // span asks for text[start:end] to become with.
@@ -100,33 +94,31 @@ type span struct {
 }
 
 // splice applies spans, which are in order and apart. Every other byte is copied
-// from raw and never passes through a decoder.
+// from raw and never passes through an encoder.
 func (d *Document) splice(spans []span) (*Document, error) {
 	var text strings.Builder
 	raw := append(make([]byte, 0, len(d.raw)), d.bom...)
 	rest, at := d.raw[len(d.bom):], 0
-	take := func(s string) []byte {
-		n := len(s)
-		if d.wide() {
-			n = min(len(d.encode(nil, s)), len(rest))
-		}
-		taken := rest[:n]
-		rest = rest[n:]
-		return taken
-	}
 	for _, s := range spans {
-		raw = d.encode(append(raw, take(d.text[at:s.start])...), s.with)
-		take(d.text[s.start:s.end])
+		with, err := d.encoding.encode(s.with)
+		if err != nil {
+			return nil, err
+		}
+		kept := d.encoding.storedLength(rest, s.start-at)
+		raw = append(raw, rest[:kept]...)
+		raw = append(raw, with...)
+		rest = rest[d.encoding.storedLength(rest, s.end-at):]
 		text.WriteString(d.text[at:s.start])
 		text.WriteString(s.with)
 		at = s.end
 	}
 	raw = append(raw, rest...)
 	text.WriteString(d.text[at:])
-	if d.wide() && string(Unmark(raw)) != text.String() {
-		return nil, errors.New("its UTF-16 is too damaged to edit in place")
+	next := newDocument(raw, d.bom, d.encoding)
+	if next.text != text.String() {
+		return nil, fmt.Errorf("in %s, that change would alter the text beside it; quote whole lines", d.encoding)
 	}
-	return &Document{raw: raw, bom: d.bom, text: text.String()}, nil
+	return next, nil
 }
 
 // Printable returns text with a StandIn for each run of bytes that are not UTF-8.
@@ -156,5 +148,3 @@ func Tail(text string, n int) string {
 	}
 	return text[start:]
 }
-
-func toLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

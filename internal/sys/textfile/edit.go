@@ -6,10 +6,10 @@ import (
 	"unicode/utf8"
 )
 
-// The edits that would damage a file that is not UTF-8.
+// The edits that would damage a file that does not decode.
 var (
-	ErrStandIn = errors.New("the text holds " + StandIn + ", which only stands in for bytes that are not UTF-8 and would destroy them; edit the text around them")
-	ErrMixed   = errors.New("the file is not UTF-8, so adding non-ASCII text would mix two encodings; use ASCII or escapes, or convert the file first")
+	ErrStandIn = errors.New("the text holds " + StandIn + ", which only stands in for bytes that do not decode and would destroy them; edit the text around them")
+	ErrMixed   = errors.New("the file is not UTF-8, so adding non-ASCII text would mix two encodings; Read it with its encoding first, or use ASCII or escapes")
 	ErrSplit   = errors.New("the text starts straight after a byte that is not UTF-8, so it may be half of a character; start it elsewhere")
 )
 
@@ -24,14 +24,14 @@ type Match struct {
 }
 
 // Find returns every place that holds old, overlapping ones too. An LF in old
-// stands for either line ending, unless old spells out a CR.
+// stands for any line ending, unless old spells out a CR.
 func (d *Document) Find(old string) []Match {
 	view := d.text
 	if !strings.Contains(old, "\r") {
-		view = toLF(view)
+		view = toLF(d.lined)
 	}
 	var matches []Match
-	starts, ends := cursor{text: d.text, view: view}, cursor{text: d.text, view: view}
+	starts, ends := cursor{text: d.lined, view: view}, cursor{text: d.lined, view: view}
 	for from, line, counted := 0, 1, 0; old != ""; from++ {
 		i := strings.Index(view[from:], old)
 		if i < 0 {
@@ -52,7 +52,7 @@ func (d *Document) Find(old string) []Match {
 	return matches
 }
 
-// cursor turns rising offsets in view, which is text or toLF(text), into offsets
+// cursor turns rising offsets in view, which is as long as text or is toLF(text), into offsets
 // in text. None falls between a CR and its LF.
 type cursor struct {
 	text, view     string
@@ -89,9 +89,9 @@ func (d *Document) Replace(matches []Match, old, with string) (*Document, error)
 		end = m.end
 		s := span{m.start, m.end, with}
 		if !strings.Contains(old, "\r") {
-			s.with = withEndings(with, d.text[m.start:m.end], d.endingAt(m.end))
+			s.with = d.fitEndings(with, m.start, m.end, m.end)
 		}
-		if damaged && !d.wide() {
+		if damaged && d.encoding.IsUTF8() {
 			if err := d.harm(s); err != nil {
 				return nil, err
 			}
@@ -125,49 +125,11 @@ func (d *Document) Rewrite(text string) (*Document, error) {
 		text = strings.TrimPrefix(text, bomUTF8)
 	}
 	if !strings.Contains(text, "\r") {
-		text = withEndings(text, d.text, d.endingAt(0))
+		text = d.fitEndings(text, 0, len(d.text), 0)
 	}
-	return &Document{raw: d.encode([]byte(d.bom), text), bom: d.bom, text: text}, nil
-}
-
-// endingAt returns the ending of the line that holds offset, or of the one
-// before if that has none.
-func (d *Document) endingAt(offset int) string {
-	i := strings.IndexByte(d.text[offset:], '\n')
-	if i >= 0 {
-		i += offset
-	} else {
-		i = strings.LastIndexByte(d.text, '\n')
+	raw, err := d.encoding.encode(text)
+	if err != nil {
+		return nil, err
 	}
-	if i > 0 && d.text[i-1] == '\r' {
-		return "\r\n"
-	}
-	return "\n"
-}
-
-// withEndings gives each line of text the ending of the line of old that it
-// replaces. Lines that close both are paired from the end, the rest from the
-// start. Extra lines follow the one before, or fallback if there is none.
-func withEndings(text, old, fallback string) string {
-	if !strings.Contains(old, "\r\n") && (fallback == "\n" || strings.Contains(old, "\n")) {
-		return text
-	}
-	olds, news := strings.SplitAfter(old, "\n"), strings.SplitAfter(toLF(text), "\n")
-	o, n := len(olds)-1, len(news)-1 // what follows the last line ending needs none
-	if o > 0 && strings.HasSuffix(olds[0], "\r\n") {
-		fallback = "\r\n"
-	} else if o > 0 {
-		fallback = "\n"
-	}
-	for ; o > 0 && n > 0 && toLF(olds[o-1]) == news[n-1]; o, n = o-1, n-1 {
-		news[n-1] = olds[o-1]
-	}
-	ending := fallback
-	for i := range n {
-		if i < o {
-			ending = olds[i][len(toLF(olds[i]))-1:]
-		}
-		news[i] = news[i][:len(news[i])-1] + ending
-	}
-	return strings.Join(news, "")
+	return newDocument(append([]byte(d.bom), raw...), d.bom, d.encoding), nil
 }

@@ -42,6 +42,10 @@ func TestReplace(t *testing.T) {
 		"starts with a newline":   {raw: "a\r\nb\r\n", old: "\nb", with: "", want: "a\r\n"},
 		"CR spelled out":          {raw: "a\r\nb\r\n", old: "\r\n", with: "\n", want: "a\nb\n"},
 		"CRLF in new text":        {raw: "a\r\n", old: "a", with: "a\r\nb", want: "a\r\nb\r\n"},
+		"bare CR":                 {raw: "a\rb\rc\r", old: "a\nb", with: "x\ny\nz", want: "x\ry\rz\rc\r"},
+		"bare CR, spelled out":    {raw: "a\rb\r", old: "\r", with: "\n", want: "a\nb\n"},
+		"a CR within a line":      {raw: "a\rb\nc\n", old: "a\nb", with: "x", want: "a\rb\nc\n"},
+		"a NUL in a string":       {raw: "const separator = '\x00'; a < b", old: "<", with: "<=", want: "const separator = '\x00'; a <= b"},
 		"overlapping":             {raw: "aaaaa", old: "aa", with: "b", want: "bba"},
 		"Latin-1":                 {raw: "// caf\xe9\na < b", old: "<", with: "<=", want: "// caf\xe9\na <= b"},
 		"GBK":                     {raw: "// \xd6\xd0\xce\xc4\r\na < b", old: "<", with: "<=", want: "// \xd6\xd0\xce\xc4\r\na <= b"},
@@ -63,7 +67,7 @@ func TestBytesOutsideTheSpanNeverChange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		bom := rapid.SampledFrom([]string{"", bomUTF8, bomLE, bomBE}).Draw(t, "bom")
 		inside := []string{"a", "b ", "\t", "\n", "\r\n"}
-		outside := append([]string{"é", "中", "😀", "\rx"}, inside...)
+		outside := append([]string{"é", "中", "😀", "\rx\n"}, inside...)
 		encode := func(s string) string { return s }
 		if order, wide := map[string]unicode.Endianness{bomLE: unicode.LittleEndian, bomBE: unicode.BigEndian}[bom]; wide {
 			encode = func(s string) string {
@@ -103,6 +107,7 @@ func TestBytesOutsideTheSpanNeverChange(t *testing.T) {
 func TestRewriteKeepsTheForm(t *testing.T) {
 	for raw, want := range map[string]string{
 		"":                       "x\ny\n",
+		"a\rb\r":                 "x\ry\r",
 		"a\r\n":                  "x\r\ny\r\n",
 		"x\r\ny\n":               "x\r\ny\n",
 		bomUTF8 + "a":            bomUTF8 + "x\ny\n",

@@ -24,7 +24,7 @@ var (
 )
 
 // ReadText returns an instruction or settings file as valid UTF-8 with no BOM.
-// Line endings are as saved, and a byte that does not decode becomes StandIn.
+// Its lines end in LF or CRLF, and a byte that does not decode becomes StandIn.
 func ReadText(path string) (string, error) {
 	raw, _, err := Read(path, MaxText)
 	if err != nil {
@@ -34,7 +34,7 @@ func ReadText(path string) (string, error) {
 	if err != nil {
 		return "", &fs.PathError{Op: "read", Path: path, Err: err}
 	}
-	return Printable(doc.text), nil
+	return Printable(doc.lined), nil
 }
 
 // Read returns the bytes of a regular file of at most limit bytes, and its state

@@ -81,7 +81,8 @@ func (f *Files) refusal(ctx context.Context, path string, err error, hidden func
 }
 
 func (f *Files) plan(ctx context.Context, path string, rewrite rewriter) (p plan, err error) {
-	c, err := f.load(ctx, path)
+	encoding := f.ws.Encodings.Of(path)
+	c, err := f.load(ctx, path, encoding)
 	switch {
 	case err == nil && len(c.raw) > 0:
 		p.exists, p.known = true, f.knows(c)
@@ -91,8 +92,13 @@ func (f *Files) plan(ctx context.Context, path string, rewrite rewriter) (p plan
 		return p, err
 	}
 	p.unsaved = c.unsaved
-	if p.doc, err = textfile.Decode(c.raw); err != nil {
+	if p.doc, err = encoding.Decode(c.raw); err != nil {
 		return p, err
+	}
+	if readsAsUTF8Too(p.doc) { // the Read says so, before two encodings are mixed
+		if err := p.require(partial); err != nil {
+			return p, err
+		}
 	}
 	if p.next, p.did, err = rewrite(p.target); err != nil {
 		return p, err
@@ -111,7 +117,7 @@ func (f *Files) store(path string, p plan) error {
 		}
 	}
 	info, _ := os.Stat(disk) // without it, ChangedOnDisk compares the contents
-	f.sawWrite(contents{path: path, raw: raw, digest: digestOf(raw), info: info}, p.known)
+	f.sawWrite(contents{path: path, raw: raw, digest: digestOf(raw), info: info, encoding: f.ws.Encodings.Of(path)}, p.known)
 	return nil
 }
 

@@ -18,6 +18,9 @@ import (
 // maxFile is the size of the largest file that these tools open.
 const maxFile = 64 << 20
 
+// largeFile is the size above which the reads of one reply take turns, to bound their memory.
+const largeFile = 2 << 20
+
 // Files is one agent's file tools. Its fields are optional, are set before the
 // first call, and are given absolute paths.
 type Files struct {
@@ -35,8 +38,9 @@ type Files struct {
 	// Saved is told the new text of a file that had unsaved changes when it was written.
 	Saved func(ctx context.Context, path, text string)
 
-	ws      *tool.Workspace
-	writing sync.Mutex // two names can be one file, which effects do not show
+	ws           *tool.Workspace
+	writing      sync.Mutex // two names can be one file, which effects do not show
+	readingLarge sync.Mutex
 
 	mu        sync.Mutex
 	seen      map[string]*sight
@@ -44,7 +48,12 @@ type Files struct {
 }
 
 // New returns the file tools of an agent that works in ws.
-func New(ws *tool.Workspace) *Files { return &Files{ws: ws, seen: map[string]*sight{}} }
+func New(ws *tool.Workspace) *Files {
+	if ws.Encodings == nil {
+		ws.Encodings = &textfile.Encodings{}
+	}
+	return &Files{ws: ws, seen: map[string]*sight{}}
+}
 
 // Tools returns Read, Write, Edit, MultiEdit and NotebookEdit.
 func (f *Files) Tools() []*tool.Tool {
@@ -64,28 +73,31 @@ type contents struct {
 	raw    []byte
 	digest string
 	info   fs.FileInfo
+	// encoding is the one that was stated, which a BOM overrides.
+	encoding textfile.Encoding
 	// unsaved says that raw is an editor's buffer, and differs from the disk.
 	unsaved bool
 }
 
-func (f *Files) load(ctx context.Context, path string) (contents, error) {
+func (f *Files) load(ctx context.Context, path string, encoding textfile.Encoding) (contents, error) {
 	raw, info, err := textfile.Read(f.ws.Disk(path), maxFile)
 	if err != nil {
 		return contents{}, err
 	}
+	c := contents{path: path, raw: raw, info: info, encoding: encoding}
 	if f.Buffer != nil {
 		if text, ok := f.Buffer(ctx, path); ok {
-			if buffered := unsaved(raw, text); !bytes.Equal(buffered, raw) {
-				return contents{path: path, raw: buffered, digest: digestOf(buffered), info: info, unsaved: true}, nil
-			}
+			c.raw = unsaved(raw, encoding, text)
+			c.unsaved = !bytes.Equal(c.raw, raw)
 		}
 	}
-	return contents{path: path, raw: raw, digest: digestOf(raw), info: info}, nil
+	c.digest = digestOf(c.raw)
+	return c, nil
 }
 
 // unsaved returns the bytes that saving an editor's text over raw would give.
-func unsaved(raw []byte, text string) []byte {
-	doc, err := textfile.Decode(raw)
+func unsaved(raw []byte, encoding textfile.Encoding, text string) []byte {
+	doc, err := encoding.Decode(raw)
 	if err != nil || doc.Undecodable() { // the editor knows an encoding that lathe does not
 		return raw
 	}

@@ -34,7 +34,8 @@ const readSchema = `{"type": "object", "properties": {
 	"file_path": {"type": "string"},
 	"offset": {"type": "integer", "description": "First line, from 1"},
 	"limit": {"type": "integer", "description": "Number of lines"},
-	"pages": {"type": "string", "description": "PDF pages, as 3-7"}
+	"pages": {"type": "string", "description": "PDF pages, as 3-7"},
+	"encoding": {"type": "string", "description": "If not UTF-8, as gbk"}
 }, "required": ["file_path"]}`
 
 type readArgs struct {
@@ -42,6 +43,7 @@ type readArgs struct {
 	Offset   int    `json:"offset"`
 	Limit    int    `json:"limit"`
 	Pages    string `json:"pages"`
+	Encoding string `json:"encoding"`
 }
 
 // window is the part of a file that a Read asks for.
@@ -71,11 +73,15 @@ func (f *Files) readTool() *tool.Tool {
 		if a.Limit > 0 {
 			w.limit = min(a.Limit, maxReadBytes)
 		}
+		stated, err := statedEncoding(a.Encoding)
+		if err != nil {
+			return tool.Call{}, err
+		}
 		return tool.Call{
 			Title:   f.ws.Rel(path),
 			Effects: []tool.Effect{{Action: tool.Read, Target: path}},
 			Run: func(ctx context.Context, g tool.Grant) (tool.Result, error) {
-				result, err := f.read(ctx, path, w, g)
+				result, err := f.read(ctx, path, w, stated, g)
 				if err != nil {
 					return tool.Result{}, f.explain(ctx, path, err, g.Hidden)
 				}
@@ -85,13 +91,29 @@ func (f *Files) readTool() *tool.Tool {
 	})
 }
 
-func (f *Files) read(ctx context.Context, path string, w window, g tool.Grant) (tool.Result, error) {
-	c, err := f.load(ctx, path)
+func (f *Files) read(ctx context.Context, path string, w window, stated *textfile.Encoding, g tool.Grant) (tool.Result, error) {
+	if info, err := os.Stat(f.ws.Disk(path)); err == nil && info.Size() > largeFile {
+		f.readingLarge.Lock()
+		defer f.readingLarge.Unlock()
+	}
+	if err := ctx.Err(); err != nil {
+		return tool.Result{}, err
+	}
+	encoding := f.ws.Encodings.Of(path)
+	if stated != nil {
+		encoding = *stated
+	}
+	c, err := f.load(ctx, path, encoding)
 	if errors.Is(err, textfile.ErrFolder) {
 		return f.list(path, w, g)
 	}
 	if err != nil {
 		return tool.Result{}, err
+	}
+	if stated != nil {
+		if err := c.checkStated(); err != nil {
+			return tool.Result{}, err
+		}
 	}
 	if f.stillInView(c, w) {
 		return tool.Result{Text: "Unchanged since you last read it; that result still holds.", Summary: "unchanged"}, nil
@@ -107,6 +129,9 @@ func (f *Files) read(ctx context.Context, path string, w window, g tool.Grant) (
 	}
 	if err != nil {
 		return tool.Result{}, err
+	}
+	if stated != nil {
+		f.ws.Encodings.State(path, *stated)
 	}
 	// A masked result reads otherwise once the user lets the secret through.
 	f.sawRead(g.ID, c, w, v, f.ws.Masked(v.Text) == v.Text)
@@ -127,9 +152,9 @@ func imageBlock(p picture.Picture) llm.Block {
 }
 
 func (f *Files) showText(c contents, w window) (view, error) {
-	doc, err := textfile.Decode(c.raw)
+	doc, err := c.encoding.Decode(c.raw)
 	if err != nil {
-		return view{}, fmt.Errorf("a binary file of %s, and not a PNG, JPEG, GIF, WebP or PDF; inspect it with Bash", textfile.Size(int64(len(c.raw))))
+		return view{}, fmt.Errorf("a binary file of %s, and not a PNG, JPEG, GIF, WebP or PDF; inspect it with Bash, or set encoding if it is UTF-16", textfile.Size(int64(len(c.raw))))
 	}
 	text := doc.Text()
 	if text == "" {
@@ -160,9 +185,7 @@ func (f *Files) showText(c contents, w window) (view, error) {
 		v.Summary += ", " + wording.Count(cut, "long line") + " cut"
 		notes = append(notes, "Long lines were cut. Grep shows the text around a match.")
 	}
-	if doc.Undecodable() {
-		notes = append(notes, "This file is not valid UTF-8: each "+textfile.StandIn+" stands for bytes that do not decode. Edits keep them if old_string and new_string leave them out.")
-	}
+	notes = append(notes, encodingNotes(doc)...)
 	if v.last == total {
 		v.last = whole
 	} else {

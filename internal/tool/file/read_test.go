@@ -29,7 +29,7 @@ func at(path string) args { return args{"file_path": path} }
 
 func TestReadGivesTheSameLinesHoweverTheFileWasSaved(t *testing.T) {
 	files := map[string]string{
-		"lf": "a\né\n", "crlf": "a\r\né\r\n", "unended": "a\né", "bom": "\xef\xbb\xbfa\né\n",
+		"lf": "a\né\n", "crlf": "a\r\né\r\n", "cr": "a\ré\r", "unended": "a\né", "bom": "\xef\xbb\xbfa\né\n",
 		"le": "\xff\xfea\x00\n\x00\xe9\x00", "be": "\xfe\xff\x00a\x00\r\x00\n\x00\xe9",
 	}
 	k, _ := setup(t, files)

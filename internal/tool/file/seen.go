@@ -15,6 +15,8 @@ import (
 // sight is what the model last saw of one file.
 type sight struct {
 	digest string
+	// encoding is the one that the contents were shown in.
+	encoding textfile.Encoding
 	// through is how many lines it has seen from the top with no gap, or whole.
 	through int
 	// inView lists the reads of these contents that are still in its window.
@@ -36,13 +38,24 @@ const (
 	mostWatched = 200
 	// partMark starts the stored digest of a file that was seen only in part.
 	partMark = "part:"
+	// encodingMark follows a stored digest, before the name of an encoding other than UTF-8.
+	encodingMark = "@"
 )
 
 func (s *sight) stored() string {
-	if s.through == whole {
-		return s.digest
+	stored := s.digest
+	if s.through != whole {
+		stored = partMark + stored
 	}
-	return partMark + s.digest
+	if !s.encoding.IsUTF8() {
+		stored += encodingMark + s.encoding.String()
+	}
+	return stored
+}
+
+// isOf reports whether the model saw these very contents, decoded in the same way.
+func (s *sight) isOf(c contents) bool {
+	return s != nil && s.digest == c.digest && s.encoding.String() == c.encoding.String()
 }
 
 func digestOf(raw []byte) string {
@@ -66,7 +79,7 @@ func (f *Files) knows(c contents) knowledge {
 	switch s := f.seen[c.path]; {
 	case s == nil:
 		return unread
-	case s.digest != c.digest:
+	case !s.isOf(c):
 		return outdated
 	case s.through != whole:
 		return partial
@@ -80,7 +93,7 @@ func (f *Files) stillInView(c contents, w window) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	s := f.seen[c.path]
-	return s != nil && s.digest == c.digest && slices.Contains(s.inView, w)
+	return s.isOf(c) && slices.Contains(s.inView, w)
 }
 
 // sawRead records what w showed. Lasting says that it would show the same again.
@@ -121,10 +134,10 @@ func (f *Files) sawWrite(c contents, before knowledge) {
 func (f *Files) update(c contents, change func(*sight)) {
 	f.mu.Lock()
 	s, before := f.seen[c.path], ""
-	if s != nil && s.digest == c.digest {
+	if s.isOf(c) {
 		before = s.stored()
 	} else {
-		s = &sight{digest: c.digest}
+		s = &sight{digest: c.digest, encoding: c.encoding}
 		f.seen[c.path] = s
 	}
 	f.sightings++
@@ -143,11 +156,17 @@ func (f *Files) Restore(digests map[string]string) {
 	defer f.mu.Unlock()
 	clear(f.seen)
 	for path, stored := range digests {
+		stored, label, _ := strings.Cut(stored, encodingMark)
 		digest, part := strings.CutPrefix(stored, partMark)
-		f.seen[path] = &sight{digest: digest}
+		s := &sight{digest: digest}
 		if !part {
-			f.seen[path].through = whole
+			s.through = whole
 		}
+		if encoding, err := textfile.LookupEncoding(label); err == nil {
+			s.encoding = encoding
+			f.ws.Encodings.State(path, encoding)
+		}
+		f.seen[path] = s
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"lathe/internal/sys/git"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
@@ -28,7 +29,7 @@ type globArgs struct {
 	Path    string `json:"path"`
 }
 
-func globTool(ws *tool.Workspace) *tool.Tool {
+func globTool(ws *tool.Workspace, index *git.Index) *tool.Tool {
 	return tool.New("Glob", globDescription, globSchema, func(a globArgs) (tool.Call, error) {
 		if err := checkGlob(a.Pattern); err != nil {
 			return tool.Call{}, err
@@ -51,7 +52,7 @@ func globTool(ws *tool.Workspace) *tool.Tool {
 			Title:   a.Pattern,
 			Effects: []tool.Effect{{Action: tool.Search, Target: root}},
 			Run: func(ctx context.Context, g tool.Grant) (tool.Result, error) {
-				return glob(ctx, &survey{ws: ws, grant: g}, root, pattern)
+				return glob(ctx, &survey{ws: ws, git: index, grant: g}, root, pattern)
 			},
 		}, nil
 	})
@@ -96,7 +97,7 @@ func glob(ctx context.Context, s *survey, root, pattern string) (tool.Result, er
 	if err := s.walk(ctx, root, skip, func(file string, _ walk.Kind) { s.add(file, 1) }); err != nil {
 		return tool.Result{}, err
 	}
-	p, notes := page{limit: defaultLimit}, s.gaps()
+	p, notes := page{limit: defaultLimit}, s.notes()
 	for _, h := range s.found {
 		if p.next() {
 			p.write(s.show(h.path))
@@ -106,7 +107,7 @@ func glob(ctx context.Context, s *survey, root, pattern string) (tool.Result, er
 	if p.full {
 		notes = append(notes, fmt.Sprintf("The first %d of %d files. Narrow the pattern or the path.", p.shown(), len(s.found)))
 	} else if text == "" {
-		text = "No files match. Ignored ones are skipped unless path is their folder."
+		text = "No files match."
 	}
 	return tool.Result{Text: tool.WithNotes(text, notes...), Summary: wording.Count(len(s.found), "file")}, nil
 }

@@ -1,15 +1,19 @@
 package search
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"lathe/internal/sys/git"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"
@@ -69,7 +73,7 @@ type grep struct {
 	filter  *filter
 }
 
-func grepTool(ws *tool.Workspace) *tool.Tool {
+func grepTool(ws *tool.Workspace, index *git.Index) *tool.Tool {
 	description := strings.Replace(grepDescription, "{limit}", strconv.Itoa(defaultLimit), 1)
 	return tool.New("Grep", description, grepSchema, func(a grepArgs) (tool.Call, error) {
 		g, err := newGrep(ws, a)
@@ -88,7 +92,7 @@ func grepTool(ws *tool.Workspace) *tool.Tool {
 			Title:   title,
 			Effects: []tool.Effect{{Action: action, Target: g.root}},
 			Run: func(ctx context.Context, grant tool.Grant) (tool.Result, error) {
-				s := &survey{ws: ws, grant: grant}
+				s := &survey{ws: ws, git: index, grant: grant}
 				if err := g.find(ctx, s, action == tool.Read); err != nil {
 					return tool.Result{}, err
 				}
@@ -134,33 +138,47 @@ func (g *grep) find(ctx context.Context, s *survey, admitted bool) error {
 	case info.IsDir() && admitted:
 		return fmt.Errorf("%s has just become a folder; try again", s.show(g.root))
 	case info.IsDir():
-		return s.walk(ctx, g.root, g.filter.skips, func(path string, kind walk.Kind) {
-			switch kind {
-			case walk.Dir, walk.Symlink:
-			case walk.Special:
-				s.skip(path, textfile.ErrSpecial)
-			case walk.File:
-				if err := g.search(ctx, s, path); err != nil && !errors.Is(err, textfile.ErrBinary) {
-					s.skip(path, err)
-				}
-			}
-		})
+		return s.walk(ctx, g.root, g.filter.skips, func(path string, kind walk.Kind) { g.visit(ctx, s, path, kind) })
 	case !info.Mode().IsRegular():
 		err = textfile.ErrSpecial
 	case !admitted && s.grant.Hidden(g.root): // a symbolic link to a file
-		s.hidden++
+		s.leaveOut(&s.hidden, g.root)
 	default:
 		err = g.search(ctx, s, g.root)
 	}
-	if s.seen = 1; err != nil {
+	if err != nil {
 		return fmt.Errorf("%s: %w", s.show(g.root), err)
 	}
 	return nil
 }
 
+func (g *grep) visit(ctx context.Context, s *survey, path string, kind walk.Kind) {
+	switch kind {
+	case walk.Dir:
+	case walk.Symlink:
+		if target, err := os.Stat(s.ws.Disk(path)); err == nil && !target.IsDir() { // the walk counts links to folders
+			s.leaveOut(&s.links, path)
+		}
+	case walk.Special:
+		s.fail(path, textfile.ErrSpecial)
+	case walk.File:
+		if err := g.search(ctx, s, path); errors.Is(err, textfile.ErrBinary) {
+			s.leaveOut(&s.binary, path)
+		} else if err != nil {
+			s.fail(path, err)
+		}
+	}
+}
+
 func (g *grep) search(ctx context.Context, s *survey, path string) error {
 	count := 0
-	err := g.withText(s.ws.Disk(path), func(text []byte) {
+	err := g.withText(s.ws, path, func(text []byte) {
+		s.mu.Lock()
+		s.searched++
+		s.mu.Unlock()
+		if g.matcher.beyondASCII && undecoded(text, s.ws.Encodings.Of(path)) {
+			s.leaveOut(&s.undecoded, path)
+		}
 		for range g.matcher.lines(ctx, text) {
 			if count++; g.Mode != countMode {
 				break
@@ -173,12 +191,20 @@ func (g *grep) search(ctx context.Context, s *survey, path string) error {
 	return err
 }
 
-func (g *grep) withText(disk string, use func([]byte)) error {
+// undecoded reports whether some of a file's bytes meant nothing in the encoding that it was read in.
+func undecoded(text []byte, encoding textfile.Encoding) bool {
+	if encoding.IsUTF8() {
+		return !utf8.Valid(text)
+	}
+	return bytes.Contains(text, []byte(textfile.StandIn))
+}
+
+func (g *grep) withText(ws *tool.Workspace, path string, use func([]byte)) error {
 	var binary error
-	err := withContents(disk, func(raw []byte) {
-		if text := textfile.Unmark(raw); textfile.IsBinary(text) {
-			binary = textfile.ErrBinary
-		} else {
+	err := withContents(ws.Disk(path), func(raw []byte) {
+		var text []byte
+		text, binary = ws.Encodings.Of(path).Text(raw)
+		if binary == nil {
 			use(g.matcher.prepare(text))
 		}
 	})
@@ -192,8 +218,8 @@ func (g *grep) report(ctx context.Context, s *survey) tool.Result {
 		switch total += h.count; {
 		case p.full:
 		case g.Mode == contentMode:
-			if err := g.withText(s.ws.Disk(h.path), func(text []byte) { p.file(ctx, s.show(h.path), text) }); err != nil {
-				s.skip(h.path, err)
+			if err := g.withText(s.ws, h.path, func(text []byte) { p.file(ctx, s.show(h.path), text) }); err != nil {
+				s.fail(h.path, err)
 			}
 		case !p.next():
 		case g.Mode == countMode:
@@ -202,11 +228,11 @@ func (g *grep) report(ctx context.Context, s *survey) tool.Result {
 			p.write(s.show(h.path))
 		}
 	}
-	text, notes, files := p.String(), s.gaps(), wording.Count(len(s.found), "file")
+	text, notes, files := p.String(), s.notes(), wording.Count(len(s.found), "file")
 	summary := files
 	switch {
 	case len(s.found) == 0:
-		text, summary = "No matches in "+wording.Count(s.seen-s.hidden, "file")+".", "no matches"
+		text, summary = "No matches in "+wording.Count(s.searched, "file")+".", "no matches"
 	case text == "":
 		text = fmt.Sprintf("Offset %d is past the last of %s.", g.Offset, wording.Count(p.passed, "result"))
 	case g.Mode == countMode:

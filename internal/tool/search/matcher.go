@@ -10,19 +10,23 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // matcher finds the lines of a text that match a pattern.
 type matcher struct {
 	re        *regexp.Regexp
 	multiline bool
+	// beyondASCII says that the pattern names a character whose bytes depend on the encoding.
+	beyondASCII bool
 	// candidate, unless nil, gives a place on the first line that may match, or -1.
 	candidate func(text []byte) int
 	certain   bool // a candidate needs no second look
 }
 
 func newMatcher(pattern string, ignoreCase, multiline bool) (*matcher, error) {
-	if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
+	written, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
 		return nil, fmt.Errorf(`%w; RE2 has no lookaround or backreferences, and a literal ( [ { * + ? needs a \`, err)
 	}
 	flags := "m"
@@ -37,7 +41,7 @@ func newMatcher(pattern string, ignoreCase, multiline bool) (*matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &matcher{multiline: multiline}
+	m := &matcher{multiline: multiline, beyondASCII: beyondASCII(written)}
 	if m.re, err = regexp.Compile(source); err != nil {
 		return nil, err
 	}
@@ -58,6 +62,13 @@ func newMatcher(pattern string, ignoreCase, multiline bool) (*matcher, error) {
 		m.certain = known.all != nil && !a.conditional && uniformCase && !strings.Contains(strings.Join(known.all, ""), "\r")
 	}
 	return m, nil
+}
+
+// beyondASCII reports whether a pattern tells one character outside ASCII from another.
+func beyondASCII(re *syntax.Regexp) bool {
+	// A class such as [^a] holds all of them, in a last range that ends with the last character.
+	singlesOut := func(r rune) bool { return r > unicode.MaxASCII && r != unicode.MaxRune }
+	return slices.ContainsFunc(re.Rune, singlesOut) || slices.ContainsFunc(re.Sub, beyondASCII)
 }
 
 // prepare makes a file's text ready for lines.

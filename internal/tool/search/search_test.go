@@ -1,6 +1,7 @@
 package search
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -78,6 +79,11 @@ func TestLiteralsNeverChangeWhatMatches(t *testing.T) {
 
 func TestGrep(t *testing.T) {
 	k := project(t)
+	k.Gives("Grep", args{"pattern": "needle"}, "a.go\nsrc/[id]/c.tsx\nsrc/b.ts\n[Not searched: 1 ignored folder, 1 binary file.]")
+	k.Gives("Grep", args{"pattern": "absent"}, "No matches in 4 files.\n[Not searched: 1 ignored folder (build), 1 binary file (binary.dat).]")
+	k.Gives("Grep", args{"pattern": "needle", "path": "build"}, "build/out.go")
+	k.Fails("Grep", args{"pattern": "a", "path": "binary.dat"}, "not text")
+	k.Must(errors.Join(os.RemoveAll(k.Abs("build")), os.Remove(k.Abs("binary.dat"))))
 	for want, a := range map[string]args{
 		"a.go\nsrc/[id]/c.tsx\nsrc/b.ts":                                  {},
 		"src/[id]/c.tsx\n1:needle\n\nsrc/b.ts\n1:needle":                  {"pattern": "^needle$", "type": "ts", "output_mode": "content"},
@@ -89,8 +95,6 @@ func TestGrep(t *testing.T) {
 		"a.go\n3:three\n4:four":                                           {"pattern": `ree.fo`, "multiline": true, "output_mode": "content"},
 		"src/b.ts":                                                        {"path": "src", "glob": "src/*.{js,ts}"},
 		"a.go":                                                            {"glob": "*.go,*.ts !src/"},
-		"build/out.go":                                                    {"path": "build"},
-		"No matches in 5 files.":                                          {"pattern": "absent"},
 		"Offset 9 is past the last of 3 results.":                         {"offset": 9},
 		"src/[id]/c.tsx\n[There are more, in 3 files in all. Narrow the search, or set offset to 2.]": {"offset": 1, "head_limit": 1},
 	} {
@@ -103,7 +107,6 @@ func TestGrep(t *testing.T) {
 	k.Fails("Grep", args{"pattern": `a\nb`}, "set multiline")
 	k.Fails("Grep", args{"pattern": "a", "glob": "*.{go"}, "not a glob")
 	k.Fails("Grep", args{"pattern": "a", "path": "b.ts"}, "did you mean src/b.ts?")
-	k.Fails("Grep", args{"pattern": "a", "path": "binary.dat"}, "not text")
 }
 
 func TestGrepBoundsWhatItShows(t *testing.T) {
@@ -127,7 +130,7 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	k.Grant.Hidden = func(path string) bool { return strings.HasPrefix(path, k.Abs("secret")) }
 	const notes = "\n[2 files left out by permission rules.]\n[Skipped fifo (not a regular file).]"
 	k.Gives("Grep", args{"pattern": "needle"}, "open"+notes)
-	k.Gives("Grep", args{"pattern": "absent"}, "No matches in 2 files."+notes)
+	k.Gives("Grep", args{"pattern": "absent"}, "No matches in 1 file."+notes)
 	k.OK("Grep", args{"pattern": "needle", "path": "secret-link"}, "No matches", "1 file left out")
 	k.Fails("Grep", args{"pattern": "needle", "path": "fifo"}, "fifo: not a regular file")
 	k.Gives("Glob", args{"pattern": "*"}, "fifo\nopen\n[2 files left out by permission rules.]")
@@ -146,6 +149,9 @@ func TestAFileThatShrinksIsAnErrorAndNotACrash(t *testing.T) {
 
 func TestGlob(t *testing.T) {
 	k := project(t)
+	k.Gives("Glob", args{"pattern": "build/**"}, "build/out.go")
+	k.Gives("Glob", args{"pattern": "out.*"}, "No files match.\n[Not searched: 1 ignored folder (build).]")
+	k.Must(os.RemoveAll(k.Abs("build")))
 	for pattern, want := range map[string]string{
 		"*.{ts,go}":        "a.go\nsrc/b.ts",
 		"./*.go":           "a.go",
@@ -153,7 +159,6 @@ func TestGlob(t *testing.T) {
 		"*/*.ts*":          "src/b.ts",
 		"src/":             "src/[id]/c.tsx\nsrc/b.ts",
 		"src/[id]/*":       "src/[id]/c.tsx",
-		"build/**":         "build/out.go",
 		k.Abs("**/b.ts"):   "src/b.ts",
 		"{src,lib}/**/c.*": "src/[id]/c.tsx",
 	} {
