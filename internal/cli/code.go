@@ -24,11 +24,15 @@ func openProject(cmd *cobra.Command) (*code.Project, *guard.Gate, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	encodings, err := cfg.FileEncodings()
+	if err != nil {
+		return nil, nil, err
+	}
 	gate, err := guard.New(cfg, guard.Options{Secrets: provider.New(cfg).Keys()})
 	if err != nil {
 		return nil, nil, err
 	}
-	return code.Open(code.Options{Root: cfg.Dirs.Root, Cache: indexFolder(cfg.Dirs), Hidden: gate.Hidden}), gate, nil
+	return code.Open(code.Options{Root: cfg.Dirs.Root, Cache: indexFolder(cfg.Dirs), Encodings: encodings, Hidden: gate.Hidden}), gate, nil
 }
 
 // withProject runs one short job on the index, and shows progress if it takes long.

@@ -15,12 +15,15 @@ import (
 
 	"lathe/internal/code/embed"
 	"lathe/internal/code/index"
+	"lathe/internal/sys/textfile"
 )
 
 // Options describes a project.
 type Options struct {
 	Root  string // absolute, with links resolved
 	Cache string // a folder for this project's index alone
+	// Encodings, if set, says which files are not UTF-8.
+	Encodings *textfile.Encodings
 	// Hidden, if set, reports whether a file must stay out of every result.
 	Hidden func(abs string) bool
 	// Progress, if set, is called as files are indexed, from several goroutines.
@@ -65,7 +68,7 @@ func (p *Project) current() *index.Index {
 	defer p.mu.Unlock()
 	info, _ := os.Stat(p.modelPath())
 	if p.index == nil || (info != nil || p.model != nil) && !os.SameFile(info, p.model) {
-		p.index, p.model = &index.Index{Root: p.Root, Dir: p.Cache, Hidden: p.Hidden, Progress: p.Progress}, info
+		p.index, p.model = &index.Index{Root: p.Root, Dir: p.Cache, Encodings: p.Encodings, Hidden: p.Hidden, Progress: p.Progress}, info
 		if info != nil {
 			p.index.Model, _ = embed.Open(p.modelPath()) // without one, search is lexical; Index says so
 		}

@@ -20,7 +20,6 @@ import (
 
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
-	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 )
 
@@ -145,7 +144,7 @@ func (b *build) read(c change) (source, bool) {
 	if !settled(c.Entry, time.Now()) {
 		s.version = unsettled
 	}
-	data, err := readText(filepath.Join(b.Root, c.Path))
+	data, err := b.readText(c.Path)
 	if err != nil || data == nil {
 		return s, err == nil
 	}
@@ -170,8 +169,9 @@ func (b *build) read(c change) (source, bool) {
 }
 
 // readText returns nil for a file that is binary or too large, without reading much of it.
-func readText(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+func (ix *Index) readText(path string) ([]byte, error) {
+	encoding := ix.Encodings.ByGlob(path)
+	file, err := os.OpenFile(filepath.Join(ix.Root, path), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -189,11 +189,12 @@ func readText(path string) ([]byte, error) {
 		if _, err := io.ReadFull(file, data[len(data):size]); err != nil {
 			return nil, err
 		}
-		if data = data[:size]; textfile.IsBinary(textfile.Unmark(data[:min(size, 8000)])) {
+		data = data[:size]
+		if encoding.IsBinary(data) {
 			return nil, nil
 		}
 	}
-	return textfile.Unmark(data), nil
+	return encoding.Text(data)
 }
 
 // save publishes a segment. Where the cache cannot be written, it stays in memory for this process.

@@ -24,6 +24,7 @@ import (
 
 	"lathe/internal/code/embed"
 	"lathe/internal/code/term"
+	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 )
 
@@ -40,6 +41,8 @@ type Index struct {
 	Root  string       // the project, absolute
 	Dir   string       // where the segments are
 	Model *embed.Model // nil for no vectors
+	// Encodings, if set, says which files are not UTF-8.
+	Encodings *textfile.Encodings
 	// Hidden, if set, reports whether a file must be neither read nor shown.
 	Hidden func(abs string) bool
 	// Progress, if set, is called as files are indexed, from several goroutines.
@@ -116,7 +119,7 @@ func (s *Snapshot) Standing(id FileID) (present, same bool) {
 	if e.Path = s.Path(id); versionOf(e) == s.versions[id] {
 		return true, true
 	}
-	data, _ := readText(abs) // one that cannot be read is not the same
+	data, _ := s.index.readText(s.Path(id)) // one that cannot be read is not the same
 	return true, contentOf(data) == p.long(row, colContent)
 }
 
@@ -128,10 +131,14 @@ func (ix *Index) Delete() {
 }
 
 func (ix *Index) suffix() string {
+	suffix := "." + format
 	if ix.Model != nil {
-		return "." + format + "-" + ix.Model.ID + ".seg"
+		suffix += "-" + ix.Model.ID
 	}
-	return "." + format + ".seg"
+	if globs := ix.Encodings.String(); globs != "" {
+		suffix += fmt.Sprintf("-%08x", crc32.ChecksumIEEE([]byte(globs)))
+	}
+	return suffix + ".seg"
 }
 
 func (ix *Index) list() (names []string) {

@@ -2,7 +2,6 @@ package index
 
 import (
 	"iter"
-	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
@@ -170,7 +169,7 @@ func (s *Snapshot) Under(dir string) ([]FileID, []string) {
 
 // Lines reads a file from disk. One that has gone reads as empty.
 func (s *Snapshot) Lines(id FileID) *syntax.Lines {
-	data, _ := readText(filepath.Join(s.index.Root, s.Path(id)))
+	data, _ := s.index.readText(s.Path(id))
 	return syntax.SplitLines(textfile.Printable(string(data)))
 }
 

@@ -28,8 +28,8 @@ func Decode(raw []byte) (*Document, error) { return Encoding{}.Decode(raw) }
 
 // Decode reads raw in the encoding that its BOM names, or else in this one.
 func (e Encoding) Decode(raw []byte) (*Document, error) {
-	if _, err := e.Text(raw[:min(len(raw), sampleBytes)]); err != nil {
-		return nil, err
+	if e.IsBinary(raw) {
+		return nil, ErrBinary
 	}
 	bom, actual := sniff(raw, e)
 	return newDocument(raw, bom, actual), nil

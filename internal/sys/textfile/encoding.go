@@ -105,15 +105,20 @@ func Unmark(raw []byte) []byte {
 	return actual.decode(raw[len(bom):])
 }
 
+// IsBinary judges a file by its start, once that is decoded.
+func (e Encoding) IsBinary(raw []byte) bool {
+	bom, actual := sniff(raw, e)
+	return IsBinary(actual.decode(raw[len(bom):min(len(raw), sampleBytes)]))
+}
+
 // Text returns a file as it is searched and parsed: in UTF-8, with no BOM, and with an LF in every
 // line ending. That is raw itself for most files.
 func (e Encoding) Text(raw []byte) ([]byte, error) {
-	bom, actual := sniff(raw, e)
-	raw = raw[len(bom):]
-	if IsBinary(actual.decode(raw[:min(len(raw), sampleBytes)])) {
+	if e.IsBinary(raw) {
 		return nil, ErrBinary
 	}
-	text := actual.decode(raw)
+	bom, actual := sniff(raw, e)
+	text := actual.decode(raw[len(bom):])
 	if endsLinesWithCR(text) {
 		return []byte(bareCRToLF(string(text))), nil
 	}
@@ -151,6 +156,18 @@ func NewEncodings(root string, labels map[string]string) (*Encodings, error) {
 		return cmp.Or(cmp.Compare(len(b.glob), len(a.glob)), strings.Compare(a.glob, b.glob))
 	})
 	return e, nil
+}
+
+// String lists the globs with their encodings.
+func (e *Encodings) String() string {
+	if e == nil {
+		return ""
+	}
+	var rules []string
+	for _, rule := range e.rules {
+		rules = append(rules, fmt.Sprintf("%q: %s", rule.glob, rule.encoding))
+	}
+	return strings.Join(rules, ", ")
 }
 
 // State sets the encoding of the file at an absolute path, whatever the globs say.
