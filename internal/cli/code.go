@@ -80,6 +80,9 @@ func question(cmd *cobra.Command, r *code.Request, tokens int, fill func(args []
 			default:
 				_, err = io.WriteString(cmd.OutOrStdout(), answer.Text)
 			}
+			if unseen := strings.TrimSpace(answer.Unseen); unseen != "" {
+				fmt.Fprintln(os.Stderr, unseen)
+			}
 			if errors.Is(err, syscall.EPIPE) {
 				return nil // the reader has what it wanted
 			}

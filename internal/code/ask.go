@@ -13,6 +13,7 @@ import (
 
 	"lathe/internal/code/graph"
 	"lathe/internal/code/index"
+	"lathe/internal/code/pack"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 )
@@ -50,12 +51,13 @@ type Answer struct {
 	Text    string // free of control characters; empty if nothing was found
 	Summary string // a few words: "3 results", "no definition of Foo"
 	Data    any    // for JSON
-	Partial string // if indexing has not finished, a sentence that says so
+	Partial string // if indexing has not finished and the answer is the worse for it, a sentence that says so
+	Unseen  string // if the answer claims to be complete, a sentence on the files that it did not look at
 }
 
 // String is the answer as a model should read it.
 func (a Answer) String() string {
-	return strings.TrimSpace(a.Partial + "\n" + cmp.Or(a.Text, a.Summary))
+	return strings.TrimSpace(a.Partial + "\n" + strings.TrimRight(cmp.Or(a.Text, a.Summary), "\n") + "\n" + a.Unseen)
 }
 
 // question is a Request in progress.
@@ -90,7 +92,7 @@ func (p *Project) Ask(ctx context.Context, r Request) (a Answer, err error) {
 		}
 		return err
 	})
-	a.Text, a.Summary = textfile.Inert(a.Text), textfile.Inert(a.Summary)
+	a.Text, a.Summary, a.Unseen = textfile.Inert(a.Text), textfile.Inert(a.Summary), textfile.Inert(a.Unseen)
 	return a, err
 }
 
@@ -122,12 +124,12 @@ func (q *question) files(given string) ([]*graph.File, error) {
 	if i := slices.IndexFunc(files, func(f *graph.File) bool { return f.Path == p }); i >= 0 {
 		return files[i : i+1], nil
 	}
-	if _, err := os.Lstat(filepath.Join(q.snap.Root(), p)); err == nil {
-		return nil, fmt.Errorf("%s is not in the index: it is ignored, empty, binary, minified, a link, secret or denied", given)
+	if info, err := os.Lstat(filepath.Join(q.snap.Root(), p)); err == nil {
+		return nil, fmt.Errorf("%s is not in the index: it %s", given, q.whyLeftOut(p, info))
 	}
 	switch len(files) {
 	case 0:
-		return nil, fmt.Errorf("the project has no file or folder %s", given)
+		return nil, errors.New(textfile.Inert(pack.NoSuchFile(q.Graph, given)))
 	case 1:
 		return files, nil
 	}

@@ -22,6 +22,7 @@ const (
 	hintPatience  = 80 * time.Millisecond
 	outlineTokens = 4000
 	mostErrors    = 3
+	parsePatience = 400 * time.Millisecond // for a parse that a tool's result waits for
 )
 
 // Hint lists the places that best match a first prompt. The request waits for it, so it ranks what is
@@ -112,12 +113,17 @@ func (p *Project) Names(ctx context.Context) (names []Name, err error) {
 
 // Outline lists the definitions in a file's text, each after its line number. It needs no index.
 func Outline(path string, text []byte) string {
-	return textfile.Inert(pack.Outline(lang.Parse(path, string(text)), outlineTokens))
+	ctx, cancel := context.WithTimeout(context.Background(), parsePatience)
+	defer cancel()
+	parsed := lang.Parse(ctx, path, string(text))
+	return textfile.Inert(pack.Outline(parsed, outlineTokens))
 }
 
 // NewErrors describes the syntax errors that an edit introduced. It is empty if there are none.
 func NewErrors(path, before, after string) string {
-	found, lines := lang.NewErrors(path, before, after), syntax.SplitLines(after)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*parsePatience)
+	defer cancel()
+	found, lines := lang.NewErrors(ctx, path, before, after), syntax.SplitLines(after)
 	var b strings.Builder
 	for _, e := range found[:min(len(found), mostErrors)] {
 		fmt.Fprintf(&b, "line %d: %s\n  %s\n", e.Line, e.Message, syntax.OneLine(lines.Trimmed(int32(e.Line)), 160))

@@ -17,6 +17,9 @@ type Dependencies struct {
 	Edges  []Edge     `json:"edges"`
 	Cycles [][]string `json:"cycles"`
 	Tests  []string   `json:"tests,omitempty"` // that were reached in reverse
+	// Implementations are those of one file's types.
+	Implementations []Definition `json:"implementations"`
+	Unanalysed      []Mention    `json:"unanalysed"`
 }
 
 // Edge is one dependency, with the line of From that makes it.
@@ -25,6 +28,15 @@ type Edge struct {
 	To        string `json:"to"`
 	Line      int32  `json:"line"`
 	Statement string `json:"statement"`
+	Through   string `json:"through,omitempty"` // the declaration that From calls and To implements
+}
+
+func edgeOf(e graph.Edge) Edge {
+	edge := Edge{From: e.From.Path, To: e.To.Path, Line: e.Line, Statement: e.Statement()}
+	if e.Through != nil {
+		edge.Through = e.Through.Qualified()
+	}
+	return edge
 }
 
 func (q *question) deps() (Answer, error) {
@@ -32,47 +44,110 @@ func (q *question) deps() (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	steps, data := q.Reach(files, q.Reverse, q.Depth), Dependencies{Edges: []Edge{}, Cycles: [][]string{}}
+	var steps []graph.Step
+	if q.Data || !q.Request.Cycles {
+		steps = q.Reach(files, q.Reverse, q.Depth)
+	}
+	data := Dependencies{Edges: []Edge{}, Cycles: [][]string{}}
 	var edges []graph.Edge
-	reached := map[*graph.File]bool{}
+	seen := map[*graph.File]bool{}
 	for _, s := range steps {
-		if q.Reverse && s.Far.Role == index.Test && !reached[s.Far] {
+		edges = append(edges, s.Edge)
+		if seen[s.Far] {
+			continue
+		}
+		seen[s.Far] = true
+		if q.Reverse && s.Far.Role == index.Test {
 			data.Tests = append(data.Tests, s.Far.Path)
 		}
-		if edges, reached[s.Far] = append(edges, s.Edge), true; q.Data {
-			data.Edges = append(data.Edges, Edge{s.From.Path, s.To.Path, s.Line, s.Statement()})
+	}
+	if q.Data {
+		for _, e := range edges {
+			data.Edges = append(data.Edges, edgeOf(e))
 		}
 	}
-	a := Answer{Summary: wording.Count(len(reached), "file") + " imported"}
+
+	summary := wording.Count(len(seen), "file") + " imported"
 	if q.Reverse {
-		a.Summary = wording.Count(len(reached), "dependent")
+		summary = wording.Count(len(seen), "dependent")
 	}
 	var lines []string
 	if q.Request.Cycles || q.Data && q.Path == "" {
 		data.Cycles, edges, lines = q.cycles(files)
-		a.Summary = wording.Count(len(data.Cycles), "cycle")
+		summary = wording.Count(len(data.Cycles), "cycle")
 	}
-	if a.Data = data; q.Data {
-		return a, nil
+	var implementations []graph.Def
+	if len(files) == 1 && !q.Request.Cycles && (q.Reverse || q.Data) {
+		implementations = q.Implementations(files[0].Types())
 	}
-	switch page := pack.NewPage(q.Tokens); q.Format {
-	case "mermaid":
-		a.Text = pack.Mermaid(edges)
-	case "dot":
-		a.Text = pack.DOT(edges)
+	doubts := q.doubtsAbout(files, steps)
+	data.Implementations, data.Unanalysed = definitions(implementations), mentions(doubts)
+	a := Answer{Summary: summary + doubted(doubts), Data: data}
+	if q.Reverse {
+		a.Unseen = pack.Unseen(q.snap.Unseen)
+	}
+
+	switch {
+	case q.Data:
+	case q.Format == "mermaid":
+		a.Text, a.Unseen = pack.Mermaid(edges), pack.Doubts(doubts, briefly)+a.Unseen
+	case q.Format == "dot":
+		a.Text, a.Unseen = pack.DOT(edges), pack.Doubts(doubts, briefly)+a.Unseen
+	case q.Request.Cycles:
+		a.Text, a.Unseen = list(lines, "", q.Tokens), pack.Doubts(doubts, briefly)+a.Unseen
 	default:
-		tests := pack.NewPage(q.Tokens / 4)
-		if !q.Request.Cycles {
-			lines = pack.Tree(files, steps)
-			if len(data.Tests) > 0 && tests.Add("Tests that reach it:\n") {
-				tests.List(len(data.Tests), "tests", func(i int) string { return "  " + data.Tests[i] + "\n" })
-			}
+		lines = pack.Tree(files, steps)
+		rest := pack.Doubts(doubts, q.Tokens/4) + pack.Implementations(implementations, q.Tokens/8) + q.listTests(data.Tests)
+		if len(lines) == 0 && rest != "" {
+			lines = []string{a.Summary + "\n"}
 		}
-		page = pack.NewPage(page.Left() - pack.Tokens(tests.String()))
-		page.List(len(lines), "edges", func(i int) string { return lines[i] })
-		a.Text = page.String() + tests.String()
+		a.Text = list(lines, rest, q.Tokens)
 	}
 	return a, nil
+}
+
+// briefly is the budget of a note beside an answer.
+const briefly = 200
+
+// list gives the lines what rest leaves of the budget.
+func list(lines []string, rest string, tokens int) string {
+	page := pack.NewPage(tokens - pack.Tokens(rest))
+	page.List(len(lines), "edges", func(i int) string { return lines[i] })
+	return page.String() + rest
+}
+
+// doubtsAbout returns the files whose edges, if they were known, might add to the steps from start.
+func (q *question) doubtsAbout(start []*graph.File, steps []graph.Step) []graph.Doubt {
+	if q.Reverse && !q.Request.Cycles && !q.wholeProject() {
+		return q.HiddenDependents(start, steps, q.Depth != 1)
+	}
+	opened := slices.Clone(start)
+	for _, s := range steps {
+		if s.First && s.Depth != q.Depth {
+			opened = append(opened, s.Far)
+		}
+	}
+	return q.HiddenDependencies(opened)
+}
+
+func (q *question) wholeProject() bool {
+	p, _ := q.local(q.Path)
+	return p == "."
+}
+
+// listTests says in its title how far the search went, as a test further away may reach the code too.
+func (q *question) listTests(tests []string) string {
+	title := "Tests that reach it:\n"
+	if q.Depth == 1 {
+		title = "Tests that use it directly (more depth may find others):\n"
+	} else if q.Depth > 1 {
+		title = fmt.Sprintf("Tests that reach it within %d steps:\n", q.Depth)
+	}
+	page := pack.NewPage(q.Tokens / 4)
+	if len(tests) > 0 && page.Add(title) {
+		page.List(len(tests), "tests", func(i int) string { return "  " + tests[i] + "\n" })
+	}
+	return page.String()
 }
 
 // cycles returns the cycles that go through any of the files, their edges, and those as text.

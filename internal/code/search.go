@@ -43,6 +43,7 @@ func (q *question) search() (Answer, error) {
 	if !q.Data {
 		a.Text, _ = pack.Context(q.Graph, hits, q.Tokens)
 	}
+	q.accountForSearch(&a, len(hits))
 	return a, nil
 }
 
@@ -66,7 +67,9 @@ func (q *question) pack() (Answer, error) {
 		hit.Detail = string(p.Detail)
 		data.Pieces = append(data.Pieces, hit)
 	}
-	return Answer{Text: text, Summary: wording.Count(len(pieces), "result"), Data: data}, nil
+	a := Answer{Text: text, Summary: wording.Count(len(pieces), "result"), Data: data}
+	q.accountForSearch(&a, len(hits))
+	return a, nil
 }
 
 func (q *question) evidence() (Answer, error) {

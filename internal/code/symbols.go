@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lathe/internal/code/graph"
+	"lathe/internal/code/index"
 	"lathe/internal/code/pack"
 	"lathe/internal/code/syntax"
 	"lathe/internal/sys/wording"
@@ -92,91 +93,11 @@ func (q *question) symbols() (Answer, error) {
 		slices.SortStableFunc(defs, func(a, b graph.Def) int { return cmp.Compare(a.File.Role, b.File.Role) })
 		page.List(len(defs), "definitions", func(i int) string { return describe(defs[i]) })
 	}
-	return Answer{Text: page.String(), Summary: wording.Count(len(defs), "definition"), Data: definitions(defs)}, nil
-}
-
-// References is a name's definitions, their uses, and what they call.
-type References struct {
-	Definitions []Definition `json:"definitions"`
-	References  []Reference  `json:"references"`
-	Callees     []Definition `json:"callees"`
-}
-
-// Reference is one use. The In of a call is its caller.
-type Reference struct {
-	Path   string `json:"path"`
-	Line   int32  `json:"line"`
-	In     string `json:"in"`
-	Kind   string `json:"kind"` // call, import or use
-	ByName bool   `json:"by_name"`
-	Text   string `json:"text"`
-}
-
-func (q *question) refs() (Answer, error) {
-	defs, err := q.defined()
-	if err != nil {
-		return Answer{}, err
+	a := Answer{Text: page.String(), Summary: wording.Count(len(defs), "definition"), Data: definitions(defs)}
+	if len(defs) == 0 && q.Query != "" { // a file that was not parsed may define it
+		doubts, _ := q.Account(q.Query, nil, nil)
+		doubts = slices.DeleteFunc(doubts, func(d graph.Doubt) bool { return d.File.Role == index.Document })
+		a.Unseen = pack.Doubts(doubts, 300) + pack.Unseen(q.snap.Unseen)
 	}
-	name := strings.TrimSuffix(q.Query[strings.LastIndexAny(q.Query, `.:#\`)+1:], "()")
-	page := pack.NewPage(q.Tokens)
-	if len(defs) == 0 {
-		defs = nil
-	}
-	refs := q.Refs(name, defs)
-	if len(defs) == 0 && len(refs) > 0 {
-		page.Add("The project has no definition of " + q.Query + ".\n")
-	}
-	some := pack.NewPage(q.Tokens / 4)
-	some.List(len(defs), "definitions", func(i int) string { return describe(defs[i]) })
-	page.Add(some.String())
-
-	var callees []graph.Callee
-	for _, d := range defs {
-		if d.Symbol().Kind.Callable() {
-			for _, c := range q.Callees(d) {
-				if !slices.ContainsFunc(callees, func(seen graph.Callee) bool { return seen.Def == c.Def }) {
-					callees = append(callees, c)
-				}
-			}
-		}
-	}
-	calls := pack.NewPage(q.Tokens / 4)
-	if len(callees) > 0 {
-		calls.Add("It calls:\n")
-	}
-	data := References{definitions(defs), []Reference{}, []Definition{}}
-	calls.List(len(callees), "callees", func(i int) string {
-		c, mark := callees[i], ""
-		if c.ByName {
-			mark = " (by name alone)"
-		}
-		return fmt.Sprintf("  %s:%d %s%s\n", c.File.Path, c.Symbol().Line, c.Symbol().Qualified(), mark)
-	})
-	if len(defs)+len(refs) > 0 {
-		page.Add(wording.Count(len(refs), "use") + ":\n")
-		page.Add(pack.Refs(refs, page.Left()-pack.Tokens(calls.String())) + calls.String())
-	}
-	if q.Data {
-		for _, r := range refs {
-			data.References = append(data.References, referenceOf(r))
-		}
-		for _, c := range callees {
-			data.Callees = append(data.Callees, definitionOf(c.File.Path, c.Symbol()))
-			data.Callees[len(data.Callees)-1].ByName = c.ByName
-		}
-	}
-	return Answer{Text: page.String(), Summary: wording.Count(len(defs), "definition") + ", " + wording.Count(len(refs), "use"), Data: data}, nil
-}
-
-func referenceOf(r graph.Ref) Reference {
-	ref := Reference{Path: r.File.Path, Line: r.Line, Kind: "use", ByName: r.ByName, Text: syntax.OneLine(r.File.Lines().Trimmed(r.Line), 200)}
-	if s := r.File.Syntax().Enclosing(r.Line); s != nil {
-		ref.In = s.Qualified()
-	}
-	if r.Import {
-		ref.Kind = "import"
-	} else if r.Call {
-		ref.Kind = "call"
-	}
-	return ref
+	return a, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
 )
 
@@ -28,8 +27,11 @@ func (r *cResolver) resolve(f *File, imp *syntax.Import) imported {
 	if files = nearest(files, f, filePath); len(files) > 1 {
 		files = one(slices.MinFunc(files, func(a, b *File) int { return 1000*(int(a.Role)-int(b.Role)) + len(a.Path) - len(b.Path) }))
 	}
-	return imported{targets: files}
+	system := imp.Kind != syntax.ByPath && len(r.Ending(suffix)) == 0
+	return imported{meaning: meaning{outside: system}, targets: files}
 }
+
+func (r *cResolver) scattered(d Def, name string) []Def { return r.byContainer(d, name) }
 
 // included returns f and all that it includes, however indirectly.
 func (r *cResolver) included(f *File) map[*File]bool {
@@ -52,9 +54,9 @@ func (r *cResolver) included(f *File) map[*File]bool {
 // global finds what f or its headers declare, and the bodies of what is only declared there.
 func (r *cResolver) global(f *File, name string) meaning {
 	var seen, linked []Def
-	for _, d := range r.defining(name) {
+	for _, d := range r.own(name) {
 		switch s := d.Symbol(); {
-		case d.File.family != lang.C || s.Kind == syntax.Method || s.Kind == syntax.Field && s.Parent != syntax.Top && d.File.parsed.Symbols[s.Parent].Kind != syntax.Enum:
+		case s.Kind == syntax.Method || s.Kind == syntax.Field && s.Parent != syntax.Top && d.File.parsed.Symbols[s.Parent].Kind != syntax.Enum:
 		case r.included(f)[d.File]:
 			seen = append(seen, d)
 		case !s.Private && !s.Declared:

@@ -16,10 +16,15 @@ import (
 
 // Edge says that one file depends on another.
 type Edge struct {
-	From, To  *File
-	Line      int32 // of the import, or of the first use where the language needs none
+	From, To *File
+	Line     int32 // of the import, or of the first use where the language needs none
+	// Through is set if From only calls this declaration, which To implements. Only a step backwards
+	// finds such an edge.
+	Through   *syntax.Symbol
 	statement string
 }
+
+func compareSources(a, b Edge) int { return strings.Compare(a.From.Path, b.From.Path) }
 
 // Statement is the import, or else the line of the first use.
 func (e Edge) Statement() string {
@@ -31,7 +36,7 @@ func (e Edge) Statement() string {
 
 // Imports returns what f depends on, one edge for each file, in the order of their lines.
 func (g *Graph) Imports(f *File) []Edge {
-	if f.resolved || f.family < lang.Go {
+	if f.resolved || !f.language.Linked() {
 		return f.edges
 	}
 	f.resolved = true
@@ -40,8 +45,8 @@ func (g *Graph) Imports(f *File) []Edge {
 		if linked[to] || to.Hidden() {
 			return
 		}
-		if golang, ok := r.(*goResolver); ok && imp == nil {
-			imp = golang.importFor(f, to)
+		if imp == nil {
+			imp = r.importFor(f, to)
 		}
 		e := Edge{From: f, To: to, Line: line}
 		if imp != nil {
@@ -49,12 +54,14 @@ func (g *Graph) Imports(f *File) []Edge {
 		}
 		linked[to], f.edges = true, append(f.edges, e)
 	}
+	f.outlined = !parsed.Parsed
 	for i := range parsed.Imports {
+		f.dangling = f.dangling || g.importOf(f, i).dangles()
 		for _, to := range g.importOf(f, i).targets {
 			link(to, 0, &parsed.Imports[i])
 		}
 	}
-	if f.family == lang.Go || f.family == lang.JVM || f.family == lang.PHP || f.family == lang.Rust {
+	if f.has(lang.EdgesFromUses) {
 		done := make([]bool, len(parsed.Names))
 		for _, use := range parsed.Uses {
 			if !done[use.Name] {
@@ -74,63 +81,37 @@ func (g *Graph) Imports(f *File) []Edge {
 // graph of its own.
 func (g *Graph) Link(files []*File) {
 	const run = 64
-	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.resolved || f.family < lang.Go })
+	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.resolved || !f.language.Linked() })
 	workers := min(runtime.GOMAXPROCS(0), len(files)/(4*run), 8)
 	if load(files); workers < 2 {
 		return // Imports does the rest when it is asked
 	}
-	found, taken := make([][]Edge, len(files)), atomic.Int64{}
+	found, taken := make([]*File, len(files)), atomic.Int64{}
 	var group sync.WaitGroup
 	for range workers {
 		group.Go(func() {
 			own := sharing(g.snap, g.facts)
 			for start := int(taken.Add(run)) - run; start < len(files); start = int(taken.Add(run)) - run {
 				for i := start; i < min(start+run, len(files)); i++ {
-					found[i] = own.Imports(own.File(files[i].ID))
+					found[i] = own.File(files[i].ID)
+					own.Imports(found[i])
 				}
 			}
 		})
 	}
 	group.Wait()
 	for i, f := range files {
-		f.edges, f.resolved = found[i], true
+		f.edges, f.outlined, f.dangling, f.resolved = found[i].edges, found[i].outlined, found[i].dangling, true
 		for j := range f.edges {
 			f.edges[j].From, f.edges[j].To = f, g.File(f.edges[j].To.ID)
 		}
 	}
 }
 
-// load reads the files' syntax on every processor.
-func load(files []*File) {
-	var group sync.WaitGroup
-	for part := range slices.Chunk(files, max(len(files)/runtime.GOMAXPROCS(0)+1, 32)) {
-		group.Go(func() {
-			for _, f := range part {
-				if f.family >= lang.Go {
-					f.Syntax()
-				}
-			}
-		})
-	}
-	group.Wait()
-}
-
-// family returns the files of one family of languages.
-func (g *Graph) family(family lang.Family) (files []*File) {
-	ids, paths := g.snap.All()
-	for i, p := range paths {
-		if lang.Of(p).Family == family {
-			files = append(files, g.File(ids[i]))
-		}
-	}
-	load(files)
-	return files
-}
-
 // Importers returns the edges that lead to f, in the order of their sources.
 func (g *Graph) Importers(f *File) []Edge {
 	g.listImporters(one(f))
-	slices.SortFunc(f.importers, func(a, b Edge) int { return strings.Compare(a.From.Path, b.From.Path) })
+	slices.SortFunc(f.importers, compareSources)
 	return f.importers
 }
 
@@ -139,13 +120,10 @@ func (g *Graph) listImporters(targets []*File) {
 	var sources []*File
 	for _, f := range targets {
 		var candidates []*File
-		switch {
-		case f.family == lang.Go:
-			candidates = g.resolver(f).(*goResolver).mayUse(f.dir)
-		case f.family > lang.Go:
-			candidates = g.unscanned(f.family)
-		default: // a style sheet, some JSON or an included table
-			candidates = slices.Concat(g.unscanned(lang.JavaScript), g.unscanned(lang.C), g.unscanned(lang.Python))
+		if f.language.Linked() {
+			candidates = g.resolver(f).mayUse(f)
+		} else { // a style sheet, some JSON or an included table
+			candidates = g.suspects(f, func(l *lang.Language) bool { return l.Has(lang.ImportsAssets) })
 		}
 		for _, from := range candidates {
 			if !from.listed && !from.Hidden() {
@@ -161,13 +139,23 @@ func (g *Graph) listImporters(targets []*File) {
 	}
 }
 
-// unscanned returns a family's files the first time that it is asked.
-func (g *Graph) unscanned(family lang.Family) []*File {
-	if g.scanned[family] {
-		return nil
+// suspects returns the files of some languages that may depend on target, less those that it gave before.
+func (g *Graph) suspects(target *File, wanted func(*lang.Language) bool) (files []*File) {
+	if g.byLanguage == nil {
+		g.byLanguage = map[*lang.Language][]index.FileID{}
+		ids, paths := g.snap.All()
+		for i, p := range paths {
+			g.byLanguage[lang.Of(p)] = append(g.byLanguage[lang.Of(p)], ids[i])
+		}
 	}
-	g.scanned[family] = true
-	return g.family(family)
+	for language, ids := range g.byLanguage {
+		if wanted(language) {
+			files = append(files, g.nodes(ids)...)
+			delete(g.byLanguage, language)
+		}
+	}
+	slices.SortFunc(files, func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+	return files
 }
 
 // Step is an edge met on the way out from some files.
@@ -188,6 +176,9 @@ func (g *Graph) Reach(start []*File, backwards bool, depth int) (steps []Step) {
 	prepare, edges := g.Link, g.Imports
 	if backwards {
 		prepare, edges = g.listImporters, g.Importers
+		if len(start) < g.snap.Files-len(g.snap.Withheld) { // or else nothing is left to reach
+			edges = func(f *File) []Edge { return slices.Concat(g.Importers(f), g.Callers(g.Contracts(f))) }
+		}
 	}
 	for level := 1; len(start) > 0 && (depth == 0 || level <= depth); level++ {
 		var next []*File
@@ -293,7 +284,7 @@ func (g *Graph) Importance(files []*File) map[*File]float64 {
 }
 
 func (f *File) definitions() (n int) {
-	if f.family >= lang.Other {
+	if f.language.Family >= lang.Other {
 		for i := range f.Syntax().Symbols {
 			n += btoi(f.parsed.Symbols[i].Kind <= syntax.Macro)
 		}

@@ -10,18 +10,18 @@ import (
 	"lathe/internal/code/index"
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
-	"lathe/internal/code/term"
 )
 
 // goResolver follows modules, workspaces, replacements and vendor folders. A file depends on the
 // files that define the names it uses, in every build variant.
 type goResolver struct {
 	plain
-	modules []goModule
-	folders map[string][]*File
-	asked   map[string]bool // folders, of mayUse
-	tables  map[[2]string]table
-	found   map[[2]string]imported // by module folder and import path
+	modules  []goModule
+	declared bool // some go.mod names a module
+	folders  map[string][]*File
+	asked    map[string]bool // folders, of mayUse
+	tables   map[[2]string]table
+	found    map[[2]string]imported // by module folder and import path
 }
 
 type goModule struct {
@@ -39,7 +39,7 @@ func newGoResolver(base plain) *goResolver {
 			}
 		}
 		if name := modulePath(r.read(file)); name != "" {
-			r.modules = append(r.modules, goModule{path: name, dir: dir})
+			r.modules, r.declared = append(r.modules, goModule{path: name, dir: dir}), true
 		}
 	}
 	// lathe may have started below a module's top.
@@ -47,6 +47,7 @@ func newGoResolver(base plain) *goResolver {
 		top := filepath.Join(r.snap.Root(), up)
 		if name := modulePath(r.read(up + "/go.mod")); name != "" || top == "/" {
 			r.modules = append(r.modules, goModule{path: strings.TrimPrefix(path.Join(name, below), "std/"), dir: "."})
+			r.declared = r.declared || name != ""
 			break
 		}
 		below = path.Join(filepath.Base(top), below)
@@ -77,7 +78,7 @@ func (r *goResolver) folder(dir string) []*File {
 	if !ok {
 		ids, paths := r.snap.Under(dir)
 		for i, p := range paths {
-			if strings.HasSuffix(p, ".go") && path.Dir(p) == dir {
+			if lang.Of(p).Family == r.family && path.Dir(p) == dir {
 				files = append(files, r.File(ids[i]))
 			}
 		}
@@ -90,6 +91,7 @@ func (r *goResolver) table(dir, name string) table {
 	t := r.tables[[2]string{dir, name}]
 	if t == nil {
 		t = table{}
+		load(r.folder(dir))
 		for _, f := range r.folder(dir) {
 			if f.Syntax().Package == name {
 				t.add(f)
@@ -147,7 +149,9 @@ func (r *goResolver) find(home, importPath string) imported {
 		name = path.Base(path.Dir(importPath))
 	}
 	name, _, _ = strings.Cut(strings.TrimPrefix(name, "go-"), ".")
-	return imported{meaning: meaning{outside: true}, binding: name}
+	// Without a go.mod, nothing tells the project's own import paths from those of libraries.
+	unsure := !r.declared && strings.Contains(importPath, "/") && r.hasFolder(path.Base(importPath))
+	return imported{meaning: meaning{outside: !unsure}, binding: name}
 }
 
 func btoi(b bool) int {
@@ -169,6 +173,10 @@ func (r *goResolver) within(f *File, m meaning, name string) meaning {
 	return meaning{defs: defs}
 }
 
+func (r *goResolver) scattered(d Def, name string) []Def {
+	return r.table(d.File.dir, d.File.parsed.Package)[[2]string{d.Symbol().Name, name}]
+}
+
 // sees is false for a test file, except from the tests beside it.
 func sees(f, other *File) bool { return !isGoTest(other) || isGoTest(f) && f.dir == other.dir }
 
@@ -188,9 +196,10 @@ func (r *goResolver) importFor(f, to *File) *syntax.Import {
 	return nil
 }
 
-// mayUse narrows the files that can depend on one in dir: its neighbours, and those that import a
+// mayUse narrows the files that can depend on the target: its neighbours, and those that import a
 // path that ends as its package's might. It gives them the first time that it is asked.
-func (r *goResolver) mayUse(dir string) []*File {
+func (r *goResolver) mayUse(target *File) []*File {
+	dir := target.dir
 	if r.asked[dir] {
 		return nil
 	}
@@ -202,7 +211,7 @@ func (r *goResolver) mayUse(dir string) []*File {
 		}
 	}
 	for _, end := range ends {
-		files = append(files, r.nodes(r.snap.Holders(term.Imports(index.Stem(end))))...)
+		files = append(files, r.nodes(r.snap.Importing(index.Stem(end)))...)
 	}
-	return slices.DeleteFunc(files, func(f *File) bool { return f.family != lang.Go })
+	return slices.DeleteFunc(files, func(f *File) bool { return !f.kin(target) })
 }

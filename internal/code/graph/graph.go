@@ -4,10 +4,13 @@
 package graph
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"lathe/internal/code/index"
@@ -18,13 +21,16 @@ import (
 
 // Graph answers questions about one snapshot. It is for one goroutine.
 type Graph struct {
-	snap      *index.Snapshot
-	files     []*File // by FileID, once loaded
-	resolvers map[lang.Family]resolver
-	definers  map[string][]Def
-	byBase    map[string][]string
-	active    map[step]bool
-	scanned   map[lang.Family]bool
+	snap        *index.Snapshot
+	files       []*File // by FileID, once loaded
+	resolvers   map[lang.Family]resolver
+	definers    map[string][]Def
+	byBase      map[string][]string
+	folderNames map[string]bool
+	active      map[step]bool
+	required    map[string][]Def
+	fitting     map[[2]Def]bool                   // whether a type satisfies an interface
+	byLanguage  map[*lang.Language][]index.FileID // the files that suspects has not given yet
 	// facts are by FileID, and shared with the graphs that work beside this one.
 	facts []atomic.Pointer[syntax.File]
 }
@@ -36,7 +42,8 @@ func New(snap *index.Snapshot) *Graph {
 
 func sharing(snap *index.Snapshot, facts []atomic.Pointer[syntax.File]) *Graph {
 	return &Graph{snap: snap, facts: facts, files: make([]*File, snap.Cap()), resolvers: map[lang.Family]resolver{},
-		definers: map[string][]Def{}, active: map[step]bool{}, scanned: map[lang.Family]bool{}}
+		definers: map[string][]Def{}, active: map[step]bool{},
+		required: map[string][]Def{}, fitting: map[[2]Def]bool{}}
 }
 
 // File is a node of the graph.
@@ -47,15 +54,18 @@ type File struct {
 
 	snap      *index.Snapshot
 	dir       string
-	family    lang.Family
+	language  *lang.Language
 	parsed    *syntax.File
 	shared    *atomic.Pointer[syntax.File]
 	byName    map[string]int32 // one more than the first symbol of each name
 	namesakes []int32          // and than the next one, for each symbol
+	byLine    []syntax.Use
 	names     []*meaning
 	imports   []*imported
 	edges     []Edge
-	resolved  bool // edges is complete
+	resolved  bool // edges and the next two are complete
+	outlined  bool // it could not be parsed
+	dangling  bool // an import of it led nowhere
 	importers []Edge
 	listed    bool // its edges are among their targets' importers
 	hidden    *bool
@@ -67,7 +77,7 @@ type File struct {
 func (g *Graph) File(id index.FileID) *File {
 	if g.files[id] == nil {
 		p := g.snap.Path(id)
-		g.files[id] = &File{ID: id, Path: p, Role: g.snap.Role(id), snap: g.snap, shared: &g.facts[id], dir: path.Dir(p), family: lang.Of(p).Family}
+		g.files[id] = &File{ID: id, Path: p, Role: g.snap.Role(id), snap: g.snap, shared: &g.facts[id], dir: path.Dir(p), language: lang.Of(p)}
 	}
 	return g.files[id]
 }
@@ -85,6 +95,40 @@ func (g *Graph) nodes(ids []index.FileID) []*File {
 	}
 	return files
 }
+
+// loaded is nodes for files whose syntax is about to be read.
+func (g *Graph) loaded(ids []index.FileID) []*File {
+	files := g.nodes(ids)
+	load(files)
+	return files
+}
+
+// load reads the files' syntax on every processor. No file may come twice.
+func load(files []*File) {
+	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.parsed != nil })
+	inParallel(len(files), func(i int) { files[i].Syntax() })
+}
+
+// inParallel calls work for each number below n, on every processor.
+func inParallel(n int, work func(i int)) {
+	var taken atomic.Int64
+	run := func() {
+		for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
+			work(i)
+		}
+	}
+	var group sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), n/4) - 1 {
+		group.Go(run)
+	}
+	run()
+	group.Wait()
+}
+
+func (f *File) has(trait lang.Traits) bool { return f.language.Has(trait) }
+
+// kin reports whether two files can use each other's names.
+func (f *File) kin(other *File) bool { return f.language.Family == other.language.Family }
 
 // Syntax returns what the parser found in the file.
 func (f *File) Syntax() *syntax.File {
@@ -121,6 +165,18 @@ type Def struct {
 
 // Symbol returns the definition itself.
 func (d Def) Symbol() *syntax.Symbol { return &d.File.Syntax().Symbols[d.Index] }
+
+// members returns the definitions of a name that d's own file gives to d, less any constructor.
+func (d Def) members(name string) []Def {
+	owner := d.Symbol()
+	return d.File.named(name, func(s *syntax.Symbol) bool {
+		return s.Parent == d.Index && s.Name != owner.Name || receiver(d.File, s) == owner.Name
+	})
+}
+
+func compareDefs(a, b Def) int {
+	return cmp.Or(cmp.Compare(a.File.Role, b.File.Role), strings.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Index, b.Index))
+}
 
 // named returns the file's symbols of one name that accept lets through.
 func (f *File) named(name string, accept func(*syntax.Symbol) bool) (defs []Def) {
@@ -159,6 +215,18 @@ func (g *Graph) called(base string) []string {
 		}
 	}
 	return g.byBase[base]
+}
+
+// hasFolder reports whether some folder of the project has this name.
+func (g *Graph) hasFolder(name string) bool {
+	if g.folderNames == nil {
+		g.folderNames = map[string]bool{}
+		_, paths := g.snap.All()
+		for _, p := range paths {
+			g.folderNames[path.Base(path.Dir(p))] = true
+		}
+	}
+	return g.folderNames[name]
 }
 
 // Ending returns the files whose paths end with the parts of suffix.

@@ -19,6 +19,7 @@ type scriptResolver struct {
 	configs    map[string]*tsconfig // by folder
 	workspaces map[string][]string  // package name to its package.json files
 	manifests  map[string]*manifest
+	binaries   map[string]bool
 }
 
 // tsconfig has its folders relative to the project.
@@ -32,10 +33,16 @@ type manifest struct {
 	Name, Source, Types, Module, Main string
 	Exports                           any
 	Imports                           map[string]any
+
+	Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]any
+}
+
+func (m *manifest) dependsOn(name string) bool {
+	return cmp.Or(m.Dependencies[name] != nil, m.DevDependencies[name] != nil, m.PeerDependencies[name] != nil, m.OptionalDependencies[name] != nil)
 }
 
 func newScriptResolver(base plain) *scriptResolver {
-	r := &scriptResolver{base, map[string]*tsconfig{}, map[string][]string{}, map[string]*manifest{}}
+	r := &scriptResolver{plain: base, configs: map[string]*tsconfig{}, workspaces: map[string][]string{}, manifests: map[string]*manifest{}}
 	for _, file := range r.called("package.json") {
 		r.manifest(path.Dir(file))
 	}
@@ -133,7 +140,7 @@ func (r *scriptResolver) resolve(f *File, imp *syntax.Import) imported {
 	}
 	file := r.find(f, imp)
 	if file == nil {
-		return imported{meaning: meaning{outside: !strings.HasPrefix(imp.Path, ".")}}
+		return imported{meaning: meaning{outside: r.isForeign(f, imp.Path)}}
 	}
 	result := imported{meaning: meaning{modules: one(file)}, targets: one(file)}
 	if imp.Name == "" && imp.Alias != "" && !strings.Contains(imp.Statement, "*") { // require gives module.exports
@@ -142,6 +149,39 @@ func (r *scriptResolver) resolve(f *File, imp *syntax.Import) imported {
 		result.meaning = r.offered(file, imp.Name, syntax.Top)
 	}
 	return result
+}
+
+// nodeModules are the modules that Node has built in.
+const nodeModules = " assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events fs" +
+	" http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder timers" +
+	" tls tty url util v8 vm wasi worker_threads zlib "
+
+// isForeign reports whether an import that names no indexed file surely names none of the project's
+// source. Any other may be an alias that is set up in a way that was not understood.
+func (r *scriptResolver) isForeign(f *File, spec string) bool {
+	spec, _, _ = strings.Cut(spec, "?")
+	name, _ := splitPackage(spec)
+	if strings.Contains(name, ":") || strings.Contains(nodeModules, " "+name+" ") || r.isBinary(path.Base(spec)) {
+		return true
+	}
+	if len(r.workspaces[name]) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(ancestors(f.dir), func(dir string) bool {
+		m := r.manifest(dir)
+		return m != nil && (m.dependsOn(name) || m.dependsOn("@types/"+name))
+	})
+}
+
+// isBinary reports whether a file of this name is an image or the like, which has no node.
+func (r *scriptResolver) isBinary(base string) bool {
+	if r.binaries == nil {
+		r.binaries = map[string]bool{}
+		for _, id := range r.snap.Unsearchable() {
+			r.binaries[path.Base(r.snap.Path(id))] = true
+		}
+	}
+	return r.binaries[base]
 }
 
 func (r *scriptResolver) find(f *File, imp *syntax.Import) *File {

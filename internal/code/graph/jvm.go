@@ -6,13 +6,11 @@ import (
 
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
-	"lathe/internal/code/term"
 )
 
 // packages finds names by the package that their file declares, wherever that file is.
 type packages struct {
 	plain
-	family lang.Family
 	tables map[string]table
 }
 
@@ -21,8 +19,8 @@ func (p packages) in(f *File, space, name string) []Def {
 	t := p.tables[space]
 	if t == nil {
 		t = table{}
-		for _, member := range p.nodes(p.snap.Holders(term.Package(space))) {
-			if member.family == p.family {
+		for _, member := range p.loaded(p.snap.InPackage(space)) {
+			if member.language.Family == p.family && member.Syntax().Package == space {
 				t.add(member)
 			}
 		}
@@ -72,7 +70,7 @@ func (r *jvmResolver) global(f *File, name string) meaning {
 }
 
 func (r *jvmResolver) needs(f *File, name syntax.Name, m meaning) []*File {
-	if !m.found() && name.Of != syntax.Bare && isKotlin(f) {
+	if !m.found() && name.Of != syntax.Bare {
 		m = r.extension(f, name.Text)
 	}
 	// As in a class file, a member counts towards the type that it was reached through.
@@ -87,15 +85,17 @@ func (r *jvmResolver) needs(f *File, name syntax.Name, m meaning) []*File {
 	return filesOf(defs)
 }
 
-func isKotlin(f *File) bool { return !strings.HasSuffix(f.Path, ".java") }
-
 // isFacade reports whether name is a class such as UtilKt, through which Java reaches the top level
 // of a Kotlin package.
-func isFacade(f *File, name string) bool { return !isKotlin(f) && strings.HasSuffix(name, "Kt") }
+func isFacade(f *File, name string) bool {
+	return !f.has(lang.Extensions) && strings.HasSuffix(name, "Kt")
+}
 
-// extension finds the Kotlin extension that `x.name` may mean.
-func (g *Graph) extension(f *File, name string) meaning {
-	m := g.lookUp(f, name, syntax.Top)
+func (r *jvmResolver) extension(f *File, name string) meaning {
+	if !f.has(lang.Extensions) {
+		return meaning{}
+	}
+	m := r.lookUp(f, name, syntax.Top)
 	m.defs = slices.DeleteFunc(slices.Clone(m.defs), func(d Def) bool { return !strings.Contains(d.Symbol().Signature, "."+name) })
 	return m
 }

@@ -71,8 +71,20 @@ func (r *pythonResolver) find(f *File, dotted string) (found meaning) {
 	if rest, ok := strings.CutPrefix(below+"/", filepath.Base(r.snap.Root())+"/"); ok && r.at("__init__.py") != nil {
 		return r.module(path.Clean(rest))
 	}
-	found.outside = found.space == ""
+	found.outside = found.space == "" && !r.mayBeOnPath(below)
 	return found
+}
+
+// mayBeOnPath reports whether the project has a module that a change to sys.path would offer.
+func (r *pythonResolver) mayBeOnPath(module string) bool {
+	for _, suffix := range []string{module + ".py", module + "/__init__.py"} {
+		for _, f := range r.Ending(suffix) {
+			if r.at(strings.TrimSuffix(f.Path, suffix)+"__init__.py") == nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *pythonResolver) resolve(f *File, imp *syntax.Import) imported {

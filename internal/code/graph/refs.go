@@ -7,7 +7,6 @@ import (
 
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
-	"lathe/internal/code/term"
 )
 
 // Definitions finds a name, which may be qualified by its container, package or file, as in
@@ -50,23 +49,20 @@ func (g *Graph) Refs(name string, defs []Def) (refs []Ref) {
 	wanted := func(m meaning) bool {
 		return slices.ContainsFunc(m.defs, func(d Def) bool { return slices.Contains(defs, d) })
 	}
-	files := g.nodes(g.snap.Holders(term.Uses(name)))
-	for _, d := range defs { // a default export is imported under any name
-		if d.File.family == lang.JavaScript && wanted(g.offered(d.File, "default", syntax.Top)) {
-			for _, e := range g.Importers(d.File) {
-				files = append(files, e.From)
-			}
-		}
+	var declared []Def
+	for _, d := range defs {
+		declared = append(declared, g.overridden(d)...)
 	}
-	load(slices.Compact(slices.SortedFunc(slices.Values(files), func(a, b *File) int { return cmp.Compare(a.ID, b.ID) })))
-	for _, f := range files {
-		if f.Hidden() || len(defs) > 0 && !slices.ContainsFunc(defs, func(d Def) bool { return d.File.family == f.family }) {
-			continue
-		}
+	for _, f := range g.using(name, defs) {
 		spellings := []string{name}
 		for i, imp := range f.Syntax().Imports {
-			if imp.Path != "" && imp.Alias != "" && wanted(g.importOf(f, i).meaning) {
+			if imp.Path == "" || imp.Alias == "" {
+				continue
+			}
+			if r := g.importOf(f, i); wanted(r.meaning) {
 				spellings, refs = append(spellings, imp.Alias), append(refs, Ref{File: f, Line: imp.Line, Import: true})
+			} else if imp.Name == name && !r.found() && !r.outside {
+				refs = append(refs, Ref{File: f, Line: imp.Line, Import: true, ByName: true})
 			}
 		}
 		for _, use := range f.parsed.Uses {
@@ -75,31 +71,74 @@ func (g *Graph) Refs(name string, defs []Def) (refs []Ref) {
 				continue
 			}
 			m := g.meaningOf(f, use.Name)
-			if !m.found() && n.Of != syntax.Bare && f.family == lang.JVM && isKotlin(f) {
-				m = g.extension(f, n.Text)
+			if !m.found() && n.Of != syntax.Bare {
+				if extension := g.resolver(f).extension(f, n.Text); extension.found() {
+					m = extension
+				}
 			}
-			fits := n.Of != syntax.Bare == member || f.family != lang.Go
-			if traced := wanted(m); traced || n.Text == name && (defs == nil || !m.found() && !m.outside && fits || g.dispatches(m, defs)) {
-				refs = append(refs, Ref{File: f, Line: use.Line, Call: use.Call, ByName: !traced})
+			ref := Ref{File: f, Line: use.Line, Call: use.Call, ByName: !wanted(m)}
+			switch {
+			case !ref.ByName, defs == nil:
+			case n.Text != name:
+				continue
+			case m.found():
+				if !g.dispatches(f, use, defs, declared) {
+					continue
+				}
+			case !mayBeOwn(f, n, m, member):
+				continue
 			}
+			refs = append(refs, ref)
 		}
 	}
 	return tidy(refs)
 }
 
-// dispatches reports whether a call of m may end up in one of the methods, which override it.
-func (g *Graph) dispatches(m meaning, methods []Def) bool {
-	if len(m.defs) == 0 || m.defs[0].Symbol().Kind != syntax.Method || m.defs[0].Symbol().Parent == syntax.Top {
-		return false
-	}
-	called := m.defs[0]
-	return slices.ContainsFunc(methods, func(d Def) bool {
-		s := d.Symbol()
-		if s.Kind != syntax.Method || called.File.parsed.Symbols[called.Symbol().Parent].Kind == syntax.Interface {
-			return s.Kind == syntax.Method
+// using returns the files, fit to be shown, that may use the definitions, which share one name.
+func (g *Graph) using(name string, defs []Def) []*File {
+	files := g.nodes(g.snap.Using(name))
+	for _, d := range defs {
+		if g.isDefault(d) {
+			for _, e := range g.Importers(d.File) {
+				if !slices.Contains(files, e.From) {
+					files = append(files, e.From)
+				}
+			}
 		}
-		return s.Parent != syntax.Top && slices.ContainsFunc(d.File.parsed.Symbols[s.Parent].Bases, func(base syntax.Ref) bool {
-			return slices.Contains(g.member(d.File, g.meaningOf(d.File, base), s.Name).defs, called)
+	}
+	homes := filesOf(defs)
+	files = slices.DeleteFunc(files, func(f *File) bool { return len(homes) > 0 && !slices.ContainsFunc(homes, f.kin) || f.Hidden() })
+	load(files)
+	return files
+}
+
+// isDefault reports whether d is its file's default export, which is imported under any name.
+func (g *Graph) isDefault(d Def) bool {
+	return d.File.has(lang.DefaultExport) && slices.Contains(g.offered(d.File, "default", syntax.Top).defs, d)
+}
+
+// mayBeOwn reports whether a name that was traced to nothing in the project may still stand for one
+// of its definitions. What comes from outside can hold the project's values, as in list.get(0).save().
+func mayBeOwn(f *File, n syntax.Name, m meaning, member bool) bool {
+	switch {
+	case m.outside && f.has(lang.FixedMembers):
+		return member && m.steps > 1
+	case m.outside:
+		return member && m.steps > 0
+	case f.has(lang.FixedMembers) && !f.has(lang.ImplicitSelf):
+		return member == (n.Of != syntax.Bare)
+	}
+	return true
+}
+
+// dispatches reports whether a call may end up in one of the methods, which override those declared.
+func (g *Graph) dispatches(f *File, use syntax.Use, methods, declared []Def) bool {
+	return slices.ContainsFunc(g.meaningOf(f, use.Name).defs, func(called Def) bool {
+		return slices.ContainsFunc(methods, func(d Def) bool {
+			if f.has(lang.DuckTyped) && d.Symbol().Kind == syntax.Method && called.File.parsed.InInterface(called.Symbol()) {
+				return true
+			}
+			return slices.Contains(declared, called) && g.mayReceive(f, use, d)
 		})
 	})
 }
@@ -130,7 +169,7 @@ func (g *Graph) Callees(d Def) (callees []Callee) {
 		m, name := g.meaningOf(f, use.Name), f.parsed.Names[use.Name]
 		defs := m.defs
 		if !m.found() && !m.outside && name.Of != syntax.Bare {
-			if all := g.defining(name.Text); len(all) == 1 && all[0].File.family == f.family && all[0].Symbol().Kind == syntax.Method {
+			if all := g.defining(name.Text); len(all) == 1 && all[0].File.kin(f) && all[0].Symbol().Kind == syntax.Method {
 				defs = all
 			}
 		}

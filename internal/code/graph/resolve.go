@@ -5,7 +5,6 @@ import (
 
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
-	"lathe/internal/code/term"
 )
 
 // meaning is what a name or an import stands for. The zero value is "cannot tell".
@@ -14,6 +13,7 @@ type meaning struct {
 	modules []*File
 	space   string         // a package, a namespace or a folder of modules
 	outside bool           // it comes from outside the project
+	steps   int8           // how many members lie between it and the outside name that was imported
 	via     *syntax.Import // what brought it into the file that asked
 }
 
@@ -26,59 +26,9 @@ type imported struct {
 	targets []*File // what the statement by itself makes the file depend on
 }
 
-// A resolver holds one family's rules for finding things in other files.
-type resolver interface {
-	// resolve finds what an import names.
-	resolve(f *File, imp *syntax.Import) imported
-	// global finds a name that f neither defines nor imports by name.
-	global(f *File, name string) meaning
-	// within finds a name in a module or a space.
-	within(f *File, m meaning, name string) meaning
-	// needs returns the files that f depends on for using a name, imported or not.
-	needs(f *File, name syntax.Name, m meaning) []*File
-}
-
-// plain is the usual behaviour: a file sees what it imports, and depends on nothing else.
-type plain struct{ *Graph }
-
-func (plain) resolve(*File, *syntax.Import) imported    { return imported{} }
-func (plain) global(*File, string) meaning              { return meaning{} }
-func (plain) needs(*File, syntax.Name, meaning) []*File { return nil }
-
-func (p plain) within(_ *File, m meaning, name string) meaning {
-	for _, module := range m.modules {
-		if found := p.offered(module, name, syntax.Top); found.found() || found.outside {
-			return found
-		}
-	}
-	return meaning{}
-}
-
-func (g *Graph) resolver(f *File) resolver {
-	if r := g.resolvers[f.family]; r != nil {
-		return r
-	}
-	var r resolver = plain{g}
-	switch base := (plain{g}); f.family {
-	case lang.Go:
-		r = newGoResolver(base)
-	case lang.Python:
-		r = &pythonResolver{plain: base, roots: map[string][]string{}}
-	case lang.JavaScript:
-		r = newScriptResolver(base)
-	case lang.JVM:
-		r = &jvmResolver{packages{base, lang.JVM, map[string]table{}}}
-	case lang.PHP:
-		r = &phpResolver{packages: packages{base, lang.PHP, map[string]table{}}}
-	case lang.Rust:
-		r = newRustResolver(base)
-	case lang.C:
-		r = &cResolver{base, map[*File]map[*File]bool{}}
-	case lang.Ruby:
-		r = rubyResolver{base}
-	}
-	g.resolvers[f.family] = r
-	return r
+// dangles reports whether the import led nowhere, although what it names may be in the project.
+func (r *imported) dangles() bool {
+	return r.via.Path != "" && len(r.targets) == 0 && !r.found() && !r.outside && r.space == ""
 }
 
 // step is a look-up in progress. Meeting it again means that the code is circular.
@@ -129,6 +79,9 @@ func (g *Graph) importOf(f *File, i int) *imported {
 		if r.via = &imports[i]; r.binding == "" {
 			r.binding = imports[i].Alias
 		}
+		if r.outside && imports[i].Name == "" && !f.has(lang.DeclaresPackage) {
+			r.steps = -1 // a module, whose members are the outside names
+		}
 	}
 	return f.imports[i]
 }
@@ -136,7 +89,7 @@ func (g *Graph) importOf(f *File, i int) *imported {
 // lookUp finds a bare name, from the scope outwards.
 func (g *Graph) lookUp(f *File, name string, scope int32) meaning {
 	symbols, r := f.Syntax().Symbols, g.resolver(f)
-	implicitSelf := f.family == lang.JVM || f.family == lang.C || f.family == lang.Ruby
+	implicitSelf := f.has(lang.ImplicitSelf)
 	for s := scope; s != syntax.Top; s = symbols[s].Parent {
 		m, symbol := meaning{}, &symbols[s]
 		switch {
@@ -150,12 +103,12 @@ func (g *Graph) lookUp(f *File, name string, scope int32) meaning {
 		}
 		if m.found() || m.via != nil {
 			return m
-		} else if symbol.Kind == syntax.Module && f.family == lang.Rust {
+		} else if symbol.Kind == syntax.Module && f.has(lang.ClosedModules) {
 			return r.global(f, name)
 		}
 	}
 	m := g.bound(f, name, syntax.Top)
-	if m.via != nil || m.found() && f.family != lang.C {
+	if m.via != nil || m.found() && !f.has(lang.SplitDefinitions) {
 		return m
 	}
 	// A package's own names hide those of wildcard imports.
@@ -222,6 +175,9 @@ func (g *Graph) member(f *File, of meaning, name string) meaning {
 	if len(of.modules) > 0 || of.space != "" {
 		m = g.resolver(f).within(f, of, name)
 	}
+	if of.outside {
+		m.steps = min(of.steps+1, 100)
+	}
 	for _, d := range of.defs {
 		if !m.found() {
 			m = g.memberOf(d, name)
@@ -235,11 +191,9 @@ func (g *Graph) member(f *File, of meaning, name string) meaning {
 func (g *Graph) memberOf(d Def, name string) meaning {
 	f, owner := d.File, d.Symbol()
 	if !owner.Kind.Callable() {
-		defs := f.named(name, func(s *syntax.Symbol) bool {
-			return s.Parent == d.Index && s.Name != owner.Name || receiver(f, s) == owner.Name // not a constructor
-		})
-		if owner.Kind.HasMembers() && (defs == nil || f.family == lang.C) && name != owner.Name {
-			defs = append(defs, g.scattered(d, name)...)
+		defs := d.members(name)
+		if owner.Kind.HasMembers() && (defs == nil || f.has(lang.SplitDefinitions)) && name != owner.Name {
+			defs = append(defs, g.resolver(f).scattered(d, name)...)
 		}
 		if defs != nil {
 			return meaning{defs: defs}
@@ -249,7 +203,11 @@ func (g *Graph) memberOf(d Def, name string) meaning {
 		if owner.Kind == syntax.Module {
 			m = g.offered(f, name, d.Index)
 		}
-		for _, ref := range append(slices.Clip(owner.Bases), owner.Type) {
+		sources := []syntax.Ref{owner.Type}
+		if owner.Kind.HasMembers() {
+			sources = append(slices.Clip(owner.Bases), owner.Type)
+		}
+		for _, ref := range sources {
 			if ref >= 0 && !m.found() {
 				m = g.member(f, g.meaningOf(f, ref), name)
 			}
@@ -259,31 +217,11 @@ func (g *Graph) memberOf(d Def, name string) meaning {
 	})
 }
 
-// scattered finds the members of a type that other files define.
-func (g *Graph) scattered(d Def, name string) (defs []Def) {
-	switch owner := d.Symbol().Name; d.File.family {
-	case lang.Go:
-		defs = g.resolver(d.File).(*goResolver).table(d.File.dir, d.File.parsed.Package)[[2]string{owner, name}]
-	case lang.Rust, lang.C, lang.Ruby:
-		for _, other := range g.defining(name) {
-			if other.File != d.File && other.File.family == d.File.family && lastPart(other.Symbol().Container) == owner {
-				defs = append(defs, other)
-			}
-		}
-		if d.File.family == lang.Rust { // two types may share a name
-			defs = slices.DeleteFunc(defs, func(other Def) bool {
-				return !slices.Contains(g.lookUp(other.File, owner, other.Symbol().Parent).defs, d)
-			})
-		}
-	}
-	return defs
-}
-
 // defining returns every definition of a name.
 func (g *Graph) defining(name string) []Def {
 	defs, ok := g.definers[name]
 	if !ok {
-		for _, f := range g.nodes(g.snap.Holders(term.Defines(name))) {
+		for _, f := range g.loaded(g.snap.Defining(name)) {
 			defs = append(defs, f.named(name, nil)...)
 		}
 		g.definers[name] = defs

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"lathe/internal/code/index"
-	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
 )
 
@@ -25,11 +24,11 @@ func (r rubyResolver) resolve(f *File, imp *syntax.Import) imported {
 		return other == f || dir != "lib" && dir != "." && (f.Role != index.Test || dir != "test" && dir != "spec")
 	})
 	files = nearest(files, f, filePath)
-	return imported{targets: files[:min(len(files), 1)]}
+	return imported{meaning: meaning{outside: len(r.Ending(file)) == 0}, targets: files[:min(len(files), 1)]}
 }
 
+func (r rubyResolver) scattered(d Def, name string) []Def { return r.byContainer(d, name) }
+
 func (r rubyResolver) global(_ *File, name string) meaning {
-	return meaning{defs: slices.DeleteFunc(slices.Clone(r.defining(name)), func(d Def) bool {
-		return d.File.family != lang.Ruby || d.Symbol().Container != ""
-	})}
+	return meaning{defs: slices.DeleteFunc(r.own(name), func(d Def) bool { return d.Symbol().Container != "" })}
 }

@@ -3,9 +3,10 @@ package graph
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
-	"lathe/internal/code/lang"
+	"lathe/internal/code/index"
 	"lathe/internal/code/syntax"
 )
 
@@ -31,14 +32,30 @@ func newRustResolver(base plain) *rustResolver {
 		name := strings.ReplaceAll(cmp.Or(values["[lib]name"], values["[package]name"]), "-", "_")
 		r.crates[name] = append(r.crates[name], one(r.at(path.Join(path.Dir(file), cmp.Or(values["[lib]path"], "src/lib.rs"))))...)
 	}
-	for _, f := range r.family(lang.Rust) {
-		for i := range f.Syntax().Imports {
-			if child := r.declared(f, &f.parsed.Imports[i]); child != nil && child != f && r.parents[child] == nil {
-				r.parents[child] = f
+	return r
+}
+
+// parent returns the file whose `mod` declares f, or nil for a crate's root.
+func (r *rustResolver) parent(f *File) *File {
+	parent, ok := r.parents[f]
+	if ok {
+		return parent
+	}
+	r.parents[f] = nil
+	for _, other := range r.loaded(r.snap.Importing(index.Stem(f.Path))) {
+		for i := range other.parsed.Imports {
+			if other != f && other.kin(f) && r.declared(other, &other.parsed.Imports[i]) == f {
+				r.parents[f] = other
+				return other
 			}
 		}
 	}
-	return r
+	return nil
+}
+
+// scattered finds the methods of other files' impl blocks. Two types may share a name.
+func (r *rustResolver) scattered(d Def, name string) []Def {
+	return slices.DeleteFunc(r.byContainer(d, name), func(other Def) bool { return !slices.Contains(r.owners(other), d) })
 }
 
 // declared returns the file that a `mod name;` stands for.
@@ -90,7 +107,7 @@ func (r *rustResolver) resolve(f *File, imp *syntax.Import) (result imported) {
 			result.meaning = r.global(f, parts[0])
 		}
 	}
-	result.outside = !result.found()
+	result.outside = !result.found() && parts[0] != "super"
 	for _, part := range append(parts[1:], "") {
 		if len(result.modules) > 0 {
 			result.targets = result.modules
@@ -107,10 +124,10 @@ func (r *rustResolver) global(f *File, name string) meaning {
 	case "self":
 		return meaning{modules: one(f)}
 	case "super":
-		return meaning{modules: one(r.parents[f])}
+		return meaning{modules: one(r.parent(f))}
 	case "crate":
 		for range 64 {
-			f = cmp.Or(r.parents[f], f)
+			f = cmp.Or(r.parent(f), f)
 		}
 		return meaning{modules: one(f)}
 	}

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -38,7 +40,7 @@ func (ix *Index) build(ctx context.Context, snap *Snapshot, changes []change) er
 	snap.findOldRows(changes)
 	changes = append(changes, snap.fold(size)...)
 	// Source comes first, as it is what a partial answer most needs.
-	var byRole [skipped][]change
+	var byRole [Skipped][]change
 	for _, c := range changes {
 		role := RoleOf(c.Path)
 		byRole[role] = append(byRole[role], c)
@@ -122,7 +124,7 @@ func (b *build) work(ctx context.Context, segmentSource int) {
 		w.encoder = b.Model.NewEncoder()
 	}
 	for i := int(b.taken.Add(1)); i <= len(b.changes) && ctx.Err() == nil; i = int(b.taken.Add(1)) {
-		if s, ok := b.read(b.changes[i-1]); ok {
+		if s, ok := b.read(ctx, b.changes[i-1]); ok && ctx.Err() == nil { // a parse that was cut short must not be kept
 			w.add(s)
 		}
 		if b.Progress != nil {
@@ -139,20 +141,26 @@ func (b *build) work(ctx context.Context, segmentSource int) {
 }
 
 // read reports false for a file that cannot be read now. The next query tries it again.
-func (b *build) read(c change) (source, bool) {
-	s := source{path: c.Path, version: versionOf(c.Entry), role: skipped, parsed: &syntax.File{}}
+func (b *build) read(ctx context.Context, c change) (source, bool) {
+	s := source{path: c.Path, version: versionOf(c.Entry), role: Skipped, parsed: &syntax.File{}}
 	if !settled(c.Entry, time.Now()) {
 		s.version = unsettled
 	}
 	data, err := b.readText(c.Path)
+	if errors.Is(err, fs.ErrPermission) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.snap.Unreadable = append(b.snap.Unreadable, c.Path)
+	}
 	if err != nil || data == nil {
 		return s, err == nil
 	}
 	text := unsafe.String(unsafe.SliceData(data), len(data)) // data is never written again
-	if s.role = roleOf(c.Path, text); s.role == skipped {
+	s.role, s.content = roleOf(c.Path, text), contentOf(data)
+	if s.role == Skipped {
 		return s, true
 	}
-	s.text, s.content = text, contentOf(data)
+	s.text = text
 	if c.old != None {
 		if p, row := b.snap.locate(c.old); p.long(row, colContent) == s.content {
 			if s.parsed, s.role = b.snap.Facts(c.old), b.snap.Role(c.old); !p.damaged.Load() {
@@ -160,7 +168,7 @@ func (b *build) read(c change) (source, bool) {
 			}
 		}
 	}
-	s.parsed = lang.Parse(c.Path, text)
+	s.parsed = lang.Parse(ctx, c.Path, text)
 	b.parsed.Add(1)
 	if s.role == Source && mostlyTests(s.parsed) {
 		s.role = Test

@@ -60,7 +60,7 @@ func divide(name string, file *syntax.File, lines *syntax.Lines) (chunks []Chunk
 
 // inlineTest recognises the tests that Rust keeps in the file that they test.
 func inlineTest(file string, s *syntax.Symbol) bool {
-	return strings.HasSuffix(file, ".rs") && (strings.HasPrefix(s.Name, "test_") || slices.ContainsFunc([]string{"tests", "test"}, func(module string) bool {
+	return lang.Of(file).Has(lang.InlineTests) && (strings.HasPrefix(s.Name, "test_") || slices.ContainsFunc([]string{"tests", "test"}, func(module string) bool {
 		return strings.HasPrefix(s.Qualified()+".", module+".")
 	}))
 }
@@ -77,17 +77,17 @@ const (
 	Test
 	Document
 	Data
-	skipped // binary, minified or too large
+	Skipped // binary, minified or too large
 )
 
 // RoleOf judges by the path alone.
 func RoleOf(file string) Role {
 	dir, name := path.Split(file)
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	switch family := lang.Of(file).Family; {
-	case family == lang.Prose:
+	switch language := lang.Of(file); {
+	case language.Family == lang.Prose:
 		return Document
-	case family == lang.Data:
+	case language.Family == lang.Data || language.Has(lang.Configuration):
 		return Data
 	case strings.HasPrefix(stem, "test_") || stem == "tests" || stem == "conftest" ||
 		hasSuffix(stem, "_test", "_tests", "_spec", ".test", ".spec", ".test-d", "Test", "Tests", "_unittest", "-test"):
@@ -110,12 +110,12 @@ func RoleOf(file string) Role {
 }
 
 func roleOf(file, text string) Role {
-	role, family := RoleOf(file), lang.Of(file).Family
+	role := RoleOf(file)
 	dense := len(text) > 2000 && len(text) > 400*(strings.Count(text, "\n")+1)
 	head := text[:min(len(text), 600)]
 	switch {
-	case dense && (family == lang.JavaScript || family == lang.Data), hasSuffix(file, ".min.js", ".min.css", ".js.map", ".css.map"):
-		return skipped
+	case dense && lang.Of(file).Has(lang.Minified), hasSuffix(file, ".min.js", ".min.css", ".js.map", ".css.map"):
+		return Skipped
 	case role == Source && (strings.Contains(head, "DO NOT EDIT") || strings.Contains(head, "@generated")):
 		return Generated
 	}

@@ -224,12 +224,27 @@ func (ix *Index) scan(ctx context.Context) (*Snapshot, []change, error) {
 	skip := func(e walk.Entry) bool {
 		return e.Kind == walk.Dir && (e.Path == cache || foreign(filepath.Base(e.Path))) || e.Kind > walk.Dir
 	}
-	err := walk.Walk(ctx, ix.Root, walk.Options{Stat: true, MaxFiles: limit, Skip: skip}, func(e walk.Entry) error {
-		if id := *find(versionOf(e)); id != 0 {
+	unreadable := func(path string, _ error) {
+		mu.Lock()
+		defer mu.Unlock()
+		snap.Unreadable = append(snap.Unreadable, path+"/")
+	}
+	err := walk.Walk(ctx, ix.Root, walk.Options{Stat: true, Ignored: true, MaxFiles: limit, Skip: skip, Unreadable: unreadable}, func(e walk.Entry) error {
+		if id := *find(versionOf(e)); id != 0 && !e.Ignored {
 			snap.live[id-1] = true
-		} else if !ix.hidden(e.Path) {
-			mu.Lock()
-			defer mu.Unlock()
+			return nil
+		}
+		hidden := ix.hidden(e.Path)
+		mu.Lock()
+		defer mu.Unlock()
+		switch {
+		case hidden:
+			snap.Withheld = append(snap.Withheld, e.Path)
+		case e.Kind == walk.Dir:
+			snap.Ignored = append(snap.Ignored, e.Path+"/")
+		case e.Ignored:
+			snap.Ignored = append(snap.Ignored, e.Path)
+		default:
 			changes = append(changes, change{e, None})
 		}
 		return nil

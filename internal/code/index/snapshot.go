@@ -30,6 +30,7 @@ type Snapshot struct {
 	Parsed  int   // files that were parsed to make this snapshot
 	Missing int   // files that are not indexed yet; only from Peek
 	Unsaved error // why what was parsed could not be saved
+	Unseen
 
 	index    *Index
 	parts    []*part
@@ -38,6 +39,13 @@ type Snapshot struct {
 	listed   sync.Once
 	sorted   []FileID
 	paths    []string // of sorted
+}
+
+// Unseen lists, by path, what the index did not look at.
+type Unseen struct {
+	Ignored    []string // a folder ends in a slash
+	Withheld   []string // secret or denied
+	Unreadable []string
 }
 
 // part is a segment as one snapshot sees it.
@@ -70,7 +78,7 @@ func (s *Snapshot) count() {
 			}
 			p.liveFiles, p.liveBytes = p.liveFiles+1, p.liveBytes+size
 			switch Role(p.word(row, colRole)) {
-			case skipped:
+			case Skipped:
 				s.Skipped++
 			case Source:
 				s.Sources++
@@ -124,6 +132,9 @@ func (s *Snapshot) Role(id FileID) Role {
 	return Role(p.word(row, colRole))
 }
 
+// Sketched reports whether a file's words are indexed, but it has not been parsed yet.
+func (s *Snapshot) Sketched(FileID) bool { return false }
+
 // Hidden reports whether a file must stay out of results. Rules can change after a file is indexed,
 // so whoever shows a file asks first.
 func (s *Snapshot) Hidden(id FileID) bool { return s.index.hidden(s.Path(id)) }
@@ -134,7 +145,7 @@ func (s *Snapshot) All() ([]FileID, []string) {
 		byID := make([]string, len(s.live))
 		for _, p := range s.parts {
 			for row := range p.files() {
-				if id := p.base + FileID(row); s.live[id] && Role(p.word(row, colRole)) != skipped {
+				if id := p.base + FileID(row); s.live[id] && Role(p.word(row, colRole)) != Skipped {
 					byID[id], s.sorted = string(p.path(row)), append(s.sorted, id)
 				}
 			}
@@ -223,7 +234,7 @@ func (s *Snapshot) FileVectors(yield func(FileID, []byte) bool) {
 		row := 0
 		for vector := range slices.Chunk(p.record(int64(p.footer[vectorsAt]), int64(p.footer[tableAt])), s.index.Model.Dimensions) {
 			id := p.base + FileID(row)
-			if s.live[id] && Role(p.word(row, colRole)) != skipped && !yield(id, vector) {
+			if s.live[id] && Role(p.word(row, colRole)) != Skipped && !yield(id, vector) {
 				return
 			}
 			row++
@@ -261,19 +272,6 @@ func (s *Snapshot) Postings(key term.Key) iter.Seq[Posting] {
 			}
 		}
 	}
-}
-
-// Holders returns the files that hold a term, in the order of their paths.
-func (s *Snapshot) Holders(key term.Key) (ids []FileID) {
-	for p := range s.Postings(key) {
-		ids = append(ids, p.File)
-	}
-	slices.SortFunc(ids, func(a, b FileID) int {
-		pa, ra := s.locate(a)
-		pb, rb := s.locate(b)
-		return slices.Compare(pa.path(ra), pb.path(rb))
-	})
-	return ids
 }
 
 // EachChunk calls visit for the chunks that hold the term. A chunk that has others inside it may come

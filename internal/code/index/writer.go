@@ -3,6 +3,7 @@ package index
 import (
 	"encoding/binary"
 	"path"
+	"slices"
 	"strings"
 
 	"lathe/internal/code/embed"
@@ -32,7 +33,7 @@ func (w *writer) add(s source) {
 	lines := syntax.SplitLines(s.text)
 	chunks, owners := divide(s.path, s.parsed, lines)
 	length := int32(0)
-	if s.role != skipped {
+	if s.role != Skipped {
 		length = w.addWords(s, lines, chunks, owners)
 		w.addFacts(s, owners)
 		w.endFile(int32(len(w.rows) / rowSize))
@@ -92,8 +93,12 @@ func (w *writer) addWords(s source, lines *syntax.Lines, chunks []Chunk, owners 
 }
 
 func (w *writer) addFacts(s source, owners []int32) {
+	language := lang.Of(s.path)
 	for i := range s.parsed.Symbols {
 		symbol := &s.parsed.Symbols[i]
+		if language.Has(lang.ImplicitInterfaces) && s.parsed.InInterface(symbol) {
+			w.fact(requires(symbol.Name))
+		}
 		if int(symbol.Line) < len(owners) && owners[symbol.Line] >= 0 {
 			place := inName
 			if symbol.Declared || symbol.Kind >= syntax.Field {
@@ -105,12 +110,8 @@ func (w *writer) addFacts(s source, owners []int32) {
 	for _, name := range s.parsed.Names {
 		w.fact(term.Uses(name.Text))
 	}
-	family := lang.Of(s.path).Family
 	for _, imp := range s.parsed.Imports {
-		last := imp.Path[strings.LastIndexAny(imp.Path, ".:")+1:]
-		if family == lang.JavaScript || family == lang.C || family == lang.Ruby || family == lang.Go {
-			last = Stem(imp.Path)
-		}
+		last := ImportedStem(language, &imp)
 		if reexports(imp.Statement, s.path) && imp.Alias != "" && owners[imp.Line] >= 0 {
 			w.inverter.add(w.id(term.Defines(imp.Alias)), owners[imp.Line], inBody)
 		}
@@ -120,14 +121,15 @@ func (w *writer) addFacts(s source, owners []int32) {
 			w.fact(term.Uses(imp.Name))
 		}
 	}
-	if family == lang.JVM || family == lang.PHP {
+	if language.Has(lang.DeclaresPackage) {
 		w.fact(term.Package(s.parsed.Package))
 	}
 }
 
 // reexports reports whether an import is there to offer its name to other files.
 func reexports(statement, file string) bool {
-	return strings.HasPrefix(statement, "pub use") || strings.HasPrefix(statement, "export {") || path.Base(file) == "__init__.py"
+	starts := func(prefix string) bool { return strings.HasPrefix(statement, prefix) }
+	return slices.ContainsFunc(lang.Of(file).Reexports, starts) || strings.HasPrefix(path.Base(file), "__init__.")
 }
 
 // addVectors appends a vector for each chunk to buf, and keeps their mean for the file.

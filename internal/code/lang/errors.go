@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,19 +17,19 @@ import (
 
 // NewErrors returns the syntax errors that after has and before had not. A grammar also rejects
 // some valid code, so errors that were there already never count.
-func NewErrors(file, before, after string) []syntax.Error {
-	now := errorsIn(file, after)
+func NewErrors(ctx context.Context, file, before, after string) []syntax.Error {
+	now := errorsIn(ctx, file, after)
 	if len(now) == 0 {
 		return nil
 	}
-	old := errorsIn(file, before)
-	if len(now) <= len(old) {
+	old := errorsIn(ctx, file, before)
+	if len(now) <= len(old) || ctx.Err() != nil {
 		return nil
 	}
 	// These grammars stumble on many valid files, mostly over macros. They are believed about a lost
 	// bracket, and otherwise only in a file that they could read before, away from any macro.
-	rules := Of(file).rules
-	doubtful := (rules == &c || rules == &cpp || rules == &kotlin) && slices.Contains([][2]int{{}, unclosed(before)}, unclosed(after))
+	language := Of(file)
+	doubtful := language.Has(looseGrammar) && slices.Contains([][2]int{{}, unclosed(before)}, unclosed(after))
 	if doubtful && (len(old) > 0 || strings.TrimSpace(before) == "") {
 		return nil
 	}
@@ -41,7 +42,7 @@ func NewErrors(file, before, after string) []syntax.Error {
 	for _, e := range now {
 		if line := newLines.Trimmed(int32(e.Line)); known[line] > 0 {
 			known[line]--
-		} else if !doubtful || rules == &kotlin || !hasMacro(newLines.Span(int32(max(e.Line-1, 1)), min(int32(e.Line+1), newLines.Count()))) {
+		} else if !doubtful || !language.Has(macros) || !hasMacro(newLines.Span(int32(max(e.Line-1, 1)), min(int32(e.Line+1), newLines.Count()))) {
 			added = append(added, e)
 		}
 	}
@@ -59,13 +60,13 @@ func unclosed(text string) [2]int {
 	return [2]int{strings.Count(text, "{") - strings.Count(text, "}"), strings.Count(text, "(") - strings.Count(text, ")")}
 }
 
-func errorsIn(file, text string) []syntax.Error {
+func errorsIn(ctx context.Context, file, text string) []syntax.Error {
 	switch l := Of(file); {
 	case strings.TrimSpace(text) == "" || len(text) > maxParsed:
 	case l.Family == Go:
 		return golang.Errors(text)
-	case l.rules != nil:
-		return l.rules.get().errors(text)
+	case l.grammar != nil:
+		return l.grammar.get().errors(ctx, text)
 	case path.Ext(file) == ".json":
 		var value json.RawMessage
 		if err, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &value)); ok && !strings.Contains(err.Error(), "'/'") {
@@ -75,9 +76,9 @@ func errorsIn(file, text string) []syntax.Error {
 	return nil
 }
 
-func (g *grammar) errors(text string) (found []syntax.Error) {
+func (g *grammar) errors(ctx context.Context, text string) (found []syntax.Error) {
 	lines := syntax.SplitLines(text)
-	g.tree.Parse(g.prepared(text), func(root tree.Node) {
+	g.tree.Parse(ctx, g.prepared(text), func(root tree.Node) {
 		covered := 0 // errors inside an error are its echoes
 		report := func(n tree.Node) {
 			switch {

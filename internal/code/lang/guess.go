@@ -7,6 +7,9 @@ import (
 	"lathe/internal/code/syntax"
 )
 
+// maxGuessedDepth keeps guess linear, as it reads each line once for every definition around it.
+const maxGuessedDepth = 8
+
 // guess outlines source that has no grammar here. It finds definitions by the keywords and shapes
 // that most languages share, and their ends by indentation.
 func guess(text string) *syntax.File {
@@ -16,7 +19,7 @@ func guess(text string) *syntax.File {
 			b.Current = b.Symbols[b.Current].Parent
 		}
 		name, kind := guessDefinition(b.Trimmed(line), b.Trimmed(line+1))
-		if name == "" || kind > syntax.Method && b.Current != syntax.Top {
+		if name == "" || kind > syntax.Method && b.Current != syntax.Top || b.Depth() == maxGuessedDepth {
 			continue
 		}
 		start, receiver := b.Offset(line), ""

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -59,7 +60,7 @@ func chain(f *syntax.File, ref syntax.Ref) string {
 func TestSymbolsAndCalls(t *testing.T) {
 	for _, c := range samples {
 		for _, text := range []string{c.text, strings.ReplaceAll(c.text, "\n", "\r\n")} {
-			f := parse(c.file, text)
+			f := parse(t.Context(), c.file, text)
 			var calls []string
 			for _, u := range f.Uses {
 				if u.Call {
@@ -74,7 +75,7 @@ func TestSymbolsAndCalls(t *testing.T) {
 					t.Errorf("%s: got %+v", c.file, s)
 				}
 			}
-			if errors := errorsIn(c.file, text); errors != nil {
+			if errors := errorsIn(t.Context(), c.file, text); errors != nil {
 				t.Errorf("%s: got errors %v", c.file, errors)
 			}
 		}
@@ -87,7 +88,7 @@ func TestDamagedSource(t *testing.T) {
 	for _, c := range samples {
 		for range 200 {
 			from, to := random.IntN(len(c.text)), random.IntN(len(c.text))
-			f := parse(c.file, c.text[:from]+c.text[to:])
+			f := parse(t.Context(), c.file, c.text[:from]+c.text[to:])
 			back := &syntax.File{}
 			back.DecodeSymbols(f.AppendSymbols(nil))
 			back.DecodeUses(f.AppendUses(nil))
@@ -106,7 +107,7 @@ func TestBrokenSyntaxKeepsTheRest(t *testing.T) {
 		"a.ts":   "function first() {}\nconst = = (\nfunction last() {}\n",
 		"A.java": "class A {\n void first() {}\n int ( ;\n void last() {}\n}\n",
 	} {
-		if got := outline(parse(file, text)); !strings.Contains(got, "first") || !strings.Contains(got, "last") {
+		if got := outline(parse(t.Context(), file, text)); !strings.Contains(got, "first") || !strings.Contains(got, "last") {
 			t.Errorf("%s: got %s", file, got)
 		}
 	}
@@ -132,7 +133,7 @@ func TestNewErrors(t *testing.T) {
 		{"a.txt", "", "(((", nil},
 	} {
 		var lines []int
-		for _, e := range NewErrors(c.file, c.before, c.after) {
+		for _, e := range NewErrors(t.Context(), c.file, c.before, c.after) {
 			lines = append(lines, e.Line)
 		}
 		if !reflect.DeepEqual(lines, c.lines) {
@@ -151,7 +152,7 @@ func TestLanguagesWithNoGrammar(t *testing.T) {
 		"a.scala": {"sealed trait Json\nobject Json {\n  private[core] final def parse(s: String): Json = ???\n}\n", "interface Json, class Json, method Json.parse"},
 		"tool":    {"#!/bin/sh\n# the function below\nset_up() {\n  echo type of\n}\nfunction tear-down {\n  :\n}\n", "function set_up, function tear-down"},
 	} {
-		if got := outline(parse(file, c[0])); got != c[1] {
+		if got := outline(parse(t.Context(), file, c[0])); got != c[1] {
 			t.Errorf("%s: got %s", file, got)
 		}
 	}
@@ -159,7 +160,19 @@ func TestLanguagesWithNoGrammar(t *testing.T) {
 
 func TestMacrosAroundDeclarations(t *testing.T) {
 	const source = "class A {\n  Table* imm_ GUARDED_BY(mu_);\n  void Put()\n      EXCLUSIVE_LOCKS_REQUIRED(mu_);\n};\nTEST_F(LogTest, Empty) { Put(); }\n"
-	if got := outline(parse("a.cc", source)); got != "class A, field A.imm_, method A.Put, method LogTest.Empty" {
+	if got := outline(parse(t.Context(), "a.cc", source)); got != "class A, field A.imm_, method A.Put, method LogTest.Empty" {
 		t.Error(got)
+	}
+}
+
+func TestAParseThatCannotFinishLeavesAnOutline(t *testing.T) {
+	const sound = "class A {\n  void f() { g(); }\n};\n"
+	if f := Parse(t.Context(), "a.h", sound+strings.Repeat("0x1f, 0x8b, 0x08, 0x00, 0xa7, 0x3c,\n", 35_000)); f.Parsed || outline(f) == "" {
+		t.Errorf("a table of bare bytes gave %s, parsed: %v", outline(f), f.Parsed)
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if f := Parse(ended, "a.h", sound); f.Parsed || !Parse(t.Context(), "a.h", sound).Parsed {
+		t.Error("the parse went on after its context ended")
 	}
 }

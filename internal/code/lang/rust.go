@@ -55,11 +55,12 @@ func rustGrammar() grammar {
 			}
 			return member("path", "name")(w, n)
 		},
-		"call_expression":   call(through("function")),
-		"macro_invocation":  call(through("macro")),
-		"token_tree":        rustTokens,
-		"struct_expression": through("name"),
-		"generic_function":  through("function"),
+		"call_expression":            call(through("function")),
+		"macro_invocation":           call(through("macro")),
+		"token_tree":                 rustTokens,
+		"struct_expression":          through("name"),
+		"generic_function":           through("function"),
+		"dynamic_type abstract_type": through("trait"),
 		"generic_type generic_type_with_turbofish reference_type pointer_type type_cast_expression": through("type"),
 		"reference_expression": through("value"),
 		"try_expression await_expression parenthesized_expression": through("<"),
@@ -94,12 +95,18 @@ func rustTokens(w *walker, n tree.Node) syntax.Ref {
 func rustImpl(w *walker, n tree.Node) syntax.Ref {
 	defer w.Leave(w.Enter())
 	self, receiver, inBody := w.self, w.receiver, w.inBody
-	w.rest(n, n.Find("type"), n.Find("body"))
+	w.rest(n, n.Find("trait"), n.Find("type"), n.Find("body"))
+	trait, first := w.visit(n.Find("trait")), len(w.Symbols)
 	w.self, w.inBody = w.visit(n.Find("type")), false
 	if w.receiver = syntax.OneLine(n.Find("type").Text(), 40); w.self >= 0 {
 		w.receiver = w.Names[w.self].Text
 	}
 	w.visit(n.Find("body"))
+	for i := first; i < len(w.Symbols) && trait >= 0; i++ {
+		if s := &w.Symbols[i]; s.Parent == w.Current && s.Kind.Callable() {
+			s.Bases = []syntax.Ref{trait}
+		}
+	}
 	w.self, w.receiver, w.inBody = self, receiver, inBody
 	return syntax.Unknown
 }

@@ -1,7 +1,7 @@
 package lang
 
 import (
-	"slices"
+	"context"
 	"strings"
 	"sync"
 	"unsafe"
@@ -64,19 +64,28 @@ func (g *grammar) prepared(text string) string {
 	return g.prepare(text)
 }
 
-// parse returns nil if tree-sitter gave up.
-func (g *grammar) parse(text string) (file *syntax.File) {
-	g.tree.Parse(g.prepared(text), func(root tree.Node) {
-		w := &walker{Builder: syntax.NewBuilder(text, g.comment), grammar: g, self: syntax.Unknown}
+// parse returns nil if tree-sitter gave up or ctx ended.
+func (g *grammar) parse(ctx context.Context, text string) *syntax.File {
+	b := syntax.NewBuilder(text, g.comment)
+	if !g.walk(ctx, b, text) {
+		return nil
+	}
+	return b.Finish()
+}
+
+// walk adds to b what it finds in code, which is b's text with any other language in it blanked.
+func (g *grammar) walk(ctx context.Context, b *syntax.Builder, code string) bool {
+	w := &walker{Builder: b, grammar: g, self: syntax.Unknown, ctx: ctx}
+	parsed := g.tree.Parse(ctx, g.prepared(code), func(root tree.Node) {
 		w.visit(root)
 		w.salvage()
-		file = &w.File
 	})
-	return file
+	return parsed && ctx.Err() == nil
 }
 
 type walker struct {
 	*syntax.Builder
+	ctx      context.Context
 	grammar  *grammar
 	self     syntax.Ref // the type whose body is being walked
 	receiver string     // its name, inside a block that adds methods to it
@@ -101,8 +110,15 @@ func (w *walker) salvage() {
 	for i := range w.Symbols {
 		defined[w.Symbols[i].Line] = true
 	}
+	lost := make([]bool, w.Count()+1)
+	end := int32(0) // the spans are in the order of their starts, so each line is marked once
+	for _, span := range w.lost {
+		for line := max(span[0], end+1); line <= span[1]; line++ {
+			lost[line], end = true, line
+		}
+	}
 	for _, s := range guess(w.Text).Symbols {
-		if !defined[s.Line] && slices.ContainsFunc(w.lost, func(span [2]int32) bool { return span[0] <= s.Line && s.Line <= span[1] }) {
+		if !defined[s.Line] && lost[s.Line] {
 			s.Parent = syntax.Top
 			w.Symbols = append(w.Symbols, s)
 		}
@@ -164,7 +180,9 @@ func (w *walker) inside(symbol int32, walk func()) {
 		w.self = w.Name(syntax.Bare, s.Name)
 	}
 	w.Current, w.receiver, w.inBody = symbol, "", s.Kind.Callable()
-	walk()
+	if w.ctx.Err() == nil {
+		walk()
+	}
 	w.Leave(block)
 	w.Current, w.self, w.receiver, w.inBody = current, self, receiver, inBody
 }
@@ -223,10 +241,8 @@ func (w *walker) field(n, name tree.Node, ref syntax.Ref) {
 		return
 	}
 	class := w.Symbols[method].Parent
-	for _, s := range w.Symbols[class:] {
-		if s.Parent == class && s.Name == strings.TrimLeft(name.Text(), "$@") {
-			return
-		}
+	if w.HasMember(class, strings.TrimLeft(name.Text(), "$@")) {
+		return
 	}
 	w.Current = class
 	w.Symbols[w.define(n, name, tree.Node{}, syntax.Field)].Type = ref

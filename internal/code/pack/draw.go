@@ -34,7 +34,7 @@ func Tree(roots []*graph.File, steps []graph.Step) (lines []string) {
 			}
 			where := fmt.Sprintf("%s  (line %d: %s)", s.To.Path, s.Line, s.Statement())
 			if s.Far == s.From {
-				where = fmt.Sprintf("%s:%d  %s", s.From.Path, s.Line, s.Statement())
+				where = fmt.Sprintf("%s:%d  %s%s", s.From.Path, s.Line, s.Statement(), through(s.Edge))
 			}
 			if lines = append(lines, indent+branch+where+"\n"); s.First {
 				draw(s.Far, indent+under)
@@ -48,6 +48,13 @@ func Tree(roots []*graph.File, steps []graph.Step) (lines []string) {
 		}
 	}
 	return lines
+}
+
+func through(e graph.Edge) string {
+	if e.Through == nil {
+		return ""
+	}
+	return "  (through " + e.Through.Qualified() + ")"
 }
 
 // Mermaid draws edges as a flowchart.

@@ -20,6 +20,12 @@ func Evidence(snap *index.Snapshot, question string, tokens int) string {
 	files := g.Files(".")
 	page.Add(fmt.Sprintf("## Structure\n\n%s, by folder:\n", wording.Count(len(files), "file")))
 	page.Add(Folders(pathsOf(files), min(tokens/12, 800)))
+	if unseen := Unseen(snap.Unseen); unseen != "" {
+		page.Add(unseen + "\n")
+	}
+	for _, name := range missingFiles(g, question) {
+		page.Add("\n" + NoSuchFile(g, name) + ".\n")
+	}
 
 	ids, names := rank.Mentions(snap, question)
 	var subjects []*graph.File
@@ -35,7 +41,7 @@ func Evidence(snap *index.Snapshot, question string, tokens int) string {
 			}
 		}
 		if len(defs) > 0 && !defs[0].Symbol().Kind.HasMembers() {
-			named = page.Add("\n## Uses of "+name+"\n\n"+Refs(g.Refs(name, defs), page.Left()/6)) || named
+			named = page.Add(uses(g, name, defs, page.Left()/6)) || named
 		}
 	}
 	subjects = subjects[:min(len(subjects), mostSubjects)]
@@ -56,11 +62,50 @@ func Evidence(snap *index.Snapshot, question string, tokens int) string {
 	return page.String()
 }
 
+// uses accounts for every mention of a name.
+func uses(g *graph.Graph, name string, defs []graph.Def, tokens int) string {
+	refs := g.Refs(name, defs)
+	doubts, _ := g.Account(name, defs, refs)
+	rest := Implementations(g.Implementations(defs), tokens/6) + Doubts(doubts, tokens/4)
+	return fmt.Sprintf("\n## Uses of %s (%d)\n\n", name, len(refs)) + Refs(refs, tokens-Tokens(rest)) + rest
+}
+
+// callers returns the edges that reach f through what it implements, and a line on those that are
+// too many to be of use.
+func callers(g *graph.Graph, f *graph.File) (edges []graph.Edge, leftOut string) {
+	const many = 150
+	var common []string
+	contracts := slices.DeleteFunc(g.Contracts(f), func(c graph.Contract) bool {
+		s := c.Declared.Symbol()
+		tooMany := g.Spread(s.Name) > many
+		if tooMany && !slices.Contains(common, s.Qualified()) {
+			common = append(common, s.Qualified())
+		}
+		return tooMany
+	})
+	if len(common) > 0 {
+		leftOut = "Callers through " + some(common) + " are left out.\n"
+	}
+	return g.Callers(contracts), leftOut
+}
+
 // dependencies lists every dependent before it spends anything on their uses.
 func dependencies(g *graph.Graph, f *graph.File, tokens int) string {
-	page, importers, imports := NewPage(tokens), g.Importers(f), g.Imports(f)
-	statement := func(e graph.Edge) string { return fmt.Sprintf("%s:%d: %s\n", e.From.Path, e.Line, e.Statement()) }
+	throughInterfaces, leftOut := callers(g, f)
+	importers, imports := slices.Concat(g.Importers(f), throughInterfaces), g.Imports(f)
+	var steps []graph.Step
+	for _, e := range importers {
+		steps = append(steps, graph.Step{Edge: e, Far: e.From})
+	}
+	account := leftOut + Doubts(g.HiddenDependents([]*graph.File{f}, steps, false), tokens/5) + Implementations(g.Implementations(f.Types()), tokens/10)
+	statement := func(e graph.Edge) string {
+		return fmt.Sprintf("%s:%d: %s%s\n", e.From.Path, e.Line, e.Statement(), through(e))
+	}
+	page := NewPage(tokens - Tokens(account))
 	page.Add(fmt.Sprintf("\n## %s\n\nDirect dependents (%d):\n", f.Path, len(importers)))
+	if unread := g.HiddenDependencies([]*graph.File{f}); len(unread) > 0 && unread[0].Reason == graph.NotParsed {
+		page.Add("This file was not parsed, so its edges in both directions are unknown.\n")
+	}
 	spare := page.Left() * 3 / 4
 	for _, e := range importers {
 		spare -= Tokens(statement(e))
@@ -73,15 +118,22 @@ func dependencies(g *graph.Graph, f *graph.File, tokens int) string {
 		spare -= Tokens(some.String())
 		return statement(e) + some.String()
 	})
+	direct := page.String() + account
+	page = NewPage(page.Left())
 	// One step past many files is most of a project: slow to work out, and too long to list.
 	const many, farthest = 25, 3
 	var indirect []graph.Step
 	depth := 1
-	for ; depth < farthest && len(importers)+len(indirect) <= many; depth++ {
+	for ; depth < farthest && leftOut == "" && len(importers)+len(indirect) <= many; depth++ {
 		indirect = slices.DeleteFunc(g.Reach([]*graph.File{f}, true, depth+1), func(s graph.Step) bool { return s.Depth == 1 || !s.First })
 	}
 	page.Add(fmt.Sprintf("It depends on (%d):\n", len(imports)))
 	page.List(len(imports), "dependencies", func(i int) string { return fmt.Sprintf("%s (line %d)\n", imports[i].To.Path, imports[i].Line) })
+	for _, d := range g.HiddenDependencies([]*graph.File{f}) {
+		if d.Reason == graph.Unresolved {
+			page.Add(fmt.Sprintf("not resolved (line %d): %s\n", d.Line, d.Text))
+		}
+	}
 	if len(indirect) > 0 && page.Add(fmt.Sprintf("Indirect dependents, up to %d steps away (%d):\n", depth, len(indirect))) {
 		some := NewPage(min(page.Left(), 600))
 		some.List(len(indirect), "files", func(i int) string { return fmt.Sprintf("%s (through %s)\n", indirect[i].Far.Path, indirect[i].To.Path) })
@@ -90,7 +142,7 @@ func dependencies(g *graph.Graph, f *graph.File, tokens int) string {
 	if depth < farthest {
 		page.Add("Dependents further away are left out.\n")
 	}
-	return page.String()
+	return direct + page.String()
 }
 
 // use is one line: where, inside what, and the source.

@@ -28,11 +28,20 @@ type Builder struct {
 	bindings []binding // by word
 	shadowed []shadow
 	refs     map[uint64]Ref
+	locals   []byte
+	members  map[member]bool // of the first so many symbols
+	listed   int
+}
+
+type member struct {
+	parent int32
+	name   string
 }
 
 // binding is what a word means at this point of the walk.
 type binding struct {
-	local Ref // Bare when it is not a local
+	local    Ref  // Bare when it is not a local
+	wasLocal bool // it is among Builder.locals
 	// The word's latest Name, which spares most map look-ups.
 	key uint64
 	ref Ref
@@ -51,6 +60,31 @@ func NewBuilder(text string, comments ...string) *Builder {
 		words: make(map[string]int32, hint), bindings: make([]binding, 0, hint), refs: make(map[uint64]Ref, hint),
 		File: File{Names: make([]Name, 0, hint), Uses: make([]Use, 0, len(text)/32)},
 	}
+}
+
+// Finish returns the file, as one whose imports and uses are known.
+func (b *Builder) Finish() *File {
+	b.Parsed, b.Locals = true, string(b.locals)
+	return &b.File
+}
+
+// Depth counts the symbols that are being walked.
+func (b *Builder) Depth() (depth int) {
+	for s := b.Current; s != Top; s = b.Symbols[s].Parent {
+		depth++
+	}
+	return depth
+}
+
+// HasMember reports whether a symbol of this name has been defined directly in parent.
+func (b *Builder) HasMember(parent int32, name string) bool {
+	if b.members == nil {
+		b.members = map[member]bool{}
+	}
+	for ; b.listed < len(b.Symbols); b.listed++ {
+		b.members[member{b.Symbols[b.listed].Parent, b.Symbols[b.listed].Name}] = true
+	}
+	return b.members[member{parent, name}]
 }
 
 func (b *Builder) word(text string) int32 {
@@ -113,6 +147,10 @@ func (b *Builder) Bind(name string, ref Ref) {
 	word := b.word(name)
 	b.shadowed = append(b.shadowed, shadow{word, b.bindings[word].local})
 	b.bindings[word].local = ref
+	if !b.bindings[word].wasLocal {
+		b.bindings[word].wasLocal = true
+		b.locals = append(append(b.locals, ' '), strings.TrimPrefix(name, "$")...)
+	}
 }
 
 // IsLocal reports whether name is bound.

@@ -63,6 +63,8 @@ func (f *File) codeSymbols(c *codec) {
 }
 
 func (f *File) codeUses(c *codec) {
+	c.flags(&f.Parsed, new(bool))
+	c.text(&f.Locals)
 	for i := range list(c, &f.Imports) {
 		imp := &f.Imports[i]
 		c.text(&imp.Path)

@@ -2,6 +2,8 @@
 // Nothing here depends on another file, so a change re-parses only the file that changed.
 package syntax
 
+import "strings"
+
 // File is what a parser found in one file.
 type File struct {
 	Package string   // as declared, with dots between its parts
@@ -9,6 +11,13 @@ type File struct {
 	Imports []Import
 	Names   []Name
 	Uses    []Use
+	Locals  string // the names of its local variables, each after a space
+	Parsed  bool   // false if it was only outlined, so that nothing is known of its imports and uses
+}
+
+// HasLocal reports whether a local variable somewhere in the file has the name.
+func (f *File) HasLocal(name string) bool {
+	return strings.Contains(f.Locals, " "+name+" ") || strings.HasSuffix(f.Locals, " "+name)
 }
 
 // Kind is the sort of thing that a symbol defines.
@@ -58,7 +67,7 @@ type Symbol struct {
 	Line       int32 // of the name
 	Start, End int32 // lines, with the doc comment
 	Type       Ref   // of its value, or of a function's result
-	Bases      []Ref // what it inherits or embeds
+	Bases      []Ref // what it inherits or embeds; for a member, the interfaces that its block implements
 }
 
 // Qualified is the name with its container.
@@ -133,4 +142,9 @@ func (f *File) Enclosing(line int32) (found *Symbol) {
 		}
 	}
 	return found
+}
+
+// InInterface reports whether a symbol of the file is a member of an interface.
+func (f *File) InInterface(s *Symbol) bool {
+	return s.Parent != Top && f.Symbols[s.Parent].Kind == Interface
 }

@@ -20,7 +20,7 @@ func Parse(text string) *syntax.File {
 	file, err := parse(text)
 	if err == nil {
 		w.file(file)
-		return &w.File
+		return w.Finish()
 	}
 	// An unclosed brace swallows the rest of the file, so each declaration is parsed by itself.
 	const header = "package p;"
@@ -38,7 +38,7 @@ func Parse(text string) *syntax.File {
 		w.file(file)
 		start = end
 	}
-	return &w.File
+	return w.Finish()
 }
 
 func startsDeclaration(line string) bool {

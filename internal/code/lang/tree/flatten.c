@@ -2,17 +2,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 // The part of tree-sitter's API used here. The Go binding links the library but does not export its
 // header; TestFlattenMatchesTheBinding fails if an upgrade changes these.
 typedef struct { uint32_t context[4]; const void *id, *tree; } TSNode;
 typedef struct { const void *tree, *id; uint32_t context[3]; } TSTreeCursor;
+typedef struct { uint32_t row, column; } TSPoint;
+typedef struct { void *payload; const char *(*read)(void *, uint32_t, TSPoint, uint32_t *); int encoding; void *decode; } TSInput;
+typedef struct { void *payload; uint32_t current_byte_offset; bool has_error; } TSParseState;
+typedef struct { void *payload; bool (*progress_callback)(TSParseState *); } TSParseOptions;
 void ts_set_allocator(void *, void *, void *, void *);
 void *ts_parser_new(void);
 void ts_parser_delete(void *);
 bool ts_parser_set_language(void *, const void *);
-void ts_parser_set_timeout_micros(void *, uint64_t);
-void *ts_parser_parse_string(void *, const void *, const char *, uint32_t);
+void *ts_parser_parse_with_options(void *, const void *, TSInput, TSParseOptions);
 void ts_tree_delete(void *);
 TSNode ts_tree_root_node(const void *);
 uint32_t ts_node_descendant_count(TSNode);
@@ -62,11 +66,41 @@ static void release(void *p) {
 
 void use_arenas(void) { ts_set_allocator(take, take_zeroed, resize, release); }
 
-static flat_node *parse(const void *language, const char *text, uint32_t size, uint64_t timeout, uint32_t *count) {
+// A parse may take this much of the processor, and so much more for each byte that it gets past.
+// Sound code needs a tenth of that. The clock is the thread's own, so a busy machine changes nothing.
+enum { GRACE_NS = 250 * 1000 * 1000, NS_PER_BYTE = 2000 };
+
+typedef struct {
+	const char *text;
+	uint32_t size;
+	const uint32_t *cancelled;
+	uint32_t checks;
+	int64_t started;
+} job;
+
+static int64_t thread_time(void) {
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static const char *read_text(void *payload, uint32_t offset, TSPoint point, uint32_t *size) {
+	job *j = payload;
+	*size = offset < j->size ? j->size - offset : 0;
+	return *size ? j->text + offset : "";
+}
+
+static bool should_stop(TSParseState *state) {
+	job *j = state->payload;
+	if (__atomic_load_n(j->cancelled, __ATOMIC_RELAXED)) return true;
+	if (++j->checks % 16) return false; // reading the clock is a system call
+	return thread_time() - j->started > GRACE_NS + (int64_t)state->current_byte_offset * NS_PER_BYTE;
+}
+
+static flat_node *parse(const void *language, job *j, uint32_t *count) {
 	void *parser = ts_parser_new();
 	ts_parser_set_language(parser, language);
-	ts_parser_set_timeout_micros(parser, timeout);
-	void *tree = ts_parser_parse_string(parser, NULL, text, size);
+	void *tree = ts_parser_parse_with_options(parser, NULL, (TSInput){.payload = j, .read = read_text}, (TSParseOptions){j, should_stop});
 	ts_parser_delete(parser);
 	if (!tree) return NULL;
 
@@ -93,9 +127,10 @@ static flat_node *parse(const void *language, const char *text, uint32_t size, u
 	return nodes;
 }
 
-flat_node *flatten(const void *language, const char *text, uint32_t size, uint64_t timeout, char *memory, uint32_t room, uint32_t *count) {
+flat_node *flatten(const void *language, const char *text, uint32_t size, const uint32_t *cancelled, char *memory, uint32_t room, uint32_t *count) {
 	arena.start = arena.next = memory, arena.end = memory + room, arena.spilled = false;
-	flat_node *nodes = parse(language, text, size, timeout, count);
+	job j = {text, size, cancelled, 0, thread_time()};
+	flat_node *nodes = parse(language, &j, count);
 	arena.start = arena.next = arena.end = NULL;
 	return nodes;
 }

@@ -9,8 +9,8 @@ typedef struct {
 	bool named, missing;
 } flat_node;
 
-// flatten parses text and returns its nodes, which the caller frees. It returns NULL when parsing
-// takes longer than timeout microseconds. It works in memory, which it does not keep.
-flat_node *flatten(const void *language, const char *text, uint32_t size, uint64_t timeout, char *memory, uint32_t room, uint32_t *count);
+// flatten parses text and returns its nodes, which the caller frees. It returns NULL once another
+// thread sets *cancelled, or when parsing gets on too slowly. It works in memory, which it does not keep.
+flat_node *flatten(const void *language, const char *text, uint32_t size, const uint32_t *cancelled, char *memory, uint32_t room, uint32_t *count);
 
 void use_arenas(void);

@@ -7,9 +7,10 @@ package tree
 import "C"
 
 import (
+	"context"
 	"iter"
 	"sync"
-	"time"
+	"sync/atomic"
 	"unsafe"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
@@ -50,14 +51,19 @@ type tree struct {
 }
 
 // Parse calls use with the root of text's tree, which is valid only during the call. It reports
-// false if it gave up, as recovery from errors can take time out of all proportion.
-func (g *Grammar) Parse(text string, use func(root Node)) bool {
-	timeout := 3*time.Second + time.Duration(len(text))*5*time.Microsecond
+// false if ctx ended or it gave up, as recovery from errors can take time out of all proportion.
+func (g *Grammar) Parse(ctx context.Context, text string, use func(root Node)) bool {
+	if ctx.Err() != nil {
+		return false
+	}
+	cancelled := new(uint32)
+	stop := context.AfterFunc(ctx, func() { atomic.StoreUint32(cancelled, 1) })
+	defer stop()
 	var count C.uint32_t
 	arena := arenas.Get().(*[1 << 20]uint64)
 	defer arenas.Put(arena)
 	nodes := C.flatten(g.language, (*C.char)(unsafe.Pointer(unsafe.StringData(text))), C.uint32_t(len(text)),
-		C.uint64_t(timeout.Microseconds()), (*C.char)(unsafe.Pointer(arena)), C.uint32_t(unsafe.Sizeof(*arena)), &count)
+		(*C.uint32_t)(cancelled), (*C.char)(unsafe.Pointer(arena)), C.uint32_t(unsafe.Sizeof(*arena)), &count)
 	if nodes == nil {
 		return false
 	}

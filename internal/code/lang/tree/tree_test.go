@@ -18,7 +18,7 @@ func TestFlattenMatchesTheBinding(t *testing.T) {
 		}
 		want := parser.Parse([]byte(text), nil)
 		cursor := want.Walk()
-		parsed := g.Parse(text, func(root Node) {
+		parsed := g.Parse(t.Context(), text, func(root Node) {
 			count := uint(1)
 			for n := range root.Descendants() {
 				for moved := cursor.GotoFirstChild(); !moved; {

@@ -1,0 +1,315 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"lathe/internal/code/lang"
+	"lathe/internal/code/syntax"
+)
+
+// Implementations returns the types that implement or extend a type, the methods that override a
+// method, or the bodies of a prototype.
+func (g *Graph) Implementations(defs []Def) (found []Def) {
+	for _, d := range defs {
+		switch s := d.Symbol(); {
+		case !s.Kind.HasMembers():
+			for _, other := range g.defining(s.Name) {
+				if other.File.kin(d.File) && slices.Contains(g.overridden(other), d) {
+					found = append(found, other)
+				}
+			}
+		case !d.File.has(lang.ImplicitInterfaces):
+			found = append(found, g.subtypes(d)...)
+		case s.Kind == syntax.Interface:
+			found = append(found, g.satisfiers(d)...)
+		}
+	}
+	found = slices.DeleteFunc(found, func(d Def) bool { return d.File.Hidden() })
+	slices.SortFunc(found, compareDefs)
+	return slices.Compact(found)
+}
+
+// owners returns the type that a member belongs to. Build variants and partial types give several.
+func (g *Graph) owners(d Def) []Def {
+	s := d.Symbol()
+	if name := receiver(d.File, s); name != "" {
+		return g.lookUp(d.File, name, s.Parent).defs
+	}
+	if s.Parent == syntax.Top || !d.File.parsed.Symbols[s.Parent].Kind.HasMembers() {
+		return nil
+	}
+	return []Def{{d.File, s.Parent}}
+}
+
+// bases returns the project's types that d names as its own bases.
+func (g *Graph) bases(d Def) (types []Def) {
+	for _, ref := range d.Symbol().Bases {
+		for _, base := range g.meaningOf(d.File, ref).defs {
+			if base.Symbol().Kind.HasMembers() {
+				types = append(types, base)
+			}
+		}
+	}
+	return types
+}
+
+// withSupertypes adds to the types all that they inherit from.
+func (g *Graph) withSupertypes(types []Def) []Def {
+	types = slices.Clone(types)
+	for i := 0; i < len(types); i++ {
+		for _, base := range g.bases(types[i]) {
+			if !slices.Contains(types, base) {
+				types = append(types, base)
+			}
+		}
+	}
+	return types
+}
+
+// subtypes returns the types that inherit from root, however indirectly.
+func (g *Graph) subtypes(root Def) []Def {
+	types, seen := []Def{root}, map[Def]bool{root: true}
+	for i := 0; i < len(types); i++ {
+		base := types[i]
+		for _, f := range g.using(base.Symbol().Name, []Def{base}) {
+			for j := range f.Syntax().Symbols {
+				d := Def{f, int32(j)}
+				if !slices.Contains(g.bases(d), base) {
+					continue
+				}
+				heirs := []Def{d}
+				if !d.Symbol().Kind.HasMembers() { // a member of a block that implements base
+					heirs = g.owners(d)
+				}
+				for _, heir := range heirs {
+					if !seen[heir] {
+						seen[heir], types = true, append(types, heir)
+					}
+				}
+			}
+		}
+	}
+	return types[1:]
+}
+
+// overridden returns the declarations whose callers may end up in d.
+func (g *Graph) overridden(d Def) (declared []Def) {
+	s := d.Symbol()
+	if s.Kind.Callable() && !s.Declared && !s.Private && d.File.has(lang.SplitDefinitions) {
+		for _, other := range g.defining(s.Name) {
+			if o := other.Symbol(); o.Declared && !o.Private && other.File.kin(d.File) && lastPart(o.Container) == lastPart(s.Container) {
+				declared = append(declared, other)
+			}
+		}
+	}
+	if !s.Kind.Callable() {
+		return declared
+	}
+	owners := g.owners(d)
+	if d.File.has(lang.ImplicitInterfaces) {
+		return g.satisfied(owners, s.Name)
+	}
+	for _, base := range g.withSupertypes(append(g.bases(d), owners...)) {
+		if slices.Contains(owners, base) {
+			continue
+		}
+		for _, member := range base.members(s.Name) {
+			if member.Symbol().Kind.Callable() && !member.Symbol().Private {
+				declared = append(declared, member)
+			}
+		}
+	}
+	return declared
+}
+
+// satisfied returns the methods of one name in the interfaces that any of the types satisfies.
+func (g *Graph) satisfied(types []Def, name string) (declared []Def) {
+	if len(types) == 0 {
+		return nil
+	}
+	for _, method := range g.requiring(name) {
+		wanted := Def{method.File, method.Symbol().Parent}
+		if slices.ContainsFunc(types, func(t Def) bool { return g.satisfies(t, wanted) }) {
+			declared = append(declared, method)
+		}
+	}
+	return declared
+}
+
+// requiring returns the methods of one name in implicit interfaces.
+func (g *Graph) requiring(name string) []Def {
+	defs, ok := g.required[name]
+	if !ok {
+		for _, f := range g.loaded(g.snap.Requiring(name)) {
+			defs = append(defs, f.named(name, func(s *syntax.Symbol) bool { return f.has(lang.ImplicitInterfaces) && f.parsed.InInterface(s) })...)
+		}
+		g.required[name] = defs
+	}
+	return defs
+}
+
+// satisfiers returns the types that have every method of an implicit interface.
+func (g *Graph) satisfiers(wanted Def) (types []Def) {
+	for _, method := range g.methodSet(wanted) {
+		for _, other := range g.defining(method.Symbol().Name) {
+			for _, t := range g.owners(other) {
+				if g.satisfies(t, wanted) {
+					types = append(types, t)
+				}
+			}
+		}
+	}
+	return types
+}
+
+func (g *Graph) methodSet(iface Def) (methods []Def) {
+	for _, t := range g.withSupertypes([]Def{iface}) {
+		symbols := t.File.Syntax().Symbols
+		for i := t.Index + 1; int(i) < len(symbols) && symbols[i].Parent == t.Index; i++ {
+			methods = append(methods, Def{t.File, i})
+		}
+	}
+	return methods
+}
+
+// satisfies compares methods by their names and by how many parameters and results they have.
+func (g *Graph) satisfies(t, wanted Def) bool {
+	if t.Symbol().Kind == syntax.Interface || !t.File.kin(wanted.File) {
+		return false
+	}
+	fits, ok := g.fitting[[2]Def{t, wanted}]
+	if ok {
+		return fits
+	}
+	fits = !slices.ContainsFunc(g.methodSet(wanted), func(method Def) bool {
+		return !slices.ContainsFunc(g.memberOf(t, method.Symbol().Name).defs, func(own Def) bool {
+			return own.Symbol().Kind == syntax.Method && sameShape(own.Symbol(), method.Symbol())
+		})
+	})
+	g.fitting[[2]Def{t, wanted}] = fits
+	return fits
+}
+
+// sameShape gives a signature that was cut short the benefit of the doubt.
+func sameShape(a, b *syntax.Symbol) bool {
+	return strings.HasSuffix(a.Signature, "…") || strings.HasSuffix(b.Signature, "…") || shapeOf(a) == shapeOf(b)
+}
+
+// shapeOf counts a method's parameters and its results.
+func shapeOf(s *syntax.Symbol) (counts [2]int) {
+	_, rest, _ := strings.Cut(s.Signature, s.Name+"(")
+	list, depth, inItem := 0, 1, false
+	for _, r := range rest {
+		switch {
+		case r == ' ':
+		case r == ',' && depth == 1:
+			inItem = false
+		case r == ')' && depth == 1 && list == 0:
+			list, depth, inItem = 1, 0, false
+		case r == '(' && depth == 0 && !inItem: // a list of results
+			depth++
+		case r == ')' || r == ']' || r == '}':
+			depth--
+		default:
+			if !inItem {
+				counts[list]++
+			}
+			inItem = true
+			if r == '(' || r == '[' || r == '{' {
+				depth = max(depth, 1) + 1
+			}
+		}
+	}
+	return counts
+}
+
+// A Contract is a declaration in another file that a file's definition implements.
+type Contract struct {
+	Declared, Body Def
+}
+
+// Contracts returns the interface methods, base methods and prototypes that f implements.
+func (g *Graph) Contracts(f *File) (contracts []Contract) {
+	if !f.language.Linked() {
+		return nil
+	}
+	for i := range f.Syntax().Symbols {
+		body := Def{f, int32(i)}
+		for _, declared := range g.overridden(body) {
+			if declared.File != f && !declared.File.Hidden() {
+				contracts = append(contracts, Contract{declared, body})
+			}
+		}
+	}
+	return contracts
+}
+
+// Callers returns an edge from each file that calls one of the contracts, which belong to one file,
+// and has no edge to that file otherwise.
+func (g *Graph) Callers(contracts []Contract) (edges []Edge) {
+	linked := map[*File]bool{}
+	for _, c := range contracts {
+		target, name := c.Body.File, c.Declared.Symbol().Name
+		for _, f := range g.using(name, []Def{c.Declared}) {
+			if f == target || linked[f] {
+				continue
+			}
+			for _, use := range f.Syntax().Uses {
+				if f.parsed.Names[use.Name].Text != name || !slices.Contains(g.meaningOf(f, use.Name).defs, c.Declared) || !g.mayReceive(f, use, c.Body) {
+					continue
+				}
+				linked[f] = true
+				if !slices.ContainsFunc(g.Imports(f), func(e Edge) bool { return e.To == target }) {
+					edges = append(edges, Edge{From: f, To: target, Line: use.Line, Through: c.Declared.Symbol()})
+				}
+				break
+			}
+		}
+	}
+	slices.SortFunc(edges, compareSources)
+	return edges
+}
+
+// mayReceive reports whether the receiver of a call can be of the type that has the method. It cannot
+// if it is known to be another heir of the same base.
+func (g *Graph) mayReceive(f *File, use syntax.Use, method Def) bool {
+	owners := g.owners(method)
+	if len(owners) == 0 || f.has(lang.ImplicitInterfaces) {
+		return true
+	}
+	var types []Def
+	if name := f.parsed.Names[use.Name]; name.Of != syntax.Bare {
+		types = g.typesOf(g.meaningOf(f, name.Of))
+	} else if name.Scope != syntax.Top {
+		types = g.owners(Def{f, name.Scope})
+	}
+	possible := g.withSupertypes(append(g.bases(method), owners...))
+	return len(types) == 0 || slices.ContainsFunc(types, func(t Def) bool {
+		return t.Symbol().Kind == syntax.Interface || t.Symbol().Kind == syntax.Type || slices.Contains(possible, t)
+	})
+}
+
+// typesOf follows variables and functions to the project's types that they yield.
+func (g *Graph) typesOf(m meaning) []Def {
+	for range 8 {
+		if len(m.defs) == 0 || m.defs[0].Symbol().Kind.HasMembers() {
+			return m.defs
+		}
+		m = g.meaningOf(m.defs[0].File, m.defs[0].Symbol().Type)
+	}
+	return nil
+}
+
+// Types returns the types that a file defines.
+func (f *File) Types() (types []Def) {
+	for i, s := range f.Syntax().Symbols {
+		if s.Kind < syntax.Module {
+			types = append(types, Def{f, int32(i)})
+		}
+	}
+	return types
+}
+
+// Spread is about how many files use a name, whatever they mean by it.
+func (g *Graph) Spread(name string) int { return len(g.snap.Using(name)) }
