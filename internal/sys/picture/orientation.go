@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"image"
+	"image/draw"
 )
 
 // EXIF numbers the ways to turn and mirror an image from 1 to 8.
@@ -58,6 +59,8 @@ func upright(img image.Image, orientation int) image.Image {
 		}
 		return x, y
 	}
+	source := image.NewRGBA(image.Rectangle{Max: size})
+	draw.Draw(source, source.Bounds(), img, img.Bounds().Min, draw.Src)
 	turned := image.NewRGBA(image.Rectangle{Max: image.Pt(place(size.X, size.Y))})
 	for y := range size.Y {
 		for x := range size.X {
@@ -69,7 +72,7 @@ func upright(img image.Image, orientation int) image.Image {
 				from.Y = size.Y - 1 - y
 			}
 			toX, toY := place(x, y)
-			turned.Set(toX, toY, img.At(from.X, from.Y))
+			turned.SetRGBA(toX, toY, source.RGBAAt(from.X, from.Y))
 		}
 	}
 	return turned

@@ -26,7 +26,7 @@ const (
 	MaxPixels = 100_000_000
 )
 
-// Decoding takes up to ten bytes a pixel, so images larger than this take turns.
+// Decoding takes up to fifteen bytes a pixel, so images larger than this take turns.
 const manyPixels = 2_000_000
 
 var decodingLarge sync.Mutex
@@ -96,20 +96,31 @@ func convert(data []byte, format string, size image.Point) (Picture, error) {
 	if img = upright(shrink(img), turn); turn >= firstSideways {
 		size = image.Pt(size.Y, size.X)
 	}
-	var out bytes.Buffer
+	var out limitedBuffer
 	if format != "jpeg" { // screenshots stay sharp if they can
-		if err := png.Encode(&out, img); err == nil && out.Len() <= MaxBytes {
-			return Picture{"image/png", out.Bytes(), img.Bounds().Size(), size}, nil
+		if err := png.Encode(&out, img); err == nil {
+			return Picture{"image/png", bytes.Clone(out), img.Bounds().Size(), size}, nil
 		}
 		img = onWhite(img)
 	}
 	for quality := 85; quality > 0; quality -= 20 {
-		out.Reset()
-		if err := jpeg.Encode(&out, img, &jpeg.Options{Quality: quality}); err == nil && out.Len() <= MaxBytes {
-			return Picture{"image/jpeg", out.Bytes(), img.Bounds().Size(), size}, nil
+		out = out[:0]
+		if err := jpeg.Encode(&out, img, &jpeg.Options{Quality: quality}); err == nil {
+			return Picture{"image/jpeg", bytes.Clone(out), img.Bounds().Size(), size}, nil
 		}
 	}
 	return Picture{}, errors.New("an image that stays too large when compressed")
+}
+
+// limitedBuffer stops an encoder as soon as its output is too large to send.
+type limitedBuffer []byte
+
+func (b *limitedBuffer) Write(p []byte) (int, error) {
+	if len(*b)+len(p) > MaxBytes {
+		return 0, bytes.ErrTooLarge
+	}
+	*b = append(*b, p...)
+	return len(p), nil
 }
 
 // shrink at most halves img in each step. That lets every pixel count, in a

@@ -135,6 +135,7 @@ func (f *Files) read(ctx context.Context, path string, w window, stated *textfil
 	}
 	// A masked result reads otherwise once the user lets the secret through.
 	f.sawRead(g.ID, c, w, v, f.ws.Masked(v.Text) == v.Text)
+	c.raw = nil // or the result would keep the whole file in memory
 	v.Withheld = func() { f.forget(c) }
 	return v.Result, nil
 }

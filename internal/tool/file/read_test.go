@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"image/jpeg"
 	"image/png"
 	"os"
+	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -174,5 +177,31 @@ func BenchmarkRead5KB(b *testing.B) {
 	for b.Loop() {
 		f.OutOfView()
 		k.Run(b.Context(), "Read", at("f.go"))
+	}
+}
+
+func TestPhotosReadAtOnceFitInMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("decodes 16 images of 12 megapixels")
+	}
+	var photo bytes.Buffer
+	k, _ := setup(t, nil)
+	k.Must(jpeg.Encode(&photo, image.NewYCbCr(image.Rect(0, 0, 4000, 3000), image.YCbCrSubsampleRatio420), nil))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	var group sync.WaitGroup
+	for i := range 16 {
+		name := fmt.Sprint(i, ".jpg")
+		k.Put(name, photo.String())
+		group.Go(func() {
+			if result := k.Run(t.Context(), "Read", at(name)); len(result.Media) != 1 {
+				t.Error(result.Text)
+			}
+		})
+	}
+	group.Wait()
+	runtime.ReadMemStats(&after)
+	if grown := (after.Sys - before.Sys) >> 20; grown > 150 {
+		t.Errorf("the process grew by %d MB", grown)
 	}
 }
