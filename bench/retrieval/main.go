@@ -107,6 +107,7 @@ func printRow(name string, values []float64) {
 
 func questions(engines []engine) {
 	rows, means := lines("repos.tsv")[1:], make([]float64, len(engines))
+	found, asked := make([]float64, len(engines)), 0
 	for _, row := range rows {
 		fields := strings.Split(row, "\t")
 		name, root := fields[0], fields[3]
@@ -123,12 +124,34 @@ func questions(engines []engine) {
 		for i, e := range engines {
 			for j, hits := range e.search(filepath.Join(*repos, name, root), queries, 10) {
 				scores[i] += ndcg(root, hits, slices.Concat(labelled[j].Relevant, labelled[j].Secondary)) / float64(len(queries))
+				if slices.ContainsFunc(firstFiles(hits), func(file string) bool { return isAmong(path.Join(root, file), labelled[j].Relevant) }) {
+					found[i]++
+				}
 			}
 			means[i] += scores[i] / float64(len(rows))
 		}
+		asked += len(queries)
 		printRow(name, scores)
 	}
 	printRow("NDCG@10", means)
+	for i := range found {
+		found[i] /= float64(asked)
+	}
+	printRow("In the first 5", found)
+}
+
+// firstFiles returns the first five distinct files of the hits.
+func firstFiles(hits []hit) (files []string) {
+	for _, h := range hits {
+		if len(files) < 5 && !slices.Contains(files, h.Path) {
+			files = append(files, h.Path)
+		}
+	}
+	return files
+}
+
+func isAmong(file string, targets []hit) bool {
+	return slices.ContainsFunc(targets, func(t hit) bool { return strings.HasSuffix("/"+file, "/"+t.Path) })
 }
 
 // ndcg counts each target once, at the first hit that covers it.

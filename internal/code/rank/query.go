@@ -15,6 +15,7 @@ import (
 
 // query is what can be read from the text of a search.
 type query struct {
+	text   string     // with its Chinese in English
 	words  []weighted // terms
 	names  []weighted // what looks like the name of a definition
 	places []place    // what looks like a file or a module
@@ -68,7 +69,7 @@ func (b *bag) heaviest(ceiling float64) []weighted {
 }
 
 func parse(text string) *query {
-	text = strings.TrimSpace(text[:min(len(text), maxQuery)])
+	text = strings.TrimSpace(spaced(text[:min(len(text), maxQuery)]))
 	for { // an issue template's instructions
 		before, rest, _ := strings.Cut(text, "<!--")
 		_, after, closed := strings.Cut(rest, "-->")
@@ -78,7 +79,9 @@ func parse(text string) *query {
 		text = before + after
 	}
 	title, body, _ := strings.Cut(text, "\n")
-	q := &query{symbol: len(strings.Fields(text)) == 1, report: len(term.Words(text)) > 30}
+	q := &query{text: inEnglish(text)}
+	q.symbol = q.text == text && len(strings.Fields(text)) == 1
+	q.report = len(term.Words(q.text)) > 30
 	words, names := &bag{at: map[string]int{}}, &bag{at: map[string]int{}}
 	emphasis := 1.0
 	if q.report && body != "" {
@@ -109,6 +112,7 @@ func addWords(b *bag, text string, weight float64, guess bool) {
 			previous = ""
 			continue
 		}
+		addTranslation(b, word, weight)
 		parts := term.Parts(nil, word)
 		for _, t := range term.Split(nil, word) {
 			switch {
@@ -125,14 +129,18 @@ func addWords(b *bag, text string, weight float64, guess bool) {
 			continue
 		}
 		if previous != "" {
-			b.add(term.Stem(previous+lower), weight*guessWeight, true)
+			b.add(term.Stem(previous+lower), weight*joinedWeight, true)
 		}
 		previous = lower
-		// Code shortens words: auth, config, conn.
-		for n := 3; n <= min(len(lower)-3, 6) && lower[n] < utf8.RuneSelf; n++ {
-			if short := lower[:n]; short != term.Stem(lower) {
-				b.add(short, weight*guessWeight, true)
-			}
+		addAbbreviations(b, lower, weight)
+	}
+}
+
+// addAbbreviations adds the ways in which code may shorten a word: auth, config, conn.
+func addAbbreviations(b *bag, word string, weight float64) {
+	for n := 3; n <= min(len(word)-3, 6) && word[n] < utf8.RuneSelf; n++ {
+		if short := word[:n]; short != term.Stem(word) {
+			b.add(short, weight*guessWeight, true)
 		}
 	}
 }

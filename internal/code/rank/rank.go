@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"lathe/internal/code/embed"
+	"lathe/internal/code/glossary"
 	"lathe/internal/code/index"
 	"lathe/internal/code/syntax"
 	"lathe/internal/code/term"
@@ -78,7 +79,7 @@ func score(snap *index.Snapshot, text string, limit int, keep func(string) bool)
 	s.lookUp()
 	s.findPlaces()
 	if model := snap.Model(); model != nil {
-		s.vector = model.NewEncoder().Encode(text)
+		s.vector = model.NewEncoder().Encode(s.text)
 	}
 	files := s.bestFiles(max(s.pool, limit), keep)
 	s.scoreChunks(files)
@@ -120,7 +121,8 @@ func (s *search) lookUp() {
 			}
 		}
 		l.weight *= s.rarity(sources, files)
-		if !w.derived {
+		// Chinese that no file holds is covered by its translation.
+		if !w.derived && (files > 0 || !strings.ContainsFunc(w.text, glossary.IsChinese)) {
 			s.total += l.weight
 		}
 		if files > 0 {

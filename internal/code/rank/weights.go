@@ -22,13 +22,15 @@ const (
 
 // How the parts of a query and of a file count.
 const (
-	titleWeight    = 5    // the first line of a report
-	pastedWeight   = 0.4  // its logs and code
-	guessWeight    = 0.25 // an abbreviation, or two words joined
-	nameCount      = 2    // a term in a definition's name counts as this many more
-	pathCount      = 4
-	weakDefinition = 0.3 // a field, a prototype or a re-export
-	typicalChunk   = 200 // words
+	titleWeight      = 5    // the first line of a report
+	pastedWeight     = 0.4  // its logs and code
+	guessWeight      = 0.25 // an abbreviation, or two words joined
+	joinedWeight     = 0.25
+	otherSenseWeight = 0.6
+	nameCount        = 2 // a term in a definition's name counts as this many more
+	pathCount        = 4
+	weakDefinition   = 0.3 // a field, a prototype or a re-export
+	typicalChunk     = 200 // words
 )
 
 // profile holds what differs between a phrase and a report.
