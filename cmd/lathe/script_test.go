@@ -31,7 +31,7 @@ import (
 //	model FILE          add to the model's script
 //	window TOKENS       make the model refuse a longer prompt
 //	requests N          check how many requests have come
-//	extends M N         check that request N is request M and more, byte for byte
+//	extends M N         check that request N is request M and more, byte for byte but for cache marks
 //	json FILE PATH RE   check a gjson path in a file or stdout ("..": its lines as an array)
 //	capture VAR FILE PATH   set a variable to such a value
 //	await FILE [RE]     wait for a file to exist, and to match
@@ -119,7 +119,9 @@ func requestsCommand(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func extendsCommand(ts *testscript.TestScript, neg bool, args []string) {
-	read := func(n string) string { return ts.ReadFile(filepath.Join(ts.Getenv("REQ"), n+".json")) }
+	read := func(n string) string {
+		return string(llmtest.Unmarked([]byte(ts.ReadFile(filepath.Join(ts.Getenv("REQ"), n+".json")))))
+	}
 	earlier, later := strings.TrimSuffix(read(args[0]), "]}]}"), read(args[1])
 	if n := llmtest.SharedPrefix([]byte(earlier), []byte(later)); n == len(earlier) == neg {
 		ts.Fatalf("the requests share %d of %d bytes; then come\n%.200s\nand\n%.200s", n, len(earlier), earlier[n:], later[n:])

@@ -66,7 +66,7 @@ func addProviderCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add NAME", Short: "Add a profile, or replace one", Args: cobra.ExactArgs(1),
 		Long:    "Add a profile, or replace one. These names, or --preset, fill in a service's API, URL and key variable:\n  " + strings.Join(names, ", "),
-		Example: "  lathe provider add deepseek --model deepseek-chat\n  lathe provider add work --api anthropic --base-url https://relay.example --key-env WORK_KEY --model sonnet",
+		Example: "  lathe provider add deepseek --model deepseek-flash\n  lathe provider add work --api anthropic --base-url https://relay.example --key-env WORK_KEY --model sonnet",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p.Name, p.Model = args[0], flagValue(cmd, "model")
 			if i := slices.Index(names, cmp.Or(preset, p.Name)); i >= 0 {
@@ -84,7 +84,7 @@ func addProviderCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&preset, "preset", "", "start from this `service`")
-	flags.StringVar(&p.API, "api", "", "the `API`: anthropic, openai or ollama; openai-responses or openai-chat to insist on one")
+	flags.StringVar(&p.API, "api", "", "the `API`: anthropic, openai, azure or ollama; openai-responses or openai-chat to insist on one")
 	flags.StringVar(&p.BaseURL, "base-url", "", "the server's `URL`")
 	flags.StringVar(&p.KeyEnv, "key-env", "", "the `variable` that holds the key")
 	flags.StringVar(&p.KeyCommand, "key-command", "", "a `command` that prints the key")

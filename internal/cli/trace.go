@@ -33,7 +33,7 @@ func traceCommand() *cobra.Command {
 			write := func(w io.Writer) error {
 				switch {
 				case request != 0:
-					return t.WriteRequest(w, request, raw)
+					return t.WriteRequest(w, cmd.ErrOrStderr(), request, raw)
 				case asHTML:
 					return t.WriteHTML(w)
 				case asJSON:

@@ -65,6 +65,8 @@ type Prompt struct {
 	// System is an opening of Base bytes, followed by these Facts.
 	Base  int    `json:"base"`
 	Facts []Fact `json:"facts,omitempty"`
+	// Shared is the length of the start of System that is the same in the project's other conversations.
+	Shared int `json:"shared,omitzero"`
 }
 
 // Fact is something that the model is told once, and again when it changes:
@@ -72,6 +74,8 @@ type Prompt struct {
 type Fact struct {
 	Key  string `json:"key"`
 	Text string `json:"text"`
+	// Shared marks one that seldom differs between conversations. Those come first, so that they share a cache.
+	Shared bool `json:"-"`
 }
 
 // Input is a message from the user.
@@ -97,7 +101,8 @@ type Note struct {
 }
 
 // Request is one exchange with a model. A turn's prompt and messages are the
-// state at this record; any other purpose carries its own.
+// state at this record; a fork carries only the messages that it adds to those,
+// and any other purpose carries its own.
 type Request struct {
 	llm.Attempt
 	System   string         `json:"system,omitempty"`
@@ -108,7 +113,7 @@ type Request struct {
 
 // Spent gives the request's price, unless it failed before anything was billed.
 func (r *Request) Spent() (spent Spent, paid bool) {
-	return Spent{r.Model, r.Usage, r.Cost}, r.Error == "" || r.Usage != llm.Usage{}
+	return Spent{r.Model, r.Usage, r.Cost, r.Purpose == llm.ForRefresh}, r.Error == "" || r.Usage != llm.Usage{}
 }
 
 // Answer is a reply that is part of the history.
@@ -140,6 +145,8 @@ type Spent struct {
 	Model string    `json:"model"`
 	Usage llm.Usage `json:"usage"`
 	Cost  *float64  `json:"cost"`
+	// Refresh marks one that only kept the cache warm.
+	Refresh bool `json:"refresh,omitzero"`
 }
 
 // Reason says why the state was restated.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
@@ -39,6 +40,13 @@ type Ledger struct {
 	Title   string         `json:"title,omitempty"`
 	Windows map[string]int `json:"windows,omitempty"`
 	Totals  []Total        `json:"totals,omitempty"`
+	Cached  Cached         `json:"cached,omitzero"`
+}
+
+// Cached says when the history was last read from a server's cache, or written to it.
+type Cached struct {
+	Model string    `json:"model"`
+	At    time.Time `json:"at"`
 }
 
 // Said is one of the user's messages.
@@ -56,10 +64,13 @@ type Total struct {
 	Requests int       `json:"requests"`
 	Cost     float64   `json:"cost"`
 	Unpriced bool      `json:"unpriced,omitzero"`
+	// Refreshes and RefreshCost are the part of those that only kept the cache warm.
+	Refreshes   int     `json:"refreshes,omitzero"`
+	RefreshCost float64 `json:"refresh_cost,omitzero"`
 }
 
 // OwnWords is the Name of a text block that holds a message of the user's.
-const OwnWords = "user"
+const OwnWords = llm.OwnWords
 
 // mostSeen bounds State.Seen. Forgetting costs only a fresh read, after a resume, before a file is overwritten.
 const mostSeen = 1000
@@ -84,6 +95,9 @@ func (s *State) Apply(r *Record) {
 	case r.Request != nil:
 		if spent, paid := r.Request.Spent(); paid {
 			s.spend(spent)
+		}
+		if usage := r.Request.Usage; r.Request.Continues() && usage.CacheRead+usage.CacheWrite > 0 {
+			s.Cached = Cached{r.Request.Model, r.Request.Started}
 		}
 	case r.Spent != nil:
 		s.spend(*r.Spent)
@@ -222,6 +236,12 @@ func (s *State) spend(spent Spent) {
 		total.Unpriced = true
 	} else {
 		total.Cost += *spent.Cost
+	}
+	if spent.Refresh {
+		total.Refreshes++
+	}
+	if spent.Refresh && spent.Cost != nil {
+		total.RefreshCost += *spent.Cost
 	}
 }
 

@@ -85,11 +85,13 @@ func RouteSettings(cfg *config.Config, r provider.Route) (settings []Setting) {
 }
 
 // tunables are the other variables and keys that change what lathe does.
-const tunables = `"provider" "fallbackModel" "summaryModel" "effortLevel" "passEnv"
+const tunables = `"provider" "fallbackModel" "summaryModel" "effortLevel" "passEnv" "modelOverrides"
 	ANTHROPIC_DEFAULT_FABLE_MODEL ANTHROPIC_DEFAULT_OPUS_MODEL ANTHROPIC_DEFAULT_SONNET_MODEL ANTHROPIC_DEFAULT_HAIKU_MODEL
 	ANTHROPIC_SMALL_FAST_MODEL CLAUDE_CODE_SUBAGENT_MODEL ANTHROPIC_CUSTOM_HEADERS ANTHROPIC_BETAS
 	OPENAI_BASE_URL OPENAI_API_KEY OLLAMA_HOST OLLAMA_CONTEXT_LENGTH LATHE_CONTEXT_WINDOW CLAUDE_CODE_MAX_OUTPUT_TOKENS MAX_THINKING_TOKENS
 	API_TIMEOUT_MS LATHE_STALL_TIMEOUT_MS LATHE_BACKOFF_MS CLAUDE_CODE_MAX_RETRIES DISABLE_PROMPT_CACHING
+	LATHE_MAX_WAIT_SECONDS LATHE_CACHE_SECONDS LATHE_CACHE_REFRESHES ENABLE_PROMPT_CACHING_1H CLAUDE_CODE_EFFORT_LEVEL
+	AWS_REGION AWS_PROFILE CLOUD_ML_REGION AZURE_OPENAI_ENDPOINT
 	https_proxy HTTPS_PROXY http_proxy HTTP_PROXY no_proxy NO_PROXY NODE_EXTRA_CA_CERTS CLAUDE_CODE_CLIENT_CERT CLAUDE_CODE_CLIENT_KEY
 	CLAUDE_CONFIG_DIR BASH_DEFAULT_TIMEOUT_MS BASH_MAX_TIMEOUT_MS MCP_TIMEOUT MCP_TOOL_TIMEOUT MAX_MCP_OUTPUT_TOKENS`
 
@@ -120,9 +122,9 @@ func NotCarriedOver(cfg *config.Config) (lines []string) {
 		`"outputStyle"`: "put the style in CLAUDE.md instead", `"availableModels"`: "models are not restricted",
 		`"attribution"`: "lathe adds no attribution", `"includeCoAuthoredBy"`: "lathe adds no attribution",
 		`"forceLoginMethod"`: "there is no login", `"cleanupPeriodDays"`: "conversations stay until you delete them",
-		`"awsAuthRefresh"`: "Bedrock is not supported", `"otelHeadersHelper"`: "lathe sends no telemetry",
+		`"awsAuthRefresh"`: "sign in to AWS before you start", `"gcpAuthRefresh"`: "sign in to Google before you start",
+		`"awsCredentialExport"`: "use credential_process in your AWS profile", `"otelHeadersHelper"`: "lathe sends no telemetry",
 		"CLAUDE_CODE_OAUTH_TOKEN": "subscription logins are for Claude Code alone", "CLAUDE_CODE_ENABLE_TELEMETRY": "lathe sends no telemetry",
-		"CLAUDE_CODE_USE_BEDROCK": "Bedrock is not supported", "CLAUDE_CODE_USE_VERTEX": "Vertex is not supported", "CLAUDE_CODE_USE_FOUNDRY": "Foundry is not supported",
 	}
 	for _, name := range slices.Sorted(maps.Keys(unused)) {
 		for _, d := range definitions(cfg, name) {

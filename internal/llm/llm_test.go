@@ -1,8 +1,8 @@
 package llm
 
 import (
-	"math"
 	"net/http"
+	"slices"
 	"testing"
 )
 
@@ -38,23 +38,47 @@ func TestTheServerMayOverrideWhatIsRetried(t *testing.T) {
 	}
 }
 
-func TestCost(t *testing.T) {
-	for _, c := range []struct {
-		id      string
-		usage   Usage
-		dollars float64
-	}{
-		{"claude-sonnet-5-6", Usage{Input: 1e6, Output: 1e6, CacheRead: 1e6, CacheWrite: 1e6, Searches: 100}, 2 + 10 + 0.1 + 2.5 + 1},
-		{"claude-opus-5-6-20261201", Usage{Input: 1e6}, 4},
-		{"anthropic/claude-haiku-5.5", Usage{Input: 100_000}, 0.01},
-		{"claude-haiku-5-5", Usage{Input: 50_000, CacheRead: 100_000, Output: 1000}, 5 * (0.005 + 0.001 + 0.0005)},
+func TestOnlyAPassingFaultInAStreamIsRetried(t *testing.T) {
+	for body, want := range map[string]bool{
+		`{"error":{"type":"overloaded_error"}}`: true, `{"error":{"code":"server_error"}}`: true, `{"error":{"code":502}}`: true,
+		`{"error":"the runner stopped"}`: true, `{"type":"modelStreamErrorException"}`: true, `{"type":"error","code":"rate_limit_exceeded"}`: true,
+		`{"error":{"code":"cyber_policy"}}`: false, `{"error":{"code":"never_heard_of"}}`: false, `{"error":{"code":400}}`: false,
+		`{"type":"validationException"}`: false, `{"error":{"code":"moderation_blocked"}}`: false,
 	} {
-		if got := Lookup(c.id).Price.Cost(c.usage); math.Abs(got-c.dollars) > 1e-9 {
-			t.Errorf("%s: $%v, want $%v", c.id, got, c.dollars)
+		if ParseError(0, nil, []byte(body)).Transient != want {
+			t.Errorf("%s: retried is not %v", body, want)
 		}
 	}
-	if model := Lookup("claude-sonnet-5-60"); model.Price != nil || model.Window == 0 {
-		t.Errorf("an unknown model is %+v", model)
+}
+
+func TestARoutersErrorGivesTheUpstreamsReason(t *testing.T) {
+	e := ParseError(400, nil, []byte(`{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long: 9000 tokens > 8000 maximum\"}}"}}}`))
+	if window, _ := e.Overflow(); window != 8000 {
+		t.Error(e)
+	}
+}
+
+func TestThinkTagsHoweverTheyAreSplit(t *testing.T) {
+	for text, want := range map[string][2]string{
+		"\n<think>a < b</think>\n\nSo <think> is a tag.": {"a < b", "So <think> is a tag."},
+		"<thing> one</think>":                            {"", "<thing> one</think>"},
+		"<think>cut </thi":                               {"cut </thi", ""},
+		" <th":                                           {"", " <th"},
+	} {
+		for size := 1; size <= len(text); size++ {
+			var tags thinkTags
+			got := map[Kind]string{}
+			for piece := range slices.Chunk([]byte(text), size) {
+				thought, answer := tags.split(string(piece))
+				got[KindReasoning] += thought
+				got[KindText] += answer
+			}
+			kind, rest := tags.flush()
+			got[kind] += rest
+			if got[KindReasoning] != want[0] || got[KindText] != want[1] {
+				t.Errorf("%q in pieces of %d: %q", text, size, got)
+			}
+		}
 	}
 }
 

@@ -26,7 +26,7 @@ const (
 	KindText      Kind = "text"      // Text
 	KindReasoning Kind = "reasoning" // Text, Signature
 	KindImage     Kind = "image"     // MediaType, Data
-	KindDocument  Kind = "document"  // MediaType, Data
+	KindDocument  Kind = "document"  // MediaType, Data; Text is what stands in for it where it cannot be sent
 	KindCall      Kind = "call"      // ID, Name, Input; Text holds arguments that were not a JSON object
 	KindResult    Kind = "result"    // ID, Content, IsError
 	KindOpaque    Kind = "opaque"    // Raw
@@ -44,10 +44,17 @@ type Block struct {
 	Input     json.RawMessage `json:"input,omitzero"`
 	Content   []Block         `json:"content,omitempty"`
 	IsError   bool            `json:"is_error,omitzero"`
+	// NativeID is the id that the server gave a call, if ID had to replace it. Only that server gets it back.
+	NativeID string `json:"native_id,omitempty"`
+	// FreeForm marks a call whose one argument, "input", was written as plain text.
+	FreeForm bool `json:"free_form,omitzero"`
 	// Raw is what an API wants back untouched. Only the adapter named by the
 	// message's Origin reads it.
 	Raw json.RawMessage `json:"raw,omitzero"`
 }
+
+// OwnWords is the Name of a text block that holds a message of the user's.
+const OwnWords = "user"
 
 // Message is one side's turn. It never changes once it is in a request, so
 // adapters encode it once and remember the bytes by its address.
@@ -98,4 +105,6 @@ type ToolSpec struct {
 	Schema      json.RawMessage `json:"schema"`
 	// Eager asks for the arguments as they are written, so that a long one can be watched.
 	Eager bool `json:"eager,omitzero"`
+	// Grammar, in Lark's notation, lets an API that can do so take the one argument, "input", as plain text.
+	Grammar string `json:"grammar,omitempty"`
 }

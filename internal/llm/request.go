@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"encoding/json"
 	"hash/crc32"
 	"net/http"
 	"slices"
@@ -19,6 +20,8 @@ const (
 	ForSummary Purpose = "summary"
 	ForTitle   Purpose = "title"
 	ForProbe   Purpose = "probe"
+	// ForRefresh repeats a turn's request only to keep it in the cache.
+	ForRefresh Purpose = "refresh"
 	// ForSearch gives the model the provider's own web search.
 	ForSearch Purpose = "search"
 )
@@ -41,36 +44,96 @@ type Params struct {
 	Effort    string  `json:"effort,omitempty"`
 	// Session lets a server route one conversation's requests to one cache.
 	Session string `json:"session,omitempty"`
+	// Shared is the length of the part of the system prompt that other conversations begin with too.
+	Shared int `json:"shared,omitzero"`
+	// Fork is set for a side job that starts with the conversation's prompt and this many of its messages.
+	Fork int `json:"fork,omitzero"`
 
 	// Client.Send fills in the rest.
-	API      string   `json:"api"`
-	Origin   string   `json:"origin"`
-	Model    string   `json:"model"`
-	Thinking Thinking `json:"thinking,omitempty"`
-	Window   int      `json:"window,omitzero"`
+	Encoding  int      `json:"encoding,omitzero"`
+	API       string   `json:"api"`
+	Origin    string   `json:"origin"`
+	Model     string   `json:"model"`
+	Thinking  Thinking `json:"thinking,omitempty"`
+	Window    int      `json:"window,omitzero"`
+	Betas     []string `json:"betas,omitempty"`
+	LongCache bool     `json:"long_cache,omitzero"`
 	// Without lists the optional features that this endpoint does not get.
 	Without []string `json:"without,omitempty"`
+	// Trial names the edits to the history that were tried in this request, and not kept.
+	Trial string `json:"trial,omitempty"`
 }
+
+// Encoding numbers the way that this version turns requests into bytes. That of lathe 0.1 is 0.
+const Encoding = 1
 
 // Has reports whether an optional feature may be used.
 func (p *Params) Has(feature string) bool { return !slices.Contains(p.Without, feature) }
 
-// ThreeLevels gives an effort for an API that knows only low, medium and high.
-func ThreeLevels(effort string) string {
-	if effort == "xhigh" || effort == "max" {
-		return "high"
-	}
-	return effort
+// Continues reports whether the request starts with the conversation, and so must be encoded as its turns are.
+func (p *Params) Continues() bool { return p.Purpose == ForTurn || p.Fork > 0 }
+
+// KeepsPlaces reports whether each message and block has the same index in the body as in the request.
+func (p *Params) KeepsPlaces() bool {
+	return slices.Contains([]string{"anthropic", "bedrock", "vertex"}, p.API) && p.Has(TextAfterResults)
 }
 
-// EachMessage gives the encoding of every message, calling encode only for
-// those that no earlier request in the same dialect held.
+// EachMessage gives the encoding of every message, as the endpoint can take it.
+// It calls encode only for those that no earlier request in the same dialect held.
 func (r *Request) EachMessage(encode func(*Message) []byte) [][]byte {
 	memo := r.Encoded
 	if memo == nil {
 		memo = new(Memo[[]byte])
 	}
-	return memo.Map(r.Model+" "+r.Origin+" "+strings.Join(r.Without, " "), r.Messages, encode)
+	variant := r.Model + " " + r.Origin + " " + strings.Join(r.Without, " ")
+	return memo.Map(variant, r.Messages, func(i int) []byte { return encode(r.Adapted(i)) })
+}
+
+// Adapted gives one of the messages as the endpoint can take it.
+func (r *Request) Adapted(i int) *Message {
+	if i == 0 {
+		return r.adapt(nil, r.Messages[i])
+	}
+	return r.adapt(r.Messages[i-1], r.Messages[i])
+}
+
+// CachePoints gives the messages after which the cache is to be marked, in order. One is
+// where the request before this one ended: a server looks back only so far for that by
+// itself. The other is the end, unless no later request will start with all of this one.
+func (r *Request) CachePoints() (points []int) {
+	if !r.Continues() || !r.Has(CacheMarks) {
+		return nil
+	}
+	last := len(r.Messages) - 1
+	for i := last; i > 0 && points == nil; i-- {
+		if r.Messages[i].Role == Assistant {
+			points = append(points, i-1)
+		}
+	}
+	if last >= 0 && r.Messages[last].Role == User && (r.Purpose == ForTurn || r.Purpose == ForRefresh) {
+		points = append(points, last)
+	}
+	return points
+}
+
+// CacheMark is the value of cache_control.
+func (p *Params) CacheMark() json.RawMessage {
+	if p.LongCache && p.Has(LongCache) {
+		return json.RawMessage(`{"type":"ephemeral","ttl":"1h"}`)
+	}
+	return json.RawMessage(`{"type":"ephemeral"}`)
+}
+
+// SystemParts splits the system prompt where other conversations stop sharing it.
+func (r *Request) SystemParts() []string {
+	switch {
+	case r.System == "":
+		return nil
+	case r.Shared > 0 && r.Shared < len(r.System):
+		return []string{r.System[:r.Shared], r.System[r.Shared:]}
+	default:
+		return []string{r.System}
+	}
 }
 
 // Memo remembers a value for each message of a history that mostly grows.
@@ -80,9 +143,9 @@ type Memo[T any] struct {
 	values   []T
 }
 
-// Map gives f of each message. A new variant forgets everything. The result is
+// Map gives f of the index of each message. A new variant forgets everything. The result is
 // valid until the next call.
-func (m *Memo[T]) Map(variant string, messages []*Message, f func(*Message) T) []T {
+func (m *Memo[T]) Map(variant string, messages []*Message, f func(int) T) []T {
 	same := 0
 	for variant == m.variant && same < min(len(messages), len(m.messages)) && messages[same] == m.messages[same] {
 		same++
@@ -90,8 +153,8 @@ func (m *Memo[T]) Map(variant string, messages []*Message, f func(*Message) T) [
 	clear(m.messages[same:])
 	clear(m.values[same:])
 	m.variant, m.messages, m.values = variant, append(m.messages[:same], messages[same:]...), m.values[:same]
-	for _, message := range messages[same:] {
-		m.values = append(m.values, f(message))
+	for i := same; i < len(messages); i++ {
+		m.values = append(m.values, f(i))
 	}
 	return m.values
 }
@@ -101,7 +164,7 @@ type Wire struct {
 	// Path is appended to the endpoint's base URL.
 	Path   string
 	Header http.Header
-	// Body is in pieces, so that a long history is never copied.
+	// Body is in pieces, so that a long history is never copied. Without one, the request is a GET.
 	Body [][]byte
 }
 

@@ -18,13 +18,19 @@ type Policy struct {
 	Backoff time.Duration
 	// Timeout bounds the wait for a reply to start. Stall bounds a silence in it.
 	Timeout, Stall time.Duration
+	// LongestWait is the most that a server may ask for before lathe gives up instead.
+	LongestWait time.Duration
 }
 
 // DefaultPolicy is the policy unless settings change it.
-var DefaultPolicy = Policy{Tries: 10, Backoff: 500 * time.Millisecond, Timeout: 10 * time.Minute, Stall: 2 * time.Minute}
+var DefaultPolicy = Policy{Tries: 10, Backoff: 500 * time.Millisecond, Timeout: 10 * time.Minute, Stall: 2 * time.Minute, LongestWait: 5 * time.Minute}
 
-// longestWait is the most that a server may ask for before lathe gives up instead.
-const longestWait = 5 * time.Minute
+const (
+	// billedTries bounds the tries at a reply that ends badly.
+	billedTries = 3
+	// Some servers crash on content that they cannot take. That is suspected at this try.
+	suspectContentAt = 3
+)
 
 // Retry announces another try. Whatever streamed before it is void.
 type Retry struct {
@@ -45,36 +51,53 @@ type Observer struct {
 	Committed func() bool
 	// GiveUp, if set, may end the tries early, as when another model can take over.
 	GiveUp func(try int, failure *Error) bool
+	// Remedies, if set, gives the caller's own remedies for a refusal of this request, the least harmful first.
+	Remedies func(*Request, *Error) []Remedy
+
+	// accepted is called when a reply shows that the server has taken the request.
+	accepted func()
 }
 
-// Send asks the model, trying again as the policy allows. The reply is never
-// nil; with an error it holds what arrived in the last try. The error is an
-// *Error, or the context's cause.
+// Send asks the model. It tries again as the policy allows, and looks for a
+// remedy if the request is refused. The reply is never nil; with an error it
+// holds what arrived in the last try. The error is an *Error, or the context's cause.
 func (c *Client) Send(ctx context.Context, req *Request, o Observer) (*Reply, error) {
 	o.fill()
 	if c.NoTools && len(req.Tools) > 0 {
 		return &Reply{}, &Error{Message: c.Model.ID + " cannot call tools", Advice: noToolsAdvice}
 	}
+	req.Without, req.Trial = c.dropped(), ""
+	reply, err := c.persist(ctx, req, &o, false)
+	refusal, failed := errors.AsType[*Error](err)
+	if failed && refusal.curable() && req.Purpose != ForRefresh && ctx.Err() == nil && !o.Committed() {
+		reply, err = c.recover(ctx, req, refusal, &o)
+	}
+	return reply, err
+}
+
+// persist sends one form of a request until it gets an answer that waiting would not change, or only once.
+func (c *Client) persist(ctx context.Context, req *Request, o *Observer, once bool) (*Reply, error) {
 	renewed := false
 	for try, stale := 1, false; ; {
-		reply, err := c.attempt(ctx, req, stale, &o)
+		reply, err := c.attempt(ctx, req, stale, o)
 		failure, failed := errors.AsType[*Error](err)
-		if !failed || ctx.Err() != nil || o.Committed() {
+		if !failed || once || ctx.Err() != nil || o.Committed() {
 			return reply, err
 		}
-		if stale = failure.Status == http.StatusUnauthorized && !renewed && c.Renewable; stale {
+		turnedAway := failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
+		stale = turnedAway && c.Renewable && !renewed
+		if stale {
 			renewed = true
-			continue
-		}
-		if feature := c.blame(req, failure); feature != "" {
-			c.Drop(feature)
-			if o.Dropped(feature); c.Remember != nil {
-				c.Remember(feature)
-			}
 			continue
 		}
 		if o.GiveUp != nil && o.GiveUp(try, failure) {
 			return &Reply{}, failure
+		}
+		if try == min(suspectContentAt, c.Retry.Tries) && failure.Status == http.StatusInternalServerError && req.Trial == "" {
+			reply, err := c.recover(ctx, req, failure, o)
+			if err == nil || ctx.Err() != nil || o.Committed() {
+				return reply, err
+			}
 		}
 		if err := c.Retry.Pause(ctx, try, failure, o.Retry); err != nil {
 			return &Reply{}, err
@@ -83,36 +106,18 @@ func (c *Client) Send(ctx context.Context, req *Request, o Observer) (*Reply, er
 	}
 }
 
-// outputLimits are the steps down for a server that finds the output limit too high.
-var outputLimits = []struct {
-	feature string
-	tokens  int
-}{{"replies over 16,384 tokens", 16384}, {"replies over 8,192 tokens", 8192}, {"replies over 4,096 tokens", 4096}}
-
-func (c *Client) blame(req *Request, failure *Error) string {
-	if _, overflow := failure.Overflow(); overflow || !failure.Refused() || failure.BrokenReasoning() {
-		return ""
-	}
-	if feature := c.API.Blame(&req.Params, failure); feature != "" && req.Has(feature) {
-		return feature
-	}
-	for _, limit := range outputLimits {
-		if req.MaxTokens > limit.tokens && failure.Mentions("max_tokens", "max_output_tokens", "max_completion_tokens") {
-			return limit.feature
-		}
-	}
-	return ""
-}
-
 // Pause waits out the failure of the given try, or says why there is no next one.
 func (p Policy) Pause(ctx context.Context, try int, failure *Error, announce func(Retry)) error {
 	final := *failure
 	final.Transient = false
+	if failure.Billed {
+		p.Tries = min(p.Tries, billedTries)
+	}
 	switch {
 	case !failure.Transient:
 		return failure
-	case failure.RetryAfter > longestWait:
-		final.Advice = fmt.Sprintf("It asks for a wait of %s, until %s.",
+	case failure.RetryAfter > p.LongestWait:
+		final.Advice = fmt.Sprintf("It asks for a wait of %s, until %s. To wait that long, raise LATHE_MAX_WAIT_SECONDS.",
 			failure.RetryAfter.Round(time.Second), time.Now().Add(failure.RetryAfter).Format("2006-01-02 15:04 MST"))
 		return &final
 	case try >= p.Tries:
@@ -145,7 +150,8 @@ func (p Policy) watch(fail func(error)) (alive func(patient bool), stop func() b
 		fail(&Error{Message: fmt.Sprintf("the model sent nothing for %s", limit), Advice: "To wait longer, raise " + setting + ".", Transient: true})
 	})
 	return func(patient bool) {
-		if stalling.Store(!patient && p.Stall < p.Timeout); stalling.Load() {
+		stalling.Store(!patient && p.Stall < p.Timeout)
+		if stalling.Load() {
 			timer.Reset(p.Stall)
 		} else {
 			timer.Reset(p.Timeout)
@@ -154,6 +160,7 @@ func (p Policy) watch(fail func(error)) (alive func(patient bool), stop func() b
 }
 
 func (o *Observer) fill() {
+	o.accepted = func() {}
 	if o.Delta == nil {
 		o.Delta = func(Delta) {}
 	}

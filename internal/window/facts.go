@@ -36,12 +36,19 @@ type Setting struct {
 
 // Prompt writes the setting out as the start of a request.
 func (s Setting) Prompt() conversation.Prompt {
-	facts := conversation.WithFacts(nil, s.Facts)
-	parts := []string{s.Base}
-	for _, fact := range facts {
-		parts = append(parts, fact.Text)
+	prompt := conversation.Prompt{System: s.Base, Tools: s.Tools, Facts: conversation.WithFacts(nil, s.Facts), Base: len(s.Base), Window: s.Window}
+	add := func(shared bool) {
+		for _, fact := range prompt.Facts {
+			if fact.Shared == shared {
+				prompt.System += "\n\n" + fact.Text
+			}
+		}
+		prompt.System = strings.TrimSpace(prompt.System)
 	}
-	return conversation.Prompt{System: strings.TrimSpace(strings.Join(parts, "\n\n")), Tools: s.Tools, Facts: facts, Base: len(s.Base), Window: s.Window}
+	add(true)
+	prompt.Shared = len(prompt.System)
+	add(false)
+	return prompt
 }
 
 // Sync brings the model up to date with the setting. The first time, that is
@@ -52,19 +59,24 @@ func (w *Window) Sync() {
 	}
 }
 
-// sync reports whether it had to write a shorter prompt, for a window that has shrunk.
-func (w *Window) sync(limits limits) (resized bool) {
+func (w *Window) sync(limits limits) {
 	setting, state := w.host.Setting(limits.window), w.log.State()
 	switch {
 	case len(state.Messages) == 0:
 		w.log.Append(conversation.Record{Prompt: new(setting.Prompt())})
-	case limits.window < state.Prompt.Window && promptSize(setting.Prompt()) < promptSize(state.Prompt)*9/10:
-		w.rewrite(conversation.Resized, state, state.Messages, limits, false)
-		return true
+	case outgrown(state.Prompt, setting):
+		w.commit(w.edited(conversation.Resized, state, state.Messages, limits))
+	case !w.checked && quotesReasoning(state.Messages[0]):
+		w.commit(w.edited(conversation.Repaired, state, withoutQuotedReasoning(state.Messages), limits))
 	default:
 		w.update(setting, &state)
 	}
-	return false
+	w.checked = true
+}
+
+// outgrown reports whether a window has shrunk so far that it calls for a shorter prompt.
+func outgrown(sent conversation.Prompt, now Setting) bool {
+	return now.Window < sent.Window && promptSize(now.Prompt()) < promptSize(sent)*9/10
 }
 
 func (w *Window) update(setting Setting, state *conversation.State) {

@@ -3,7 +3,6 @@ package window
 import (
 	"context"
 	"fmt"
-	"net/http"
 
 	"lathe/internal/conversation"
 	"lathe/internal/llm"
@@ -18,30 +17,72 @@ const (
 	// mostHurried of those in a row mean that the window is too small for the work.
 	fewRequests = 2
 	mostHurried = 3
-	// leastWindow is the floor for a window that is guessed from a refusal.
-	leastWindow = 8000
 )
 
-// fit makes room if the window needs it: by a trim where that is enough, and
-// otherwise by a summary. Overflowed says that the server has refused the history as it is.
-func (w *Window) fit(ctx context.Context, model llm.Model, overflowed bool) error {
-	state, limits := w.log.State(), w.limits(model)
-	now := w.meter.read(&state)
-	keep := limits.window / keptShare
-	full := overflowed || now.used > limits.input
-	if !full && now.old-max(keep-now.fresh, 0) < limits.window/trimShare {
-		return nil
-	}
+// revision is a new history. It has no effect until it is committed.
+type revision struct {
+	reason conversation.Reason
+	state  conversation.State
+	// announce, if set, tells the user once it has been.
+	announce func()
+}
 
-	trimmed, freed := trim(state.Messages, keep, limits.input/3)
+// edited gives a state with an edited copy of its history. Signed reasoning
+// binds everything before it, some servers refuse a history that has lost its
+// reasoning, and all accept a new one. So a history with reasoning is folded.
+// The cache is lost anyway, so the prompt is brought up to date too.
+func (w *Window) edited(reason conversation.Reason, state conversation.State, messages []*llm.Message, limits limits) *revision {
+	if reasons(messages) {
+		messages = foldedHistory(messages, agenda(&state))
+	}
+	state.Messages, state.Prompt = messages, w.host.Setting(limits.window).Prompt()
+	state.Facts = state.Prompt.Facts
+	return &revision{reason: reason, state: state}
+}
+
+func (w *Window) commit(r *revision) {
+	r.state.Counted, r.state.CountedMessages = 0, 0
+	w.log.Append(conversation.Record{Restate: &conversation.Restate{Reason: r.reason, State: r.state}})
+	w.host.OutOfView(cutShort(r.state.Messages)...)
+	if r.announce != nil {
+		r.announce()
+	}
+}
+
+// trimmed gives a state with stubs for all but the newest keep tokens of tool output, and the tokens that this frees.
+func (w *Window) trimmed(state conversation.State, keep int, limits limits) (*revision, int) {
+	messages, freed := trim(state.Messages, keep, limits.input/3)
 	freed = w.meter.scaled(freed)
-	if !full || freed > 0 && now.used-freed <= min(now.used, limits.input)*3/4 {
-		w.rewrite(conversation.Trimmed, state, trimmed, limits, false)
-		w.notice("Cleared about %d tokens of tool output from view; the model can recall it.", freed)
+	r := w.edited(conversation.Trimmed, state, messages, limits)
+	r.announce = func() { w.notice("Cleared about %d tokens of tool output from view; the model can recall it.", freed) }
+	return r, freed
+}
+
+// trimmedEnough gives a trim that leaves a quarter of a full window free, or nil if none does.
+func (w *Window) trimmedEnough(state conversation.State, used int, limits limits) *revision {
+	r, freed := w.trimmed(state, limits.window/keptShare, limits)
+	if freed <= 0 || used-freed > min(used, limits.input)*3/4 {
+		return nil
+	}
+	return r
+}
+
+// fit makes room if the window needs it: by a trim where that is enough, and
+// otherwise by a summary. Full says that the server has run out of window, whatever the meter reads.
+func (w *Window) fit(ctx context.Context, client *llm.Client, full bool) error {
+	state, limits := w.log.State(), w.limits(client.Model)
+	now := w.meter.read(&state)
+	if !full && now.used <= limits.input {
+		w.economise(ctx, client, state, now, limits)
+		return context.Cause(ctx)
+	}
+	if r := w.trimmedEnough(state, now.used, limits); r != nil {
+		w.commit(r)
 		return nil
 	}
 
-	if w.hurried++; w.sinceSummary > fewRequests {
+	w.hurried++
+	if w.sinceSummary > fewRequests {
 		w.hurried = 0
 	}
 	if w.hurried >= mostHurried {
@@ -49,43 +90,16 @@ func (w *Window) fit(ctx context.Context, model llm.Model, overflowed bool) erro
 		return fmt.Errorf("the window of %d tokens filled again straight after each of %d summaries (the prompt, instructions and tools alone take %d); use a model with a larger window, or ask for a smaller step",
 			limits.window, mostHurried, promptSize(state.Prompt))
 	}
-	return w.compact(ctx, limits, false, "")
-}
-
-// learn takes the real window from a server's refusal, and reports whether that was news.
-func (w *Window) learn(model llm.Model, stated int, failure *llm.Error) bool {
-	if stated == 0 && failure.Status != http.StatusRequestEntityTooLarge {
-		stated = max(w.Used()*9/10, leastWindow)
+	summary, err := w.summarise(ctx, &state, limits, false, "")
+	if err == nil {
+		w.commit(w.summarised(state, summary, limits, false))
 	}
-	if stated <= 0 || stated >= w.limits(model).window {
-		return false
-	}
-	w.log.Append(conversation.Record{Window: &conversation.Limit{Model: model.ID, Tokens: stated}})
-	w.notice("The server finds the prompt too long; taking its window to be %d tokens.", stated)
-	return true
-}
-
-// rewrite replaces the history with an edited copy of it. Signed reasoning
-// binds everything before it, some servers refuse a history that has lost its
-// reasoning, and all accept a new one. So a history with reasoning is folded.
-func (w *Window) rewrite(reason conversation.Reason, state conversation.State, messages []*llm.Message, limits limits, mustFold bool) {
-	if mustFold || reasons(messages) {
-		messages = []*llm.Message{{Role: llm.User, Blocks: foldedHistory(messages, agenda(&state))}}
-	}
-	state.Messages = messages
-	w.restate(reason, state, limits)
-}
-
-// restate records a new history. The cache is lost anyway, so the prompt is brought up to date too.
-func (w *Window) restate(reason conversation.Reason, state conversation.State, limits limits) {
-	state.Prompt = w.host.Setting(limits.window).Prompt()
-	state.Facts, state.Counted, state.CountedMessages = state.Prompt.Facts, 0, 0
-	w.log.Append(conversation.Record{Restate: &conversation.Restate{Reason: reason, State: state}})
-	w.host.OutOfView(cutShort(state.Messages)...)
+	return err
 }
 
 // Rewind takes the conversation back to just before one of the user's messages.
 func (w *Window) Rewind(turnID string) error {
+	w.stopWarming()
 	defer w.host.OutOfView()
 	return w.log.Rewind(turnID)
 }
@@ -96,5 +110,5 @@ func (w *Window) Shrink(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return w.fit(ctx, client.Model, true)
+	return w.fit(ctx, client, true)
 }

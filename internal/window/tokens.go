@@ -30,7 +30,7 @@ func blockSize(b *llm.Block) int {
 	if b.Kind == llm.KindImage {
 		size += imageTokens
 	} else {
-		size += len(b.Data) / 30
+		size = max(size, len(b.Data)/30)
 	}
 	for i := range b.Content {
 		size += blockSize(&b.Content[i])
@@ -83,7 +83,7 @@ type reading struct {
 func (m *meter) read(state *conversation.State) reading {
 	var r reading
 	counted, rest := promptSize(state.Prompt), 0
-	for i, w := range m.weights.Map("", state.Messages, weigh) {
+	for i, w := range m.weights.Map("", state.Messages, func(i int) weight { return weigh(state.Messages[i]) }) {
 		if i < state.CountedMessages {
 			counted += w.total
 		} else {
@@ -111,8 +111,11 @@ type limits struct {
 }
 
 func (w *Window) limits(model llm.Model) limits {
-	size := Size(model, w.log.State().Ledger)
-	output := min(model.MaxOutput, 64_000, size/5)
+	return limitsOf(model, Size(model, w.log.State().Ledger))
+}
+
+func limitsOf(model llm.Model, size int) limits {
+	output := min(model.MaxOutput, size/5)
 	return limits{size, output, size - output}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"lathe/internal/conversation"
 	"lathe/internal/llm"
 	"lathe/internal/sys/textfile"
 )
@@ -82,81 +81,4 @@ func clip(text string, tokens int, why string) string {
 	room := len(text) * tokens / size
 	head, tail := textfile.Head(text, room*2/3), textfile.Tail(text, room/3)
 	return fmt.Sprintf("%s\n[… %d bytes %s …]\n%s", head, len(text)-len(head)-len(tail), why, tail)
-}
-
-func reasons(messages []*llm.Message) bool {
-	return slices.ContainsFunc(messages, func(m *llm.Message) bool {
-		return slices.ContainsFunc(m.Blocks, func(b llm.Block) bool { return b.Kind == llm.KindReasoning || b.Kind == llm.KindOpaque || b.Raw != nil })
-	})
-}
-
-const (
-	foldOpening = "Below is this conversation so far, as a record. It is history: to act, call your tools as usual."
-	foldClosing = "That is the end of the record. Go on from where it stops, without remarking on it."
-	// foldedCall bounds the tokens kept of a call's arguments.
-	foldedCall = 250
-)
-
-// foldedHistory retells a whole history inside one user message. The agenda is
-// given again, since the calls that set it are shortened like any other.
-func foldedHistory(messages []*llm.Message, agenda string) []llm.Block {
-	return slices.Concat([]llm.Block{frame(foldOpening)}, fold(messages), []llm.Block{frame(foldClosing + agenda)})
-}
-
-// A frame is lathe's words around a folded history; folding again drops it.
-func frame(text string) llm.Block {
-	return llm.Block{Kind: llm.KindText, Name: "frame", Text: Reminder(text)}
-}
-
-// fold retells messages as plain blocks. Each tool output stays a block of its
-// own under its call's id, so that a later trim can still find it.
-func fold(messages []*llm.Message) []llm.Block {
-	var blocks []llm.Block
-	var story strings.Builder
-	add := func(b llm.Block) {
-		if story.Len() > 0 {
-			blocks = append(blocks, llm.Text(story.String()))
-			story.Reset()
-		}
-		if b.Kind != "" {
-			blocks = append(blocks, b)
-		}
-	}
-	for _, m := range messages {
-		for _, b := range m.Blocks {
-			switch {
-			case b.Name == "frame" && b.Kind == llm.KindText, b.Kind == llm.KindOpaque:
-			case b.Kind == llm.KindReasoning:
-				// Notes between calls arrive as reasoning, and hold what was learned from output that is now gone.
-				if b.Text != "" {
-					fmt.Fprintf(&story, "[you noted] %s\n", clip(b.Text, foldedCall, "left out"))
-				}
-			case b.Kind == llm.KindCall:
-				fmt.Fprintf(&story, "[you called %s, id %s] %s\n", b.Name, b.ID, clip(string(b.Input), foldedCall, "left out"))
-			case b.Kind == llm.KindResult:
-				label := "result"
-				if b.IsError {
-					label = "error"
-				}
-				fmt.Fprintf(&story, "[%s of %s]\n", label, b.ID)
-				for _, part := range b.Content {
-					if part.ID = b.ID; blockSize(&part) >= smallOutput {
-						add(part)
-					} else {
-						story.WriteString(part.Text + "\n")
-					}
-				}
-			case b.Kind != llm.KindText, isOutput(&b) && blockSize(&b) >= smallOutput:
-				add(b)
-			case m.Role == llm.Assistant:
-				fmt.Fprintf(&story, "[you said] %s\n", b.Text)
-			case b.Name == conversation.OwnWords:
-				fmt.Fprintf(&story, "[the user said] %s\n", b.Text)
-			default:
-				story.WriteString(strings.TrimSuffix(b.Text, "\n") + "\n")
-			}
-		}
-	}
-	add(llm.Block{})
-	return blocks
 }

@@ -3,9 +3,11 @@
 package window
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 
 	"lathe/internal/conversation"
 	"lathe/internal/llm"
@@ -39,15 +41,26 @@ type Window struct {
 	// sinceSummary counts requests since the last compaction, and hurried the
 	// compactions in a row that bought almost none.
 	sinceSummary, hurried int
+	// stopWarming ends the refreshes that follow the last request, and life those in flight.
+	stopWarming func()
+	life        context.Context
+	end         func()
+	// pastStep says that the history could not be kept under a price step. checked that it has been searched for quoted reasoning.
+	pastStep, checked bool
 }
 
 // New makes the window onto a log.
 func New(log *conversation.Log, host Host) *Window {
-	return &Window{log: log, host: host, sinceSummary: fewRequests + 1}
+	life, end := context.WithCancel(context.Background())
+	return &Window{log: log, host: host, sinceSummary: fewRequests + 1, stopWarming: func() {}, life: life, end: end}
 }
+
+// Close stops looking after the cache.
+func (w *Window) Close() { w.end() }
 
 // Compile is the one way that a state becomes a request.
 func Compile(state *conversation.State, params llm.Params) *llm.Request {
+	params.Shared = state.Prompt.Shared
 	return &llm.Request{Params: params, System: state.Prompt.System, Tools: state.Prompt.Tools, Messages: state.Messages}
 }
 
@@ -57,27 +70,24 @@ type Answer struct {
 	Model, Origin string
 }
 
-const (
-	// mostRepairs bounds how often one request is reshaped for a server that refuses it.
-	mostRepairs = 5
-	// An overloaded model gets triesBeforeFallback, since changing model loses the cache.
-	triesBeforeFallback = 2
-)
+// An overloaded model gets triesBeforeFallback, since changing model loses the cache.
+const triesBeforeFallback = 2
 
 // Ask sends the conversation to the model, shrinking or repairing it as needed.
 // The answer is not part of the history until Keep. With an error it holds what arrived.
 func (w *Window) Ask(ctx context.Context, observer llm.Observer) (Answer, error) {
-	for repairs, overflowed := 0, false; ; repairs++ {
-		client, _, err := w.host.Model(llm.ForTurn)
+	w.stopWarming()
+	for {
+		client, effort, err := w.host.Model(llm.ForTurn)
 		if err == nil {
-			resized := w.sync(w.limits(client.Model))
-			err = w.fit(ctx, client.Model, overflowed && !resized)
+			w.sync(w.limits(client.Model))
+			err = w.fit(ctx, client, false)
 		}
 		if err != nil {
 			return Answer{Reply: &llm.Reply{}}, err
 		}
 		state := w.log.State()
-		request := Compile(&state, llm.Params{Purpose: llm.ForTurn})
+		request := Compile(&state, llm.Params{Purpose: llm.ForTurn, Effort: effort})
 		request.Encoded = &w.encoded
 		w.sinceSummary++
 		fellBack := false
@@ -85,21 +95,17 @@ func (w *Window) Ask(ctx context.Context, observer llm.Observer) (Answer, error)
 			fellBack = try >= triesBeforeFallback && failure.Overloaded() && w.host.FallBack()
 			return fellBack
 		}
-		reply, err := w.send(ctx, request, observer)
-		answer := Answer{reply, request.Model, request.Origin}
-
-		failure, failed := errors.AsType[*llm.Error](err)
-		if !failed || repairs == mostRepairs || observer.Committed != nil && observer.Committed() {
-			return answer, err
+		observer.Remedies = (&repairs{Window: w, model: client.Model}).remedies
+		reply, err := w.sendTo(ctx, client, request, observer)
+		if err == nil {
+			w.keepWarm(client, request, reply)
 		}
-		var stated int
-		if stated, overflowed = failure.Overflow(); overflowed {
-			// Once the window is known, the meter can tell whether anything must go.
-			overflowed = !w.learn(client.Model, stated, failure)
-		} else if fellBack && observer.Retry != nil {
+		failure, failed := errors.AsType[*llm.Error](err)
+		if !failed || !fellBack {
+			return Answer{reply, request.Model, request.Origin}, err
+		}
+		if observer.Retry != nil {
 			observer.Retry(llm.Retry{Try: 1, Tries: client.Retry.Tries, Cause: failure})
-		} else if !w.repair(failure, client.Model) {
-			return answer, err
 		}
 	}
 }
@@ -128,22 +134,36 @@ func (w *Window) Aside(ctx context.Context, purpose llm.Purpose, system, questio
 	return llm.TextOf(reply.Blocks), nil
 }
 
-// send makes a request, and records every attempt at it.
+// send makes a request outside the history, of the model for its purpose.
 func (w *Window) send(ctx context.Context, request *llm.Request, observer llm.Observer) (*llm.Reply, error) {
 	client, effort, err := w.host.Model(request.Purpose)
-	if err == nil {
-		err = w.log.Err() // nothing is paid for, or done, that could not be recorded
-	}
 	if err != nil {
 		return &llm.Reply{}, err
 	}
-	request.Effort, request.Session, request.MaxTokens = effort, w.log.ID(), w.limits(client.Model).output
+	request.Effort = effort
+	return w.sendTo(ctx, client, request, observer)
+}
+
+// sendTo makes a request, and records every attempt at it.
+func (w *Window) sendTo(ctx context.Context, client *llm.Client, request *llm.Request, observer llm.Observer) (*llm.Reply, error) {
+	if err := w.log.Err(); err != nil { // nothing is paid for, or done, that could not be recorded
+		return &llm.Reply{}, err
+	}
+	request.MaxTokens = cmp.Or(request.MaxTokens, w.limits(client.Model).output)
+	request.Session = w.log.ID()
+	if request.Shared > 0 { // conversations that begin alike are sent to the same cache
+		request.Session = fmt.Sprintf("lathe-%08x", crc32.ChecksumIEEE([]byte(request.System[:request.Shared])))
+	}
 	observer.Attempt = func(attempt llm.Attempt, reply *llm.Reply) {
 		record := &conversation.Request{Attempt: attempt}
-		if request.Encoded == nil {
-			record.System, record.Messages = request.System, request.Messages
+		isTurn := request.Purpose == llm.ForTurn
+		if !isTurn {
+			record.Messages = request.Messages[request.Fork:]
 		}
-		if request.Encoded == nil || attempt.Error != "" || attempt.Stop == llm.StopRefusal {
+		if !request.Continues() {
+			record.System = request.System
+		}
+		if !isTurn || attempt.Error != "" || attempt.Stop == llm.StopRefusal {
 			record.Reply = reply.Blocks
 		}
 		w.log.Append(conversation.Record{Request: record})

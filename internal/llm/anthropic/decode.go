@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"iter"
 	"net/http"
 
 	"github.com/tidwall/gjson"
@@ -13,9 +14,13 @@ import (
 )
 
 // Decode implements llm.API.
-func (API) Decode(resp *http.Response, s *llm.Stream) error {
+func (API) Decode(resp *http.Response, s *llm.Stream) error { return Read(llm.Events(resp), s) }
+
+// Read feeds this API's events to a stream, however they were framed.
+func Read(events iter.Seq2[gjson.Result, error], s *llm.Stream) error {
+	var reason string
 	blocks := map[int64]int{} // from the server's index to the stream's
-	for event, err := range llm.Events(resp) {
+	for event, err := range events {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -41,7 +46,7 @@ func (API) Decode(resp *http.Response, s *llm.Stream) error {
 				b.Text = ""
 			}
 		case kind == "message_delta":
-			s.Stop = stopOf(event.Get("delta.stop_reason").Str)
+			reason = cmp.Or(event.Get("delta.stop_reason").Str, reason)
 			details := event.Get("delta.stop_details")
 			s.Detail = cmp.Or(details.Get("explanation").Str, details.Raw)
 			if details.Type == gjson.Null {
@@ -49,7 +54,7 @@ func (API) Decode(resp *http.Response, s *llm.Stream) error {
 			}
 			readUsage(event.Get("usage"), &s.Usage)
 		case kind == "message_stop":
-			return nil
+			return s.End(reason)
 		}
 	}
 	return llm.ErrCut
@@ -65,15 +70,6 @@ func startOf(b gjson.Result) llm.Block {
 		return llm.Block{Kind: llm.KindCall, ID: b.Get("id").Str, Name: b.Get("name").Str, Input: []byte(b.Get("input").Raw)}
 	default:
 		return llm.Block{Kind: llm.KindOpaque, Raw: []byte(cmp.Or(b.Raw, "{}"))}
-	}
-}
-
-func stopOf(reason string) llm.Stop {
-	switch stop := llm.Stop(reason); stop {
-	case llm.StopCalls, llm.StopLength, llm.StopPause, llm.StopRefusal, llm.StopWindow, llm.StopOffSchema:
-		return stop
-	default:
-		return llm.StopEnd
 	}
 }
 

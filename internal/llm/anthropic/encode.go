@@ -2,6 +2,7 @@
 package anthropic
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -18,39 +19,39 @@ func (API) Name() string { return "anthropic" }
 
 // The optional features. An endpoint that refuses one stops getting it.
 const (
-	Eager      = "eager_input_streaming"
-	Cache      = "cache_control"
-	Thinking   = "thinking"
-	autoCache  = "top-level cache_control"
+	Eager    = "eager_input_streaming"
+	Thinking = "thinking"
+	// BlockMarks put the cache's marks on the history's blocks. Without them there is one
+	// at the top level, which some gateways drop in silence, and Moonshot alone insists on.
+	BlockMarks = "cache marks on messages"
 	summarized = "thinking.display"
 	effort     = "output_config"
 )
 
-// Blame implements llm.API.
-func (API) Blame(p *llm.Params, e *llm.Error) string {
-	switch {
-	case e.Mentions(Cache) && p.Has(autoCache) && !e.Mentions("system.", "messages."):
-		return autoCache
-	case e.Mentions(Cache):
-		return Cache
-	case e.Mentions("messages."):
-		return "" // the history is at fault, not a setting
-	case e.Mentions(Eager):
-		return Eager
-	case e.Mentions(effort, "effort"):
-		return effort
-	case e.Mentions("display") && p.Has(summarized):
-		return summarized
-	case e.Mentions(Thinking, "adaptive"):
-		return Thinking
+// Options implements llm.API.
+func (API) Options() []llm.Option {
+	return []llm.Option{
+		{Name: Eager, Words: []string{Eager}},
+		{Name: llm.LongCache, Words: []string{"ttl"}},
+		{Name: summarized, Words: []string{"display"}},
+		{Name: effort, Words: []string{effort, "effort"}},
+		{Name: BlockMarks, Swaps: true},
+		{Name: Thinking, Words: []string{Thinking, "adaptive"}},
+		{Name: llm.CacheMarks, Words: []string{llm.CacheMarks}},
 	}
-	return ""
+}
+
+// Envelope is the part of a body that differs between the hosts of this API.
+type Envelope struct {
+	Version string   `json:"anthropic_version,omitempty"`
+	Betas   []string `json:"anthropic_beta,omitempty"`
+	Model   string   `json:"model,omitempty"`
 }
 
 type head struct {
-	Model        string            `json:"model"`
+	Envelope
 	MaxTokens    int               `json:"max_tokens"`
-	Stream       bool              `json:"stream"`
+	Stream       bool              `json:"stream,omitzero"`
 	Thinking     *thinking         `json:"thinking,omitempty"`
 	OutputConfig map[string]string `json:"output_config,omitempty"`
 	CacheControl json.RawMessage   `json:"cache_control,omitzero"`
@@ -92,11 +93,16 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
-const ephemeral = `{"type":"ephemeral"}`
-
 // Encode implements llm.API.
 func (API) Encode(req *llm.Request) llm.Wire {
-	h := head{Model: req.Model, MaxTokens: req.MaxTokens, Stream: true, Thinking: thinkingOf(req)}
+	// Every relay knows this version, and Anthropic still serves it.
+	header := http.Header{"Anthropic-Version": {"2023-06-01"}}
+	return llm.Wire{Path: "/v1/messages", Header: header, Body: Body(req, Envelope{Model: req.Model}, true)}
+}
+
+// Body encodes a request for any host of this API. Stream says whether the body must ask for one.
+func Body(req *llm.Request, envelope Envelope, stream bool) [][]byte {
+	h := head{Envelope: envelope, MaxTokens: req.MaxTokens, Stream: stream, Thinking: thinkingOf(req)}
 	if req.Effort != "" && req.Thinking == llm.Adaptive && req.Has(effort) {
 		h.OutputConfig = map[string]string{"effort": req.Effort}
 	}
@@ -106,27 +112,34 @@ func (API) Encode(req *llm.Request) llm.Wire {
 	if req.Purpose == llm.ForSearch {
 		h.Tools = append(h.Tools, json.RawMessage(`{"type":"web_search_20250305","name":"web_search","max_uses":3}`))
 	}
-	if req.System != "" {
-		h.System = []block{{Type: "text", Text: req.System}}
+	// Nothing follows a side job with the same prefix, so it pays for no cache write.
+	var mark json.RawMessage
+	if req.Continues() && req.Has(llm.CacheMarks) {
+		mark = req.CacheMark()
 	}
-	messages := req.EachMessage(func(m *llm.Message) []byte { return encodeMessage(m, req.Origin, false) })
+	for _, text := range req.SystemParts() {
+		h.System = append(h.System, block{Type: "text", Text: text, CacheControl: mark})
+	}
+	messages := req.EachMessage(func(m *llm.Message) []byte { return encodeMessage(m, req.Origin) })
+	if !req.Has(BlockMarks) {
+		h.CacheControl = mark
+		return llm.JSONBody(h, "messages", messages)
+	}
+	messages = slices.Clone(messages)
+	for _, i := range req.CachePoints() {
+		messages[i] = marked(messages[i], mark)
+	}
+	return llm.JSONBody(h, "messages", messages)
+}
 
-	// Only turns are followed by a request with the same prefix, so only they
-	// pay for a cache write. The top-level mark follows the end of the history
-	// without changing a byte of it.
-	if req.Purpose == llm.ForTurn && req.Has(Cache) {
-		if h.System != nil {
-			h.System[0].CacheControl = json.RawMessage(ephemeral)
-		}
-		if last := len(messages) - 1; req.Has(autoCache) {
-			h.CacheControl = json.RawMessage(ephemeral)
-		} else if last >= 0 {
-			messages = append(slices.Clip(messages[:last]), encodeMessage(req.Messages[last], req.Origin, true))
-		}
+// marked adds a cache mark to the last block of an encoded message, which spares encoding it again.
+func marked(message, mark []byte) []byte {
+	const ending = "}]}"
+	opening, ok := bytes.CutSuffix(message, []byte(ending))
+	if !ok {
+		return message
 	}
-	// Every relay knows this version, and Anthropic still serves it.
-	header := http.Header{"Anthropic-Version": {"2023-06-01"}}
-	return llm.Wire{Path: "/v1/messages", Header: header, Body: llm.JSONBody(h, "messages", messages)}
+	return slices.Concat(opening, []byte(`,"cache_control":`), mark, []byte(ending))
 }
 
 func thinkingOf(req *llm.Request) *thinking {
@@ -144,13 +157,10 @@ func thinkingOf(req *llm.Request) *thinking {
 	return nil
 }
 
-func encodeMessage(m *llm.Message, origin string, mark bool) []byte {
+func encodeMessage(m *llm.Message, origin string) []byte {
 	content := encodeBlocks(m.Blocks, m.Origin == origin)
 	if len(content) == 0 {
 		return nil
-	}
-	if last, ok := content[len(content)-1].(*block); mark && ok && last.Type != "thinking" {
-		last.CacheControl = json.RawMessage(ephemeral)
 	}
 	return llm.JSON(struct {
 		Role    llm.Role `json:"role"`

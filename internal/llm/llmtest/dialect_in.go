@@ -36,6 +36,11 @@ func restate(path string, body []byte) ([]byte, error) {
 	r.require(!request.Get("temperature").Exists() && !request.Get("top_p").Exists(), "sampling fields are not supported")
 	var tools []object
 	for _, tool := range request.Get("tools").Array() {
+		if path == responsesPath && tool.Get("type").Str == "custom" {
+			r.require(tool.Get("format.definition").Str != "", "a custom tool needs its grammar")
+			tools = append(tools, object{"name": tool.Get("name").Str, "input_schema": object{"type": "object"}})
+			continue
+		}
 		r.require(tool.Get("type").Str == "function", "a tool's type must be function")
 		if path != responsesPath {
 			tool = tool.Get("function")
@@ -103,9 +108,12 @@ func (r *restatement) chat(request gjson.Result, ollama bool) {
 	for i, message := range request.Get("messages").Array() {
 		role, content := message.Get("role").Str, message.Get("content")
 		r.require(slices.Contains([]string{"user", "assistant", "tool"}, role) || role == "system" && i == 0, "messages[%d] has the role %q", i, role)
-		r.require(content.Type == gjson.String || role == "user" && !ollama, "messages[%d].content must be a string", i)
+		r.require(content.Type == gjson.String || role == "user" && !ollama || content.Get("0.cache_control").Exists(), "messages[%d].content must be a string", i)
 		if role == "system" {
 			r.system = content.Str
+			for _, text := range content.Get("#.text").Array() {
+				r.system += text.Str
+			}
 			continue
 		} else if role == "tool" {
 			r.result(message.Get("tool_call_id").Str, content)
@@ -137,7 +145,10 @@ func (r *restatement) responses(request gjson.Result) {
 			r.add("assistant", object{"type": "thinking", "thinking": item.Get("summary.0.text").Str, "signature": item.Get("encrypted_content").Str})
 		case "function_call":
 			r.call(item.Get("call_id").Str, item.Get("name").Str, item.Get("arguments").Str)
-		case "function_call_output":
+		case "custom_tool_call":
+			input, _ := json.Marshal(object{"input": item.Get("input").Str})
+			r.call(item.Get("call_id").Str, item.Get("name").Str, string(input))
+		case "function_call_output", "custom_tool_call_output":
 			r.result(item.Get("call_id").Str, item.Get("output"))
 		case "", "message":
 			for _, block := range r.parts(item.Get("content")) {

@@ -1,8 +1,10 @@
 package llmtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -63,7 +65,8 @@ func (t *translator) chat(kind, piece string, event gjson.Result) []any {
 	case kind == "content_block_delta":
 		return []any{chunk(object{map[string]string{"text": "content", "thinking": "reasoning_content"}[t.block.Get("type").Str]: piece}, nil)}
 	case kind == "message_delta":
-		finish := map[string]string{"end_turn": "stop", "tool_use": "tool_calls", "max_tokens": "length", "refusal": "content_filter"}[event.Get("delta.stop_reason").Str]
+		reason := event.Get("delta.stop_reason").Str
+		finish := cmp.Or(map[string]string{"end_turn": "stop", "tool_use": "tool_calls", "max_tokens": "length", "refusal": "content_filter"}[reason], reason)
 		usage := object{"prompt_tokens": t.input, "completion_tokens": event.Get("usage.output_tokens").Int(), "prompt_tokens_details": object{"cached_tokens": t.cached}}
 		return []any{chunk(object{}, finish), object{"choices": []object{}, "usage": usage}}
 	case kind == "message_stop":
@@ -80,7 +83,8 @@ func (t *translator) ollama(kind, piece string, event gjson.Result) []any {
 	case kind == "content_block_delta" && !t.isCall():
 		return line(object{map[string]string{"text": "content", "thinking": "thinking"}[t.block.Get("type").Str]: piece})
 	case kind == "message_delta":
-		reason := map[bool]string{false: "stop", true: "length"}[event.Get("delta.stop_reason").Str == "max_tokens"]
+		reason := event.Get("delta.stop_reason").Str
+		reason = cmp.Or(map[string]string{"end_turn": "stop", "tool_use": "stop", "max_tokens": "length"}[reason], reason)
 		return []any{object{"done": true, "done_reason": reason, "prompt_eval_count": t.input, "eval_count": event.Get("usage.output_tokens").Int()}}
 	}
 	return nil
@@ -105,8 +109,8 @@ func (t *translator) responses(kind, piece string, index int64, event gjson.Resu
 		return []any{object{"type": "response.output_item.done", "output_index": index, "item": item}}
 	case "message_delta":
 		response := object{"usage": object{"input_tokens": t.input, "output_tokens": event.Get("usage.output_tokens").Int(), "input_tokens_details": object{"cached_tokens": t.cached}}}
-		if event.Get("delta.stop_reason").Str == "max_tokens" {
-			response["incomplete_details"] = object{"reason": "max_output_tokens"}
+		if reason := event.Get("delta.stop_reason").Str; reason != "end_turn" && reason != "tool_use" {
+			response["incomplete_details"] = object{"reason": strings.Replace(reason, "max_tokens", "max_output_tokens", 1)}
 			return []any{object{"type": "response.incomplete", "response": response}}
 		}
 		return []any{object{"type": "response.completed", "response": response}}

@@ -19,9 +19,11 @@ type Request struct {
 	Number  int
 	Purpose string
 	Path    string
-	Header  http.Header
-	Body    []byte
-	At      time.Time
+	// URL is the path and query, as they were sent.
+	URL    string
+	Header http.Header
+	Body   []byte
+	At     time.Time
 	// restated is the body as a Messages request, if it was for another API.
 	restated []byte
 }
@@ -81,6 +83,7 @@ func render(content gjson.Result) string {
 // Save writes the body, the headers, Text and Last to base plus .json, .head, .txt and .last.
 func (r *Request) Save(base string) error {
 	var head strings.Builder
+	head.WriteString("POST " + r.URL + "\n")
 	err := errors.Join(r.Header.Write(&head), os.MkdirAll(filepath.Dir(base), 0o700))
 	for _, file := range [][2]string{{".json", string(r.Body)}, {".head", head.String()}, {".txt", r.Text()}, {".last", r.Last()}} {
 		err = errors.Join(err, os.WriteFile(base+file[0], []byte(file[1]), 0o600))

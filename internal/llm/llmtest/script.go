@@ -1,6 +1,7 @@
 // Package llmtest is a scripted model server. It refuses what the real API
 // refuses, so every test that uses it also guards the validity of requests. It
-// speaks Messages, Chat Completions, Responses and Ollama's API, by the path.
+// speaks Messages, Chat Completions, Responses and Ollama's API, and
+// Messages as Bedrock and Vertex carry it, by the path.
 //
 // A script is a list of replies, separated by lines of "---". Each request gets
 // the first reply that is left and fits it. A reply is a list of steps:

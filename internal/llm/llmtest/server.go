@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -93,10 +95,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if _, err := io.ReadFull(r.Body, body); err != nil {
 		return // the client went away
 	}
-	if s.describe(w, r.URL.Path, body) {
+	if s.describe(w, r, body) {
 		return
 	}
-	req := &Request{Purpose: cmp.Or(r.Header.Get("X-Lathe-Purpose"), "turn"), Path: r.URL.Path, Header: r.Header, Body: body, At: at}
+	path := strings.TrimPrefix(r.URL.Path, "/openai") // as Azure has it
+	req := &Request{Purpose: cmp.Or(r.Header.Get("X-Lathe-Purpose"), "turn"), Path: path, URL: r.RequestURI, Header: r.Header, Body: body, At: at}
 	out := &stream{w: w, done: r.Context().Done(), request: req}
 	s.mu.Lock()
 	s.received++
@@ -107,6 +110,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		if out.translator = (&translator{path: req.Path}); !o.Unchecked {
 			req.restated, err = restate(req.Path, body)
 		}
+	}
+	if model, host := cloudModel(req.Path); host != "" {
+		out.framed = host == bedrock
+		req.restated, err = unwrap(body, model, host)
 	}
 	if o.Observe == nil {
 		s.requests = append(s.requests, req)
@@ -120,12 +127,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		out.signature, err = Validate(req.restated)
 	} else if !o.Unchecked && err == nil {
 		out.signature, err = Validate(body)
-		if req.Path != "/v1/messages" || r.Header.Get("Anthropic-Version") == "" {
+		if !strings.HasSuffix(req.Path, "/v1/messages") || r.Header.Get("Anthropic-Version") == "" {
 			err = fmt.Errorf("POST /v1/messages needs anthropic-version, and this is %s", req.Path)
 		}
 	}
 	switch tokens := len(body) / 4; {
-	case o.Key != "" && req.Path != ollamaPath && r.Header.Get("X-Api-Key") != o.Key && r.Header.Get("Authorization") != "Bearer "+o.Key:
+	case o.Key != "" && req.Path != ollamaPath && !holdsKey(r.Header, o.Key):
 		out.refuse(http.StatusUnauthorized, "invalid x-api-key")
 	case err != nil:
 		s.fault(out, err)
@@ -142,13 +149,22 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// describe answers Ollama's questions about its models: "able" can do everything,
-// "plain" only writes text, and "short" has a window of 4,096 tokens.
-func (s *Server) describe(w http.ResponseWriter, path string, body []byte) bool {
+func holdsKey(header http.Header, key string) bool {
+	return header.Get("X-Api-Key") == key || header.Get("Api-Key") == key || header.Get("Authorization") == "Bearer "+key
+}
+
+// describe answers questions about the server's models. In Ollama's API, "able" can do everything, "plain"
+// only writes text, and "short" has a window of 4,096 tokens. In vLLM's list, "loaded" has one of 20,000.
+func (s *Server) describe(w http.ResponseWriter, r *http.Request, body []byte) bool {
+	path := r.URL.Path
 	const shown = `{"capabilities":%s,"model_info":{"general.architecture":"llama","llama.context_length":%d}}`
 	switch model := gjson.GetBytes(body[:min(len(body), 100)], "model").Str; {
 	case path == "/api/tags":
 		fmt.Fprint(w, `{"models":[{"name":"able"},{"name":"plain"},{"name":"short"}]}`)
+	case path == "/v1/models":
+		fmt.Fprint(w, `{"data":[{"id":"listed"},{"id":"loaded","max_model_len":20000}]}`)
+	case r.Method == http.MethodGet:
+		http.NotFound(w, r)
 	case path != "/api/show":
 		return false
 	case model == "able":
@@ -166,7 +182,10 @@ func (s *Server) describe(w http.ResponseWriter, path string, body []byte) bool 
 func (s *Server) choose(req *Request, out *stream) ([]step, error) {
 	s.mu.Lock()
 	if req.Purpose == "turn" {
-		out.cached, s.previous = SharedPrefix(s.previous, req.Body)/4, req.Body
+		unmarked := Unmarked(req.Body)
+		out.cached, s.previous = SharedPrefix(s.previous, unmarked)/4, unmarked
+	} else if req.Purpose == "refresh" {
+		out.cached = SharedPrefix(history(s.previous), history(Unmarked(req.Body))) / 4
 	}
 	var steps []step
 	if i := slices.IndexFunc(s.replies, func(r *reply) bool { return r.fits(req) }); i >= 0 {
@@ -207,4 +226,13 @@ func SharedPrefix(a, b []byte) (n int) {
 		n++
 	}
 	return n
+}
+
+// Unmarked is a body without its cache marks, which move from one request to the next and are no part of the prompt.
+func Unmarked(body []byte) []byte { return bytes.ReplaceAll(body, []byte(cacheMark), nil) }
+
+// history is a body from its tools on, and so without the settings.
+func history(body []byte) []byte {
+	_, rest, _ := bytes.Cut(body, []byte(`"tools":`))
+	return rest
 }

@@ -24,6 +24,8 @@ type stream struct {
 	cached    int
 	// translator is set for any API but Messages.
 	translator *translator
+	// framed is set for Bedrock.
+	framed bool
 
 	begun  bool
 	blocks int
@@ -142,9 +144,12 @@ func (s *stream) begin() {
 	}
 	s.usage["output_tokens"] = 0
 	s.w.Header().Set("Content-Type", "text/event-stream")
+	if s.framed {
+		s.w.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
+	}
 	s.send(object{"type": "message_start", "message": object{
 		"id": fmt.Sprintf("msg_%d", s.request.Number), "type": "message", "role": "assistant",
-		"model": gjson.GetBytes(s.request.Body, "model").Str, "content": []object{}, "usage": s.usage,
+		"model": s.request.message("model").Str, "content": []object{}, "usage": s.usage,
 	}})
 }
 
@@ -180,6 +185,10 @@ func (s *stream) send(event object) {
 }
 
 func (s *stream) write(kind string, data []byte) {
+	if s.framed {
+		_, _ = s.w.Write(frame(kind, data))
+		return
+	}
 	_, _ = fmt.Fprintf(s.w, "event: %s\ndata: %s\n\n", kind, data)
 }
 

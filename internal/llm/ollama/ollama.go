@@ -21,16 +21,14 @@ func (API) Name() string { return "ollama" }
 
 // The optional features.
 const (
-	Images   = "images"
-	thinking = "thinking"
+	// KeepAlive keeps the model, and with it the prompt's cache, loaded through a pause of more than five minutes.
+	KeepAlive = "keep_alive"
+	thinking  = "thinking"
 )
 
-// Blame implements llm.API.
-func (API) Blame(_ *llm.Params, e *llm.Error) string {
-	if e.Mentions("does not support thinking", "think value") {
-		return thinking
-	}
-	return ""
+// Options implements llm.API.
+func (API) Options() []llm.Option {
+	return []llm.Option{{Name: KeepAlive, Words: []string{KeepAlive}}, {Name: thinking, Words: []string{"think"}}}
 }
 
 type object = map[string]any
@@ -51,14 +49,18 @@ func (API) Encode(req *llm.Request) llm.Wire {
 		Model  string `json:"model"`
 		Stream bool   `json:"stream"`
 		// Left to their defaults, these two drop the oldest messages in silence.
-		Truncate bool              `json:"truncate"`
-		Shift    bool              `json:"shift"`
-		Think    any               `json:"think,omitzero"`
-		Options  object            `json:"options"`
-		Tools    []openai.Function `json:"tools,omitempty"`
+		Truncate  bool              `json:"truncate"`
+		Shift     bool              `json:"shift"`
+		Think     any               `json:"think,omitzero"`
+		KeepAlive string            `json:"keep_alive,omitempty"`
+		Options   object            `json:"options"`
+		Tools     []openai.Function `json:"tools,omitempty"`
 	}{Model: req.Model, Stream: true, Options: object{"num_ctx": req.Window, "num_predict": req.MaxTokens}, Tools: openai.Functions(req.Tools)}
+	if req.Has(KeepAlive) {
+		head.KeepAlive = "30m"
+	}
 	if req.Has(thinking) && req.Thinking == llm.Adaptive {
-		head.Think = cmp.Or(llm.ThreeLevels(req.Effort), "medium")
+		head.Think = cmp.Or(req.Effort, "medium")
 	} else if req.Has(thinking) && req.Thinking == llm.Switched {
 		head.Think = req.Effort != "low"
 	}
@@ -86,10 +88,8 @@ func encode(m *llm.Message, p *llm.Params) []byte {
 		}
 	}
 	for _, b := range media {
-		if b.Kind == llm.KindImage && p.Has(Images) {
+		if b.Kind == llm.KindImage {
 			own.Images = append(own.Images, b.Data)
-		} else {
-			own.Content += "\n[" + b.MediaType + " is left out: this model cannot see it.]"
 		}
 	}
 	if own.Content != "" || len(own.Calls)+len(own.Images) > 0 {
@@ -100,6 +100,7 @@ func encode(m *llm.Message, p *llm.Params) []byte {
 
 // Decode implements llm.API.
 func (API) Decode(resp *http.Response, s *llm.Stream) error {
+	s.Patient = true
 	lines := bufio.NewScanner(resp.Body)
 	lines.Buffer(nil, 32<<20)
 	for lines.Scan() {
@@ -119,10 +120,7 @@ func (API) Decode(resp *http.Response, s *llm.Stream) error {
 		}
 		if event.Get("done").Bool() {
 			s.Usage = llm.Usage{Input: int(event.Get("prompt_eval_count").Int()), Output: int(event.Get("eval_count").Int())}
-			if event.Get("done_reason").Str == "length" {
-				s.Stop = llm.StopLength
-			}
-			return nil
+			return s.End(event.Get("done_reason").Str)
 		}
 	}
 	if err := lines.Err(); err != nil {

@@ -1,11 +1,10 @@
 package ollama
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -46,7 +45,7 @@ const DefaultWindow = 65_536
 // Describe asks the server what the client's model can do, and sets the client
 // up for that. The window is the one wanted, or the model's own if that is smaller.
 func Describe(ctx context.Context, c *llm.Client, window int) error {
-	shown, err := ask(ctx, c, http.MethodPost, "/api/show", llm.JSON(object{"model": c.Model.ID}))
+	shown, err := ask(ctx, c, llm.Wire{Path: "/api/show", Body: [][]byte{llm.JSON(object{"model": c.Model.ID})}})
 	if err != nil {
 		return err
 	}
@@ -55,7 +54,7 @@ func Describe(ctx context.Context, c *llm.Client, window int) error {
 	if most := int(info[info["general.architecture"].Str+".context_length"].Int()); most > 0 {
 		window = min(window, most)
 	}
-	c.Model.Window, c.Model.Thinking = window, ""
+	c.Model.Window, c.Model.Thinking, c.Model.TopEfforts, c.Model.Price = window, "", nil, nil
 	if !strings.HasSuffix(c.Model.ID, "cloud") {
 		c.Model.Price = &llm.Price{}
 	}
@@ -66,8 +65,9 @@ func Describe(ctx context.Context, c *llm.Client, window int) error {
 	can := func(list gjson.Result, what string) bool {
 		return slices.ContainsFunc(list.Array(), func(r gjson.Result) bool { return r.Str == what })
 	}
-	if c.NoTools = !can(capabilities, "tools"); !can(capabilities, "vision") {
-		c.Drop(Images)
+	c.NoTools, c.Model.Vision = !can(capabilities, "tools"), can(capabilities, "vision")
+	if !c.Model.Vision {
+		c.Drop(llm.Images)
 	}
 	if can(shown.Get("thinking.values"), "medium") {
 		c.Model.Thinking = llm.Adaptive
@@ -79,33 +79,21 @@ func Describe(ctx context.Context, c *llm.Client, window int) error {
 
 // Models lists the models that the server has.
 func Models(ctx context.Context, c *llm.Client) (names []string, err error) {
-	tags, err := ask(ctx, c, http.MethodGet, "/api/tags", nil)
+	tags, err := ask(ctx, c, llm.Wire{Path: "/api/tags"})
 	for _, name := range tags.Get("models.#.name").Array() {
 		names = append(names, name.Str)
 	}
 	return names, err
 }
 
-func ask(ctx context.Context, c *llm.Client, method, path string, body []byte) (gjson.Result, error) {
-	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body))
-	if err == nil {
-		_, err = c.Sign(req, false)
+func ask(ctx context.Context, c *llm.Client, wire llm.Wire) (gjson.Result, error) {
+	answer, err := c.Query(ctx, wire)
+	failure, answered := errors.AsType[*llm.Error](err)
+	switch {
+	case answered && failure.Status == http.StatusNotFound && wire.Body != nil:
+		failure.Advice = fmt.Sprintf("Get it with `ollama pull %s`, or choose another than the one from %s.", c.Model.ID, c.Sources.Model)
+	case err != nil && !answered:
+		err = fmt.Errorf("no Ollama answers (%w). Start it with `ollama serve`, or check %s", err, c.Sources.URL)
 	}
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	resp, err := c.HTTP.Do(req)
-	if err != nil {
-		return gjson.Result{}, fmt.Errorf("no Ollama answers (%w). Start it with `ollama serve`, or check %s", err, c.Sources.URL)
-	}
-	defer func() { _ = resp.Body.Close() }()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, 16<<20))
-	if resp.StatusCode != http.StatusOK {
-		failure := llm.ParseError(resp.StatusCode, resp.Header, data)
-		if resp.StatusCode == http.StatusNotFound && body != nil {
-			failure.Advice = fmt.Sprintf("Get it with `ollama pull %s`, or choose another than the one from %s.", c.Model.ID, c.Sources.Model)
-		}
-		return gjson.Result{}, failure
-	}
-	return gjson.ParseBytes(data), err
+	return answer, err
 }

@@ -24,19 +24,17 @@ const (
 	echo          = "reasoning sent back"
 )
 
-// Blame implements llm.API.
-func (Chat) Blame(_ *llm.Params, e *llm.Error) string {
-	switch {
-	case e.Mentions(streamOptions, "include_usage"):
-		return streamOptions
-	case e.Mentions(effort):
-		return effort
-	case e.Mentions(maxTokens) && e.Mentions("max_completion_tokens") && e.Mentions("not supported", "unsupported"):
-		return maxTokens
-	case e.Mentions(reasoning):
-		return echo
+// Options implements llm.API.
+func (Chat) Options() []llm.Option {
+	return []llm.Option{
+		{Name: llm.LongCache, Words: []string{"ttl"}},
+		{Name: streamOptions, Words: []string{streamOptions, "include_usage"}},
+		{Name: maxTokens, Words: []string{"max_completion_tokens"}, Swaps: true},
+		{Name: effort, Words: []string{effort}},
+		{Name: llm.BareReplies, Words: []string{"passed back", "reasoning_content is missing"}, Swaps: true},
+		{Name: echo, Words: []string{reasoning, "thinking_blocks"}},
+		{Name: llm.CacheMarks, Words: []string{llm.CacheMarks}},
 	}
-	return ""
 }
 
 // Function is a tool in the shape that Chat Completions and Ollama share.
@@ -63,9 +61,10 @@ type chatMessage struct {
 	Role             string          `json:"role"`
 	CallID           string          `json:"tool_call_id,omitempty"`
 	Content          any             `json:"content"`
-	ReasoningContent string          `json:"reasoning_content,omitempty"`
+	ReasoningContent *string         `json:"reasoning_content,omitzero"`
 	Reasoning        string          `json:"reasoning,omitempty"`
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitzero"`
+	ThinkingBlocks   json.RawMessage `json:"thinking_blocks,omitzero"`
 	Calls            []object        `json:"tool_calls,omitempty"`
 }
 
@@ -86,59 +85,94 @@ func (Chat) Encode(req *llm.Request) llm.Wire {
 	if !req.Has(maxTokens) {
 		head.MaxTokens, head.MaxCompletion = 0, req.MaxTokens
 	}
-	if req.Has(effort) && req.Purpose == llm.ForTurn {
-		head.Effort = llm.ThreeLevels(req.Effort)
+	if req.Has(effort) && req.Continues() {
+		head.Effort = req.Effort
 	}
-	var system []byte
-	if req.System != "" {
-		system = llm.JSON(chatMessage{Role: "system", Content: req.System})
-	}
-	messages := req.EachMessage(func(m *llm.Message) []byte {
+	messages := slices.Concat([][]byte{systemMessage(req)}, req.EachMessage(func(m *llm.Message) []byte {
 		if m.Role == llm.User {
-			return userMessages(m)
+			return userMessages(m, nil)
 		}
 		return assistantMessage(m, &req.Params)
-	})
-	return llm.Wire{Path: "/chat/completions", Body: llm.JSONBody(head, "messages", slices.Concat([][]byte{system}, messages))}
+	}))
+	for _, i := range req.CachePoints() {
+		messages[i+1] = userMessages(req.Adapted(i), req.CacheMark())
+	}
+	return llm.Wire{Path: "/chat/completions", Body: llm.JSONBody(head, "messages", messages)}
+}
+
+func systemMessage(req *llm.Request) []byte {
+	if req.System == "" {
+		return nil
+	}
+	if !req.Continues() || !req.Has(llm.CacheMarks) {
+		return llm.JSON(chatMessage{Role: "system", Content: req.System})
+	}
+	var parts []object
+	for _, text := range req.SystemParts() {
+		parts = append(parts, object{"type": "text", "text": text, llm.CacheMarks: req.CacheMark()})
+	}
+	return llm.JSON(chatMessage{Role: "system", Content: parts})
 }
 
 // userMessages gives a message for each result, and one for the rest. A result
-// can hold only text, so its images go with the rest.
-func userMessages(m *llm.Message) []byte {
-	var list [][]byte
+// can hold only text, so its images go with the rest. The last gets the cache mark, if there is one.
+func userMessages(m *llm.Message, mark json.RawMessage) []byte {
+	var messages []chatMessage
 	var rest []llm.Block
 	for _, b := range m.Blocks {
 		if b.Kind == llm.KindResult {
-			list = append(list, llm.JSON(chatMessage{Role: "tool", CallID: b.ID, Content: llm.ResultText(b)}))
+			messages = append(messages, chatMessage{Role: "tool", CallID: b.ID, Content: llm.ResultText(b)})
 			rest = append(rest, llm.MediaOf(b.Content)...)
 		} else {
 			rest = append(rest, b)
 		}
 	}
-	if len(rest) == 0 {
-		return bytes.Join(list, []byte{','})
+	if len(rest) > 0 {
+		messages = append(messages, chatMessage{Role: "user", Content: userContent(rest)})
 	}
-	message := chatMessage{Role: "user", Content: llm.TextOf(rest)} // some servers take no list of parts
-	if len(llm.MediaOf(rest)) > 0 {
-		parts := make([]object, len(rest))
-		for i, b := range rest {
-			switch b.Kind {
-			case llm.KindImage:
-				parts[i] = object{"type": "image_url", "image_url": object{"url": dataURL(b)}}
-			case llm.KindDocument:
-				parts[i] = object{"type": "file", "file": object{"filename": "document.pdf", "file_data": dataURL(b)}}
-			default:
-				parts[i] = object{"type": "text", "text": b.Text}
-			}
+	list := make([][]byte, len(messages))
+	for i, message := range messages {
+		if mark != nil && i == len(messages)-1 {
+			message.Content = marked(message.Content, mark)
 		}
-		message.Content = parts
+		list[i] = llm.JSON(message)
 	}
-	return bytes.Join(append(list, llm.JSON(message)), []byte{','})
+	return bytes.Join(list, []byte{','})
+}
+
+// userContent is a string where that will do, since some servers take no list of parts.
+func userContent(blocks []llm.Block) any {
+	if len(llm.MediaOf(blocks)) == 0 {
+		return llm.TextOf(blocks)
+	}
+	parts := make([]object, len(blocks))
+	for i, b := range blocks {
+		switch b.Kind {
+		case llm.KindImage:
+			parts[i] = object{"type": "image_url", "image_url": object{"url": dataURL(b)}}
+		case llm.KindDocument:
+			parts[i] = object{"type": "file", "file": object{"filename": "document.pdf", "file_data": dataURL(b)}}
+		default:
+			parts[i] = object{"type": "text", "text": b.Text}
+		}
+	}
+	return parts
+}
+
+// marked gives content as parts, with a cache mark on the last.
+func marked(content any, mark json.RawMessage) []object {
+	parts, isList := content.([]object)
+	if !isList {
+		parts = []object{{"type": "text", "text": content}}
+	}
+	parts[len(parts)-1][llm.CacheMarks] = mark
+	return parts
 }
 
 func assistantMessage(m *llm.Message, p *llm.Params) []byte {
 	own := m.Origin == p.Origin
 	message := chatMessage{Role: "assistant", Content: llm.TextOf(m.Blocks)}
+	var thought string
 	for _, b := range m.Blocks {
 		switch {
 		case b.Kind == llm.KindCall:
@@ -150,13 +184,18 @@ func assistantMessage(m *llm.Message, p *llm.Params) []byte {
 			}
 			message.Calls = append(message.Calls, call)
 		case !own || !p.Has(echo):
+		case b.Kind == llm.KindOpaque && b.Name == thinkingBlocks:
+			message.ThinkingBlocks = b.Raw
 		case b.Kind == llm.KindOpaque:
 			message.ReasoningDetails = b.Raw
 		case b.Kind == llm.KindReasoning && gjson.ParseBytes(b.Raw).Str == reasoning: // it goes back under the name that it came by
 			message.Reasoning += b.Text
 		case b.Kind == llm.KindReasoning:
-			message.ReasoningContent += b.Text
+			thought += b.Text
 		}
+	}
+	if thought != "" || !p.Has(llm.BareReplies) {
+		message.ReasoningContent = &thought
 	}
 	return llm.JSON(message)
 }

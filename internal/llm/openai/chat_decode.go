@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
+	"reflect"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -15,6 +15,7 @@ import (
 
 // Decode implements llm.API.
 func (Chat) Decode(resp *http.Response, s *llm.Stream) error {
+	s.Patient = true
 	d := chatDecoder{Stream: s}
 	for chunk, err := range llm.Events(resp) {
 		if errors.Is(err, io.EOF) {
@@ -28,15 +29,20 @@ func (Chat) Decode(resp *http.Response, s *llm.Stream) error {
 	if !d.finished {
 		return llm.ErrCut
 	}
-	d.finish()
+	if err := d.End(d.reason); err != nil {
+		return err
+	}
+	d.keepSigned()
 	return nil
 }
 
 type chatDecoder struct {
 	*llm.Stream
-	calls    []chatCall
-	details  []string
-	finished bool
+	calls []chatCall
+	// details and thinking are signed reasoning, as OpenRouter and LiteLLM pass it on.
+	details, thinking fragments
+	reason            string
+	finished          bool
 }
 
 // chatCall is a call as the server names it, and the block that holds it.
@@ -64,7 +70,10 @@ func (d *chatDecoder) chunk(chunk gjson.Result) {
 		d.Blocks[len(d.Blocks)-1].Raw = llm.JSON(reasoning)
 	}
 	for _, detail := range delta.Get("reasoning_details").Array() {
-		d.details = append(d.details, detail.Raw)
+		d.details.add(detail)
+	}
+	for _, block := range delta.Get(thinkingBlocks).Array() {
+		d.thinking.add(block)
 	}
 	d.content(delta.Get("content"))
 	if refusal := delta.Get("refusal").Str; refusal != "" {
@@ -73,10 +82,12 @@ func (d *chatDecoder) chunk(chunk gjson.Result) {
 	for _, call := range delta.Get("tool_calls").Array() {
 		d.call(call)
 	}
+	if call := delta.Get("function_call"); call.IsObject() { // the older form
+		d.call(gjson.Parse(`{"index":0,"function":` + call.Raw + "}"))
+	}
 	// Usage may still follow the finish.
-	if reason := choice.Get("finish_reason").Str; reason != "" && reason != "error" {
-		d.finished = true
-		d.Stop = cmp.Or(d.Stop, map[string]llm.Stop{"length": llm.StopLength, "content_filter": llm.StopRefusal}[reason])
+	if reason := choice.Get("finish_reason").Str; reason != "" {
+		d.finished, d.reason = true, cmp.Or(d.reason, reason)
 	}
 }
 
@@ -94,21 +105,39 @@ func (d *chatDecoder) content(content gjson.Result) {
 	}
 }
 
-// call takes a piece of a call. A new id starts one; else the index says which
-// it belongs to; else it extends the last, unless it names a function anew.
-func (d *chatDecoder) call(piece gjson.Result) {
-	id, index, name := piece.Get("id").Str, piece.Get("index").Raw, piece.Get("function.name").Str
+// callOf finds the call that a piece belongs to, or gives -1 if it starts one.
+// Servers leave out ids and indexes, repeat them, and change an id in mid-call.
+func (d *chatDecoder) callOf(id, index, name, arguments string) int {
 	at := -1
-	for i, c := range slices.Backward(d.calls) {
-		if id != "" && c.id == id && (index == "" || c.index == index) || id == "" && index != "" && c.index == index || id == "" && index == "" && name == "" {
+	for i, c := range d.calls {
+		sameIndex := index == "" || c.index == index
+		if sameIndex && id != "" && c.id == id {
+			return i
+		}
+		if sameIndex {
 			at = i
-			break
 		}
 	}
-	// Gemini can give each of its calls the index 0 and no id.
-	if at < 0 || id == "" && name != "" && strings.HasPrefix(piece.Get("function.arguments").String(), "{") && d.whole(d.calls[at]) {
+	if at < 0 {
+		return at
+	}
+	earlierName := d.Blocks[d.calls[at].block].Name
+	renamed := name != "" && earlierName != "" && name != earlierName
+	startsOver := strings.HasPrefix(arguments, "{") || name != "" && id != ""
+	if renamed || startsOver && (name != "" || id != "") && d.whole(d.calls[at]) {
+		return -1
+	}
+	return at
+}
+
+// call takes a piece of a call.
+func (d *chatDecoder) call(piece gjson.Result) {
+	id, index, name := piece.Get("id").Str, piece.Get("index").Raw, piece.Get("function.name").Str
+	at := d.callOf(id, index, name, piece.Get("function.arguments").String())
+	if at < 0 {
 		d.EndProse()
-		at, d.calls = len(d.calls), append(d.calls, chatCall{id: id, index: index, block: d.Open(llm.Block{Kind: llm.KindCall, ID: id, Name: name})})
+		at = len(d.calls)
+		d.calls = append(d.calls, chatCall{id: id, index: index, block: d.Open(llm.Block{Kind: llm.KindCall, ID: id, Name: name})})
 	}
 	i := d.calls[at].block
 	d.Blocks[i].Name = cmp.Or(d.Blocks[i].Name, name)
@@ -130,15 +159,53 @@ func (d *chatDecoder) call(piece gjson.Result) {
 // whole reports whether a call has all its arguments.
 func (d *chatDecoder) whole(c chatCall) bool { return c.closed || gjson.Valid(d.Partial(c.block)) }
 
-func (d *chatDecoder) finish() {
+// keepSigned adds the signed reasoning to the reply, to be sent back with it.
+func (d *chatDecoder) keepSigned() {
 	d.EndProse()
-	if last := len(d.Blocks) - 1; len(d.calls) == 0 && last >= 0 && d.Blocks[last].Kind == llm.KindText {
-		// A server that fails to parse a call passes it on as text. It is a call all the same, with bad arguments.
-		if text := strings.TrimSpace(d.Blocks[last].Text); strings.HasPrefix(text, "<tool_call>") || strings.HasPrefix(text, "[TOOL_REQUEST]") {
-			d.Close(d.Open(llm.Block{Kind: llm.KindCall, Text: text}))
+	// A reply that the limit cut must end with the block that it cut.
+	if len(d.Blocks) == 0 || d.Stop == llm.StopLength {
+		return
+	}
+	if len(d.details) > 0 {
+		d.Close(d.Open(llm.Block{Kind: llm.KindOpaque, Raw: llm.JSON(d.details)}))
+	}
+	if len(d.thinking) > 0 {
+		d.Close(d.Open(llm.Block{Kind: llm.KindOpaque, Name: thinkingBlocks, Raw: llm.JSON(d.thinking)}))
+	}
+}
+
+const thinkingBlocks = "thinking_blocks"
+
+// fragments joins the streamed pieces of reasoning into whole blocks, since a signature covers a whole block.
+type fragments []object
+
+func (f *fragments) add(piece gjson.Result) {
+	fields, isObject := piece.Value().(object)
+	if !isObject {
+		return
+	}
+	if len(*f) == 0 || !continues((*f)[len(*f)-1], fields) {
+		*f = append(*f, fields)
+		return
+	}
+	block := (*f)[len(*f)-1]
+	signs := piece.Get("signature").Str != ""
+	for name, value := range fields {
+		text, _ := value.(string)
+		earlier, _ := block[name].(string)
+		isProse := name == "text" || name == "summary" || name == "thinking"
+		switch {
+		case isProse && signs && text == earlier: // the piece with the signature may repeat the text
+		case isProse:
+			block[name] = earlier + text
+		case block[name] == nil || block[name] == "":
+			block[name] = value
 		}
 	}
-	if len(d.details) > 0 && len(d.Blocks) > 0 {
-		d.Close(d.Open(llm.Block{Kind: llm.KindOpaque, Raw: []byte("[" + strings.Join(d.details, ",") + "]")}))
-	}
+}
+
+// continues reports whether a piece is more of a block. One that is signed, or encrypted, is whole.
+func continues(block, piece object) bool {
+	signature, _ := block["signature"].(string)
+	return signature == "" && block["data"] == nil && reflect.DeepEqual([]any{block["type"], block["index"]}, []any{piece["type"], piece["index"]})
 }

@@ -34,12 +34,15 @@ func serve(t *testing.T, model string, bodies ...string) (*llm.Client, *[]string
 		fmt.Fprint(w, "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\n")
 	}))
 	t.Cleanup(server.Close)
-	return &llm.Client{API: Chat{}, Model: llm.Lookup(model), HTTP: server.Client(), URL: server.URL, Retry: llm.DefaultPolicy}, &sent
+	return &llm.Client{API: Chat{}, Model: llm.Lookup(model), Endpoint: llm.Endpoint{HTTP: server.Client(), URL: server.URL}, Retry: llm.DefaultPolicy}, &sent
 }
+
+// tools are offered to the model of that name.
+var tools = map[string][]llm.ToolSpec{"caller": {{Name: "A", Schema: []byte("{}")}}}
 
 func send(t *testing.T, c *llm.Client, history ...*llm.Message) *llm.Reply {
 	t.Helper()
-	reply, err := c.Send(context.Background(), &llm.Request{Params: llm.Params{MaxTokens: 100}, Messages: history}, llm.Observer{})
+	reply, err := c.Send(context.Background(), &llm.Request{Params: llm.Params{MaxTokens: 100}, Messages: history, Tools: tools[c.Model.ID]}, llm.Observer{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,10 +61,12 @@ func TestCallsAreAssembledHoweverTheyCome(t *testing.T) {
 		"one index and no id": {calls(`{"index":0,"id":"","function":{"name":"A","arguments":"{\"x\":1}"}}`, `{"index":0,"function":{"name":"B","arguments":"{}"}}`, `{"index":0,"function":{"name":"B","arguments":"{\"y\":2}"}}`), `A{"x":1} B{} B{"y":2}`},
 		"named each time":     {calls(`{"index":0,"function":{"name":"A","arguments":"{\"x\":"}}`, `{"index":0,"function":{"name":"A","arguments":"{}}"}}`, `{"index":0,"function":{"name":"A","arguments":""}}`), `A{"x":{}}`},
 		"one id":              {calls(`{"index":0,"id":"f.a:0","function":{"name":"A"}}`, `{"index":1,"id":"f.a:0","function":{"name":"B"}}`), `A{} B{}`},
+		"changing id":         {calls(`{"index":0,"id":"a","function":{"name":"A"}}`, `{"index":0,"id":"b","function":{"name":"A","arguments":"{\"x\":"}}`, `{"index":0,"id":"c","function":{"arguments":"1}"}}`, `{"index":0,"id":"d","function":{"arguments":""}}`), `A{"x":1}`},
+		"older form":          {`{"function_call":{"name":"A","arguments":"{}"}}`, `A{}`},
 		"flawed":              {calls(`{"index":0,"id":"a","function":{"arguments":"{}"}}`, `{"index":1,"id":"b","function":{"name":"B","arguments":"{x"}}`), `unnamed{} B{}{x`},
 		"as text":             {`{"content":"<tool_call>{bad"}`, `unnamed{}<tool_call>{bad`},
 	} {
-		client, _ := serve(t, "m", c.body)
+		client, _ := serve(t, "caller", c.body)
 		reply := send(t, client)
 		var got []string
 		ids := map[string]bool{}
@@ -81,7 +86,7 @@ func TestWhatAServerWantsBackGoesBackToItAlone(t *testing.T) {
 {"tool_calls":[{"id":"a","function":{"name":"A","arguments":"{\"x\":1}"}}]}
 {"tool_calls":[{"extra_content":{"google":{"thought_signature":"SIG"}}}]}`)
 	blocks := send(t, client).Blocks
-	for origin, want := range map[string]string{client.Origin(): `["hm",[{"type":"a","data":"1"}],"SIG"]`, "another": `["skip_thought_signature_validator"]`} {
+	for origin, want := range map[string]string{client.Origin(): `["hm",[{"data":"1","type":"a"}],"SIG"]`, "another": `["skip_thought_signature_validator"]`} {
 		send(t, client, &llm.Message{Role: llm.Assistant, Blocks: blocks, Origin: origin})
 		if got := gjson.Get((*sent)[len(*sent)-1], "messages.0.[reasoning,reasoning_details,tool_calls.0.extra_content.google.thought_signature]").Raw; got != want {
 			t.Errorf("from %s: %s", origin, got)
@@ -105,5 +110,49 @@ func TestTextMayComeInParts(t *testing.T) {
 {"content":"{\"text\":2}"}`)
 	if blocks := send(t, client).Blocks; len(blocks) != 2 || blocks[0].Text != "hm" || llm.TextOf(blocks) != `one {"text":2}` {
 		t.Errorf("%+v", blocks)
+	}
+}
+
+func TestFragmentsOfSignedReasoningAreJoined(t *testing.T) {
+	for field, c := range map[string]struct{ pieces, want string }{
+		"reasoning_details": {
+			`{"type":"reasoning.text","text":"a","index":0} {"type":"reasoning.text","text":"b","index":0} {"type":"reasoning.text","signature":"S","index":0} {"type":"reasoning.encrypted","data":"1"} {"type":"reasoning.encrypted","data":"2"}`,
+			`[{"index":0,"signature":"S","text":"ab","type":"reasoning.text"},{"data":"1","type":"reasoning.encrypted"},{"data":"2","type":"reasoning.encrypted"}]`,
+		},
+		"thinking_blocks": {
+			`{"type":"thinking","thinking":"a","signature":""} {"type":"thinking","thinking":"b"} {"type":"thinking","thinking":"ab","signature":"S"} {"type":"thinking","thinking":"c","signature":"T"}`,
+			`[{"signature":"S","thinking":"ab","type":"thinking"},{"signature":"T","thinking":"c","type":"thinking"}]`,
+		},
+	} {
+		body := ""
+		for piece := range strings.FieldsSeq(c.pieces) {
+			body += fmt.Sprintf("{%q:[%s]}\n", field, piece)
+		}
+		client, sent := serve(t, "m", body+`{"content":"ok"}`)
+		send(t, client, &llm.Message{Role: llm.Assistant, Blocks: send(t, client).Blocks, Origin: client.Origin()})
+		if got := gjson.Get((*sent)[1], "messages.0."+field).Raw; got != c.want {
+			t.Errorf("%s: %s", field, got)
+		}
+	}
+}
+
+func TestEachServerGetsTheCallIDsThatItExpects(t *testing.T) {
+	client, sent := serve(t, "m", `{"tool_calls":[{"id":"functions.A:0","function":{"name":"A","arguments":"{}"}}]}`)
+	call := send(t, client).Blocks[0]
+	result := &llm.Message{Role: llm.User, Blocks: []llm.Block{{Kind: llm.KindResult, ID: call.ID}}}
+	idsFrom := func(origin string) (id, answered string) {
+		send(t, client, &llm.Message{Role: llm.Assistant, Blocks: []llm.Block{call}, Origin: origin}, result)
+		last := gjson.Parse((*sent)[len(*sent)-1])
+		return last.Get("messages.0.tool_calls.0.id").Str, last.Get("messages.1.tool_call_id").Str
+	}
+	if id, answered := idsFrom(client.Origin()); id != "functions.A:0" || answered != id {
+		t.Errorf("its own server got %s and %s", id, answered)
+	}
+	if id, answered := idsFrom("another"); id != call.ID || answered != id {
+		t.Errorf("another server got %s and %s", id, answered)
+	}
+	client.Drop(llm.LongCallIDs)
+	if id, answered := idsFrom("another"); len(id) != 9 || answered != id {
+		t.Errorf("Mistral got %s and %s", id, answered)
 	}
 }

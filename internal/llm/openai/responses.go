@@ -4,12 +4,8 @@ package openai
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"io"
-	"net/http"
 
 	"github.com/tidwall/gjson"
 
@@ -29,19 +25,17 @@ const (
 	reasoning = "reasoning"
 	summaries = "reasoning.summary"
 	cacheKey  = "prompt_cache_key"
+	freeForm  = "free-form tools"
 )
 
-// Blame implements llm.API.
-func (Responses) Blame(p *llm.Params, e *llm.Error) string {
-	switch {
-	case e.Mentions(cacheKey):
-		return cacheKey
-	case e.Mentions("summar") && p.Has(summaries):
-		return summaries
-	case e.Mentions(reasoning) && e.Mentions("unsupported", "not supported", "unknown parameter"):
-		return reasoning
+// Options implements llm.API.
+func (Responses) Options() []llm.Option {
+	return []llm.Option{
+		{Name: cacheKey, Words: []string{cacheKey}},
+		{Name: summaries, Words: []string{"summar"}},
+		{Name: freeForm, Words: []string{"custom", "grammar"}},
+		{Name: reasoning, Words: []string{reasoning}},
 	}
-	return ""
 }
 
 // Encode implements llm.API.
@@ -70,33 +64,35 @@ func (Responses) Encode(req *llm.Request) llm.Wire {
 			head.Reasoning["summary"] = "auto"
 		}
 		if req.Effort != "" {
-			head.Reasoning["effort"] = map[bool]string{false: req.Effort, true: "xhigh"}[req.Effort == "max"]
+			head.Reasoning["effort"] = req.Effort
 		}
 	}
 	if req.Has(cacheKey) {
 		head.CacheKey = req.Session
 	}
 	for _, t := range req.Tools {
-		head.Tools = append(head.Tools, function{"function", t.Name, t.Description, t.Schema, false})
+		if t.Grammar != "" && req.Has(freeForm) {
+			format := object{"type": "grammar", "syntax": "lark", "definition": t.Grammar}
+			head.Tools = append(head.Tools, object{"type": "custom", "name": t.Name, "description": t.Description, "format": format})
+		} else {
+			head.Tools = append(head.Tools, function{"function", t.Name, t.Description, t.Schema, false})
+		}
 	}
 	if req.Purpose == llm.ForSearch {
 		head.Tools = append(head.Tools, object{"type": "web_search"})
 	}
-	input := req.EachMessage(func(m *llm.Message) []byte { return items(m, m.Origin == req.Origin) })
+	input := req.EachMessage(func(m *llm.Message) []byte { return items(m, &req.Params) })
 	return llm.Wire{Path: "/responses", Body: llm.JSONBody(head, "input", input)}
 }
 
-func items(m *llm.Message, own bool) []byte {
+func items(m *llm.Message, p *llm.Params) []byte {
+	own := m.Origin == p.Origin
 	var list [][]byte
 	var parts []object
 	for _, b := range m.Blocks {
 		switch {
 		case b.Kind == llm.KindCall:
-			item := object{"type": "function_call", "call_id": b.ID, "name": b.Name, "arguments": string(b.Input)}
-			if id := gjson.GetBytes(b.Raw, "id").Str; own && id != "" {
-				item["id"] = id
-			}
-			list = append(list, llm.JSON(item))
+			list = append(list, llm.JSON(callItem(b, own, p)))
 		case own && b.Raw != nil:
 			list = append(list, llm.JSON(b.Raw))
 		case b.Kind == llm.KindResult:
@@ -108,7 +104,7 @@ func items(m *llm.Message, own bool) []byte {
 				}
 				output = rich
 			}
-			list = append(list, llm.JSON(object{"type": "function_call_output", "call_id": b.ID, "output": output}))
+			list = append(list, llm.JSON(object{"type": callType(b, p) + "_output", "call_id": b.ID, "output": output}))
 		case m.Role == llm.User:
 			parts = append(parts, inputPart(b))
 		case b.Kind == llm.KindText:
@@ -124,6 +120,29 @@ func items(m *llm.Message, own bool) []byte {
 	return bytes.Join(list, []byte{','})
 }
 
+const customCall = "custom_tool_call"
+
+func callType(b llm.Block, p *llm.Params) string {
+	if b.FreeForm && p.Has(freeForm) {
+		return customCall
+	}
+	return "function_call"
+}
+
+func callItem(b llm.Block, own bool, p *llm.Params) object {
+	item := object{"type": callType(b, p), "call_id": b.ID, "name": b.Name}
+	if item["type"] == customCall {
+		item["input"] = gjson.GetBytes(b.Input, "input").Str
+	} else {
+		item["arguments"] = string(b.Input)
+	}
+	// An item's id says what type it had.
+	if id := gjson.GetBytes(b.Raw, "id").Str; own && id != "" && b.FreeForm == (item["type"] == customCall) {
+		item["id"] = id
+	}
+	return item
+}
+
 func inputPart(b llm.Block) object {
 	switch b.Kind {
 	case llm.KindImage:
@@ -137,102 +156,6 @@ func inputPart(b llm.Block) object {
 
 func dataURL(b llm.Block) string {
 	return "data:" + b.MediaType + ";base64," + base64.StdEncoding.EncodeToString(b.Data)
-}
-
-// Decode implements llm.API.
-func (Responses) Decode(resp *http.Response, s *llm.Stream) error {
-	blocks := map[int64]int{} // from the server's index to the stream's
-	for event, err := range llm.Events(resp) {
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		index := event.Get("output_index")
-		if !index.Exists() { // llama.cpp names items only by id
-			index = gjson.Result{Type: gjson.Number, Num: float64(indexByID(s, blocks, event))}
-		}
-		i, known := blocks[index.Int()]
-		switch kind := event.Get("type").Str; kind {
-		case "response.created":
-			s.Begin(event.Get("response.id").Str)
-		case "response.output_item.added":
-			blocks[index.Int()] = s.Open(blockOf(event.Get("item")))
-		case "response.output_text.delta", "response.reasoning_summary_text.delta", "response.reasoning_text.delta",
-			"response.function_call_arguments.delta", "response.refusal.delta":
-			if known {
-				s.Grow(i, event.Get("delta").Str)
-			}
-			if kind == "response.refusal.delta" {
-				s.Stop, s.Detail = llm.StopRefusal, s.Detail+event.Get("delta").Str
-			}
-		case "response.reasoning_summary_part.added":
-			if known && s.Partial(i) != "" {
-				s.Grow(i, "\n\n")
-			}
-		case "response.output_item.done":
-			if !known {
-				i = s.Open(blockOf(event.Get("item")))
-			}
-			finishItem(s, i, event.Get("item"))
-		case "response.completed", "response.incomplete":
-			finishResponse(s, event.Get("response"))
-			return nil
-		case "response.failed":
-			return llm.ParseError(0, nil, []byte(event.Get("response").Raw))
-		}
-	}
-	return llm.ErrCut
-}
-
-// indexByID finds the item that an event names, or the next free index.
-func indexByID(s *llm.Stream, blocks map[int64]int, event gjson.Result) int64 {
-	id := cmp.Or(event.Get("item_id").Str, event.Get("item.id").Str, event.Get("item.call_id").Str)
-	for index, i := range blocks {
-		if raw := s.Blocks[i].Raw; id != "" && (gjson.GetBytes(raw, "id").Str == id || gjson.GetBytes(raw, "call_id").Str == id) {
-			return index
-		}
-	}
-	return int64(len(blocks))
-}
-
-func blockOf(item gjson.Result) llm.Block {
-	kinds := map[string]llm.Kind{"message": llm.KindText, "reasoning": llm.KindReasoning, "function_call": llm.KindCall}
-	return llm.Block{Kind: cmp.Or(kinds[item.Get("type").Str], llm.KindOpaque), ID: item.Get("call_id").Str, Name: item.Get("name").Str, Raw: []byte(cmp.Or(item.Raw, "{}"))}
-}
-
-// finishItem takes the item as it is when done: the copy that opened it may be partial.
-func finishItem(s *llm.Stream, i int, item gjson.Result) {
-	if s.Partial(i) == "" {
-		s.Grow(i, item.Get("arguments").Str)
-		for _, text := range append(item.Get("content.#.text").Array(), item.Get("summary.#.text").Array()...) {
-			s.Grow(i, text.Str)
-		}
-	}
-	s.Blocks[i].Raw = []byte(cmp.Or(item.Raw, "{}"))
-	if s.Blocks[i].Kind == llm.KindCall {
-		s.Blocks[i].Raw = llm.JSON(object{"id": item.Get("id").Str})
-	}
-	s.Close(i)
-}
-
-func finishResponse(s *llm.Stream, response gjson.Result) {
-	switch response.Get("incomplete_details.reason").Str {
-	case "":
-	case "content_filter":
-		s.Stop = llm.StopRefusal
-	default:
-		s.Stop = llm.StopLength
-	}
-	usage := response.Get("usage")
-	s.Usage = usageOf(usage.Get("input_tokens"), usage.Get("output_tokens"), usage.Get("input_tokens_details.cached_tokens"), usage.Get("input_tokens_details.cache_write_tokens"))
-}
-
-// usageOf splits a count of input that includes what was cached.
-func usageOf(input, output, read, written gjson.Result) llm.Usage {
-	u := llm.Usage{Output: int(output.Int()), CacheRead: int(read.Int()), CacheWrite: int(written.Int())}
-	u.Input = max(int(input.Int())-u.CacheRead-u.CacheWrite, 0)
-	return u
 }
 
 // Searches marks the API as one that takes llm.ForSearch.

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"lathe/internal/llm"
+	"lathe/internal/llm/cloud"
 	"lathe/internal/sys/textfile"
 )
 
@@ -25,14 +25,19 @@ type Key struct {
 	Value
 	Command string
 	Headers []string
+	// Chain, if set, finds a cloud's credentials when there is neither.
+	Chain *cloud.Chain
 }
 
 // helperLife is how long the key from a helper command is used.
 const helperLife = 5 * time.Minute
 
-func (s *Set) authorize(c *llm.Client, k Key) error {
+func (s *Set) authorize(c *llm.Client, k Key, transport *http.Transport) error {
 	key := k.Value.Value
 	if key == "" && k.Command == "" {
+		if k.Chain != nil {
+			c.Authorize, c.Renewable = k.Chain.Open(cloud.Host{Transport: transport, Environ: s.cfg.Environ(), Secret: s.use}), true
+		}
 		return nil
 	}
 	if key != "" {
@@ -44,11 +49,11 @@ func (s *Set) authorize(c *llm.Client, k Key) error {
 	var mu sync.Mutex
 	var fetched time.Time
 	c.Renewable = k.Command != ""
-	c.Authorize = func(ctx context.Context, h http.Header, stale bool) (string, error) {
+	c.Authorize = func(req *http.Request, _ [][]byte, stale bool) (string, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if k.Command != "" && (stale || time.Since(fetched) > helperLife) {
-			out, err := s.Run(ctx, k.Command)
+			out, err := s.Run(req.Context(), k.Command)
 			if err != nil {
 				return "", fmt.Errorf("%s failed: %w", k.Source, err)
 			}
@@ -59,7 +64,13 @@ func (s *Set) authorize(c *llm.Client, k Key) error {
 			s.use(key)
 		}
 		for _, header := range k.Headers {
-			h.Set(header, map[string]string{bearer: "Bearer "}[header]+key)
+			switch {
+			case req.Header.Get(header) != "": // the user's own header stands
+			case header == bearer:
+				req.Header.Set(header, "Bearer "+key)
+			default:
+				req.Header.Set(header, key)
+			}
 		}
 		return key, nil
 	}
@@ -69,7 +80,7 @@ func (s *Set) authorize(c *llm.Client, k Key) error {
 func (s *Set) use(key string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.inUse, key) {
+	if key != "" && !slices.Contains(s.inUse, key) {
 		s.inUse = append(s.inUse, key)
 		s.watcher(key)
 	}
@@ -109,7 +120,7 @@ var keyVariables = []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE
 
 // Keys lists the configured credentials, in use or not, which no result may show.
 func (s *Set) Keys() (keys []string) {
-	names := append([]string{"OPENAI_API_KEY"}, keyVariables...)
+	names := slices.Concat([]string{"OPENAI_API_KEY"}, keyVariables, cloud.KeyVariables)
 	profiles, _ := s.Profiles() // Connect reports a bad one
 	for _, p := range profiles {
 		names = append(names, p.KeyEnv)

@@ -17,6 +17,8 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/llm"
 	"lathe/internal/llm/anthropic"
+	"lathe/internal/llm/cloud"
+	"lathe/internal/llm/openai"
 )
 
 // Profile is a named endpoint, as the "providers" setting holds it. It says where a key is, never what it is.
@@ -38,9 +40,11 @@ type Profile struct {
 var Presets = []Profile{
 	{Name: "anthropic", API: "anthropic", BaseURL: anthropicURL, KeyEnv: "ANTHROPIC_API_KEY", Model: "sonnet"},
 	{Name: "openai", API: "openai", BaseURL: openaiURL, KeyEnv: "OPENAI_API_KEY", Model: "gpt-6.2-sol"},
-	{Name: "deepseek", API: "openai", BaseURL: "https://api.deepseek.com/v1", KeyEnv: "DEEPSEEK_API_KEY"},
+	{Name: "azure", API: azureAPI},
+	{Name: "deepseek", API: "openai", BaseURL: "https://api.deepseek.com/v1", KeyEnv: "DEEPSEEK_API_KEY", Model: "deepseek-v4-pro"},
 	{Name: "kimi", API: "openai", BaseURL: "https://api.moonshot.ai/v1", KeyEnv: "MOONSHOT_API_KEY"},
 	{Name: "glm", API: "anthropic", BaseURL: "https://api.z.ai/api/anthropic", KeyEnv: "ZAI_API_KEY"},
+	{Name: "qwen", API: "openai", BaseURL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", KeyEnv: "DASHSCOPE_API_KEY"},
 	{Name: "gemini", API: "openai", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyEnv: "GEMINI_API_KEY"},
 	{Name: "openrouter", API: "openai", BaseURL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY"},
 	{Name: "ollama", API: "ollama", BaseURL: "http://127.0.0.1:11434"},
@@ -67,11 +71,19 @@ func (s *Set) Profiles() (profiles []Profile, err error) {
 	return profiles, nil
 }
 
+// azureAPI is Responses as Azure serves it.
+const azureAPI = "azure"
+
 func (p *Profile) adapter() (llm.API, error) {
-	if p.API == "openai" {
-		return openaiAPI(p.BaseURL), nil
+	switch p.API {
+	case "openai":
+		return openaiAPI(p.BaseURL, llm.Model{}), nil
+	case azureAPI:
+		return openai.Responses{}, nil
+	case "anthropic", "openai-responses", "openai-chat", "ollama":
+		return Encoder(p.API)
 	}
-	return Encoder(p.API)
+	return nil, fmt.Errorf("the API must be anthropic, openai, openai-responses, openai-chat, azure or ollama, not %q", p.API)
 }
 
 // Check says what is wrong with a profile.
@@ -102,13 +114,20 @@ func (s *Set) profileRoute(p Profile) (r Route, err error) {
 	}
 	r = Route{Prefix: p.Name, Profile: p.Name, Header: http.Header{}, Small: p.SmallModel, Window: p.Window}
 	r.API, _ = p.adapter()
+	r.EitherAPI = p.API == "openai"
 	r.URL, r.Model = Value{baseOf(r.API, p.BaseURL), source}, Value{p.Model, source}
 	if r.API == (anthropic.API{}) {
 		r.Model, _ = s.alias(r, r.Model, true)
 	}
 	r.Key = Key{Value: Value{Source: source}, Command: p.KeyCommand, Headers: []string{bearer}}
-	if r.API == (anthropic.API{}) { // relays differ in which of the two they read
-		r.Key.Headers = map[bool][]string{true: {apiKey}, false: {apiKey, bearer}}[r.URL.Value == anthropicURL]
+	switch {
+	case p.API == azureAPI:
+		place := cloud.AzureOpenAI(p.BaseURL)
+		r.URL.Value, r.Key.Headers, r.Key.Chain = place.URL, []string{place.KeyHeader}, place.Chain
+	case r.URL.Value == anthropicURL:
+		r.Key.Headers = []string{apiKey}
+	case r.API == (anthropic.API{}): // relays differ in which of the two they read
+		r.Key.Headers = []string{apiKey, bearer}
 	}
 	switch {
 	case p.KeyEnv != "":

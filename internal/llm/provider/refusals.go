@@ -17,8 +17,8 @@ const refusalLife = 30 * 24 * time.Hour
 
 // Refused lists the optional features that a model's endpoint has refused, and the file that remembers them.
 func (s *Set) Refused(c *llm.Client) (features []string, path string) {
-	sum := sha256.Sum256([]byte(c.Origin() + " " + c.Model.ID))
-	path = filepath.Join(s.cfg.Dirs.Cache, "refused", fmt.Sprintf("%x", sum[:8]))
+	sum := sha256.Sum256([]byte(c.API.Name() + " " + c.Address() + " " + c.Model.ID))
+	path = filepath.Join(s.cfg.Dirs.Cache, "refusals", fmt.Sprintf("%x", sum[:8]))
 	data, info, err := textfile.Read(path, 64<<10)
 	if err != nil || time.Since(info.ModTime()) > refusalLife {
 		return nil, path

@@ -12,6 +12,7 @@ import (
 
 	"lathe/internal/llm"
 	"lathe/internal/llm/anthropic"
+	"lathe/internal/llm/cloud"
 	"lathe/internal/llm/ollama"
 	"lathe/internal/llm/openai"
 )
@@ -40,11 +41,16 @@ type Route struct {
 	// Small is the profile's cheaper model, and Window its size in tokens.
 	Small  string
 	Window int
+
+	// EitherAPI says that OpenAI's two APIs may both be there, and API is only the likelier.
+	EitherAPI bool
+	// Cloud is set for a route to Claude through one. Its API, URL and Key then depend on the model.
+	Cloud *cloud.Route
 }
 
 // servesClaude reports whether the route can be taken to know Anthropic's own ids.
 func (r Route) servesClaude() bool {
-	return r.API == anthropic.API{} && (r.Profile == "" || r.URL.Value == anthropicURL || strings.HasPrefix(r.Model.Value, "claude-"))
+	return r.Cloud != nil || r.API == anthropic.API{} && (r.Profile == "" || r.URL.Value == anthropicURL || strings.HasPrefix(r.Model.Value, "claude-"))
 }
 
 // variable gives the first of the variables that is set. One set in a settings file beats one in the shell.
@@ -59,6 +65,8 @@ func (s *Set) variable(names ...string) (found Value) {
 	}
 	return found
 }
+
+func (s *Set) getenv(name string) string { return s.variable(name).Value }
 
 // Route resolves a model's name, as given to --model. An empty name is the configured default.
 func (s *Set) Route(name string) (r Route, err error) {
@@ -78,6 +86,9 @@ func (s *Set) Route(name string) (r Route, err error) {
 	case prefixed && (name != "" || s.namesProfile(prefix) || s.variable("ANTHROPIC_BASE_URL").Value == ""):
 		r, err = s.named(prefix)
 		model.Value = rest
+	case active != "" && s.cloudSwitch().Value != "":
+		err = fmt.Errorf(`%s asks for a cloud, and "provider" in %s for the profile %s, so nothing was sent anywhere. Unset the first, run `+"`lathe provider use none`"+`, or give --model %[3]s`,
+			s.cloudSwitch().Source, activeSource, active)
 	case active != "":
 		if r, err = s.named(active); err != nil {
 			err = fmt.Errorf(`"provider" in %s: %w`, activeSource, err)
@@ -96,7 +107,8 @@ func (s *Set) Route(name string) (r Route, err error) {
 	if r.Model.Value == "" {
 		return r, fmt.Errorf("name a model: --model %s/NAME", r.Prefix)
 	}
-	return r, nil
+	r, _, err = s.locate(r)
+	return r, err
 }
 
 func (s *Set) configuredModel() (model Value, err error) {
@@ -117,6 +129,8 @@ func (s *Set) prefixed(name string) (prefix, model string, ok bool) {
 	switch {
 	case s.namesProfile(name), prefix == "ollama":
 		return prefix, model, true
+	case prefix == "azure":
+		return prefix, model, s.variable("AZURE_OPENAI_ENDPOINT").Value != ""
 	case prefix == "openai":
 		var active string
 		_, _ = s.cfg.Get("provider", &active) // Route reports a bad value
@@ -144,6 +158,8 @@ func (s *Set) named(name string) (Route, error) {
 		return s.ollamaRoute(), nil
 	case "openai":
 		return s.openaiRoute()
+	case "azure":
+		return s.azureRoute(), nil
 	}
 	return Route{}, fmt.Errorf("there is no profile named %q; `lathe provider list` shows them", name)
 }
@@ -173,8 +189,11 @@ func (s *Set) alias(r Route, name Value, claude bool) (model Value, known bool) 
 			return pinned, true
 		}
 	}
-	i := slices.IndexFunc(llm.Catalogue, func(m llm.Model) bool { return strings.Contains(m.ID, family) })
-	return Value{llm.Catalogue[i].ID, name.Source}, claude
+	id := llm.Newest("claude-" + family)
+	if r.Cloud != nil && r.Cloud.Alias != nil {
+		id = cmp.Or(r.Cloud.Alias(s.getenv, family), id)
+	}
+	return Value{id, name.Source}, claude
 }
 
 // cutLong removes the suffix that claims a window of a million tokens.
@@ -187,10 +206,8 @@ func cutLong(name string) (string, bool) {
 
 // anthropicRoute is the one that Claude Code's own variables describe.
 func (s *Set) anthropicRoute() (r Route, err error) {
-	for _, cloud := range []string{"BEDROCK", "VERTEX", "FOUNDRY"} {
-		if v := s.variable("CLAUDE_CODE_USE_" + cloud); v.on() {
-			return r, fmt.Errorf("%s asks for a cloud that lathe does not support, so nothing was sent anywhere. Unset it to use another endpoint", v.Source)
-		}
+	if chosen := s.cloudSwitch(); chosen.Value != "" {
+		return s.cloudRoute(chosen)
 	}
 	r = Route{API: anthropic.API{}, URL: cmp.Or(s.variable("ANTHROPIC_BASE_URL"), Value{anthropicURL, "your connection"}), Header: http.Header{}}
 	r.URL.Value = baseOf(r.API, r.URL.Value)
@@ -210,11 +227,15 @@ func (s *Set) anthropicRoute() (r Route, err error) {
 			r.Key.Source = "ANTHROPIC_API_KEY (which is not set)"
 		}
 	}
+	return r, s.addAnthropicHeaders(r.Header)
+}
+
+func (s *Set) addAnthropicHeaders(header http.Header) error {
 	if betas := s.variable("ANTHROPIC_BETAS").Value; betas != "" {
-		r.Header.Set("Anthropic-Beta", betas)
+		header.Set("Anthropic-Beta", betas)
 	}
 	custom := s.variable("ANTHROPIC_CUSTOM_HEADERS")
-	return r, addHeaders(r.Header, strings.Split(custom.Value, "\n"), custom.Source)
+	return addHeaders(header, strings.Split(custom.Value, "\n"), custom.Source)
 }
 
 func addHeaders(header http.Header, lines []string, source string) error {
@@ -233,7 +254,7 @@ func addHeaders(header http.Header, lines []string, source string) error {
 
 func (s *Set) openaiRoute() (Route, error) {
 	r := Route{Prefix: "openai", URL: cmp.Or(s.variable("OPENAI_BASE_URL"), Value{openaiURL, "your connection"})}
-	r.API = openaiAPI(r.URL.Value)
+	r.API, r.EitherAPI = openaiAPI(r.URL.Value, llm.Model{}), true
 	r.URL.Value = baseOf(r.API, r.URL.Value)
 	r.Key = Key{Value: cmp.Or(s.variable("OPENAI_API_KEY"), Value{"", "OPENAI_API_KEY (which is not set)"}), Headers: []string{bearer}}
 	if r.Key.Value.Value == "" && r.URL.Value == openaiURL {
@@ -242,9 +263,15 @@ func (s *Set) openaiRoute() (Route, error) {
 	return r, nil
 }
 
-// openaiAPI is Responses for OpenAI itself, whose models need it to reason with tools.
-func openaiAPI(base string) llm.API {
-	if strings.HasPrefix(base+"/", "https://api.openai.com/") {
+// openaiAPI is Responses at OpenAI's own hosts, and elsewhere for the models that need it to reason with tools.
+// A router that puts the maker in a model's name translates for it, and gets Chat Completions.
+func openaiAPI(base string, model llm.Model) llm.API {
+	var host string
+	if u, err := url.Parse(base); err == nil {
+		host = "." + u.Hostname()
+	}
+	needsResponses := model.WritesPatches() && !strings.Contains(model.ID, "/")
+	if needsResponses || strings.HasSuffix(host, ".api.openai.com") {
 		return openai.Responses{}
 	}
 	return openai.Chat{}
@@ -256,9 +283,15 @@ func (s *Set) ollamaRoute() Route {
 }
 
 // baseOf takes a base URL as people write it: with a final slash, with or without /v1, or with the endpoint's own path.
+// A query stays at the end.
 func baseOf(api llm.API, base string) string {
+	if path, query, found := strings.Cut(base, "?"); found {
+		return baseOf(api, path) + "?" + query
+	}
 	base = strings.TrimRight(base, "/")
 	switch api {
+	case cloud.Bedrock{}, cloud.Vertex{}:
+		return base
 	case anthropic.API{}:
 		return strings.TrimSuffix(strings.TrimSuffix(base, "/v1/messages"), "/v1")
 	case ollama.API{}:

@@ -32,7 +32,8 @@ func (t *Trace) WriteTable(w io.Writer) error {
 }
 
 // WriteRequest writes one request as it was sent: its body alone if raw, or else with its reply and figures.
-func (t *Trace) WriteRequest(w io.Writer, number int, raw bool) error {
+// Notes is told if those are not the very bytes.
+func (t *Trace) WriteRequest(w, notes io.Writer, number int, raw bool) error {
 	if number < 1 || number > len(t.Exchanges) {
 		return fmt.Errorf("there is no request %d; this conversation made %d", number, len(t.Exchanges))
 	}
@@ -49,8 +50,15 @@ func (t *Trace) WriteRequest(w io.Writer, number int, raw bool) error {
 	if _, err := w.Write(text); err != nil {
 		return err
 	}
-	if size, sum := wire.Measure(); size != e.Bytes || sum != e.Checksum {
-		return fmt.Errorf("that is not byte for byte what was sent (%d bytes): the log is damaged, or another version of lathe encoded it differently", e.Bytes)
+	size, sum := wire.Measure()
+	switch {
+	case size == e.Bytes && sum == e.Checksum:
+	case e.Trial != "":
+		fmt.Fprintf(notes, "lathe: that is the history as it stayed. What was sent, and refused, differed by: %s.\n", e.Trial)
+	case e.Encoding != llm.Encoding:
+		fmt.Fprintf(notes, "lathe: that is the same request, but another version of lathe sent it in other bytes (%d of them).\n", e.Bytes)
+	default:
+		return fmt.Errorf("that is not byte for byte what was sent (%d bytes): the log is damaged", e.Bytes)
 	}
 	return nil
 }
@@ -64,11 +72,13 @@ func (e *Exchange) purpose() string {
 
 func (e *Exchange) note() string {
 	switch {
+	case e.Trial != "":
+		return "failed, with " + e.Trial + ": " + strings.Join(strings.Fields(e.Error), " ")
 	case e.Error != "":
 		return "failed: " + strings.Join(strings.Fields(e.Error), " ")
 	case e.Miss != "":
 		return "cache miss: " + e.Miss
-	case e.Purpose != llm.ForTurn:
+	case !e.Continues():
 		return "not cached"
 	default:
 		return ""

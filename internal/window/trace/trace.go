@@ -11,6 +11,8 @@ import (
 
 	"lathe/internal/conversation"
 	"lathe/internal/llm"
+	"lathe/internal/llm/anthropic"
+	"lathe/internal/llm/ollama"
 	"lathe/internal/window"
 )
 
@@ -91,8 +93,13 @@ func (t *Trace) read(reader *conversation.Reader, path, agent string) {
 		case r.Request != nil:
 			e := &Exchange{Agent: agent, Attempt: r.Request.Attempt, Reply: describe(r.Request.Reply, excerptBytes), path: path, offset: offset}
 			t.Exchanges = append(t.Exchanges, e)
-			if len(r.Request.Messages) > 0 {
-				e.Added = describe(r.Request.Messages[0].Blocks, excerptBytes)
+			for _, m := range r.Request.Messages {
+				e.Added = describe(m.Blocks, excerptBytes)
+			}
+			if e.Purpose == llm.ForRefresh && e.Error == "" && cached != nil {
+				cached = e
+			}
+			if e.Purpose != llm.ForTurn {
 				continue
 			}
 			if e.Added, previous = strings.Join(added, "\n\n"), e; e.Error == "" {
@@ -103,7 +110,6 @@ func (t *Trace) read(reader *conversation.Reader, path, agent string) {
 }
 
 const (
-	cacheLife = 5 * time.Minute
 	// leastCached is the largest of the sizes below which providers cache nothing.
 	leastCached = 4096
 )
@@ -123,7 +129,7 @@ func missOf(before, e *Exchange, restated conversation.Reason) string {
 		return "the effort changed"
 	case !slices.Equal(e.Without, before.Without):
 		return "a feature was dropped for this server"
-	case e.Started.Sub(before.Started) > cacheLife:
+	case e.Started.Sub(before.Started) > llm.DefaultCacheLife:
 		return fmt.Sprintf("the cache expired after %s idle", e.Started.Sub(before.Started).Round(time.Minute))
 	case before.Usage.Prompt() < leastCached:
 		return "the prompt may be too short to cache"
@@ -149,21 +155,37 @@ func (t *Trace) sent(e *Exchange) (wire llm.Wire, reply []llm.Block, err error) 
 	if err != nil {
 		return wire, nil, err
 	}
-	request := window.Compile(&state, e.Params)
+	request := window.Compile(&state, asSent(e.Params))
 	for offset, r := range reader.RecordsFrom(e.offset, "request", "assistant") {
-		if offset == e.offset && r.Request != nil {
-			if reply = r.Request.Reply; len(r.Request.Messages) > 0 {
-				request = &llm.Request{Params: e.Params, System: r.Request.System, Messages: r.Request.Messages}
-				break
-			}
-			continue
-		}
-		if r.Assistant != nil {
-			reply = r.Assistant.Message.Blocks
-		}
-		if r.Request == nil || len(r.Request.Messages) == 0 { // a title's request may come in between
-			break
+		switch {
+		case r.Assistant != nil:
+			return api.Encode(request), r.Assistant.Message.Blocks, nil
+		case offset != e.offset && r.Request.Purpose == llm.ForTurn:
+			return api.Encode(request), reply, nil
+		case offset != e.offset: // a side job's request may come in between
+		case e.Purpose == llm.ForTurn:
+			reply = r.Request.Reply
+		case e.Fork > 0:
+			request.Messages = slices.Concat(state.Messages[:min(e.Fork, len(state.Messages))], r.Request.Messages)
+			return api.Encode(request), r.Request.Reply, nil
+		default:
+			return api.Encode(&llm.Request{Params: asSent(e.Params), System: r.Request.System, Messages: r.Request.Messages}), r.Request.Reply, nil
 		}
 	}
 	return api.Encode(request), reply, nil
+}
+
+// asSent turns off, in the settings of a request that lathe 0.1 made, the features that came later.
+func asSent(params llm.Params) llm.Params {
+	if params.Encoding > 0 {
+		return params
+	}
+	later := []string{ollama.KeepAlive}
+	if params.API != (anthropic.API{}).Name() {
+		later = append(later, llm.CacheMarks)
+	} else if params.Has("top-level cache_control") {
+		later = append(later, anthropic.BlockMarks)
+	}
+	params.Without = slices.Concat(params.Without, later)
+	return params
 }
