@@ -28,6 +28,7 @@ type Graph struct {
 	byBase      map[string][]string
 	folderNames map[string]bool
 	active      map[step]bool
+	fruitless   map[step]meaning // within the outermost active step
 	required    map[string][]Def
 	fitting     map[[2]Def]bool                   // whether a type satisfies an interface
 	byLanguage  map[*lang.Language][]index.FileID // the files that suspects has not given yet
@@ -42,7 +43,7 @@ func New(snap *index.Snapshot) *Graph {
 
 func sharing(snap *index.Snapshot, facts []atomic.Pointer[syntax.File]) *Graph {
 	return &Graph{snap: snap, facts: facts, files: make([]*File, snap.Cap()), resolvers: map[lang.Family]resolver{},
-		definers: map[string][]Def{}, active: map[step]bool{},
+		definers: map[string][]Def{}, active: map[step]bool{}, fruitless: map[step]meaning{},
 		required: map[string][]Def{}, fitting: map[[2]Def]bool{}}
 }
 

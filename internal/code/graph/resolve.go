@@ -42,9 +42,19 @@ func (g *Graph) once(s step, find func() meaning) meaning {
 	if g.active[s] || len(g.active) > 64 {
 		return meaning{}
 	}
+	if m, ok := g.fruitless[s]; ok {
+		return m
+	}
 	g.active[s] = true
-	defer delete(g.active, s)
-	return find()
+	m := find()
+	delete(g.active, s)
+	// Types that inherit from each other, as a template's specialisations do, would otherwise be tried in every order.
+	if len(g.active) == 0 {
+		clear(g.fruitless)
+	} else if !m.found() {
+		g.fruitless[s] = m
+	}
+	return m
 }
 
 // meaningOf resolves one of a file's names.
