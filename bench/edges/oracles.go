@@ -106,7 +106,7 @@ func goTypes(_ scratch.Home, dir string, t truth) {
 		for use, object := range info.Uses {
 			from := filepath.Base(set.File(use.Pos()).Name())
 			if object.Pkg() != nil && object.Pos().IsValid() && visible[[2]string{from, find(object.Pkg().Path()).ImportPath}] {
-				t.add(relative(dir, p.Dir, from), relative(dir, find(object.Pkg().Path()).Dir, filepath.Base(set.File(object.Pos()).Name())))
+				t.use(relative(dir, p.Dir, from), relative(dir, find(object.Pkg().Path()).Dir, filepath.Base(set.File(object.Pos()).Name())), use.Name)
 			}
 		}
 	}

@@ -110,7 +110,7 @@ func (g *Graph) HiddenDependencies(files []*File) (doubts []Doubt) {
 	for _, f := range files {
 		g.Imports(f)
 		switch {
-		case f.language.Family == lang.Other, f.outlined, len(files) == 1 && !f.language.Linked():
+		case f.language.Family == lang.Other, f.outlined && !f.has(lang.Configuration), len(files) == 1 && !f.language.Linked():
 			doubts = append(doubts, Doubt{File: f, Reason: NotParsed})
 		case f.dangling:
 			doubts = append(doubts, g.unresolved(f, nil)...)
@@ -125,20 +125,24 @@ func (g *Graph) HiddenDependencies(files []*File) (doubts []Doubt) {
 func leadsTo(f *File, definitions bool) []lead {
 	const most = 40
 	leads := []lead{{word: index.Stem(f.Path), file: f}}
-	// A language that needs no import has had these names traced, wherever it could be parsed.
 	skip := func(other *File) bool {
-		return other.language.Family == lang.Prose || other.kin(f) && f.has(lang.EdgesFromUses) && other.Role != index.Skipped
+		return other.language.Family == lang.Prose || other.kin(f) && traced(f) && traced(other)
 	}
 	for _, s := range f.Syntax().Symbols {
 		switch {
 		case s.Container != "" || s.Private || s.Kind > syntax.Macro:
 		case s.Name == leads[0].word && s.Kind.HasMembers():
 			leads[0].file = nil
-		case definitions && len(leads) < most && (compound(s.Name) || s.Kind.HasMembers() && !f.has(lang.EdgesFromUses)):
+		case definitions && len(leads) < most && (compound(s.Name) || s.Kind.HasMembers() && !traced(f)):
 			leads = append(leads, lead{word: s.Name, skip: skip})
 		}
 	}
 	return leads
+}
+
+// traced reports whether each of f's uses of a top-level name has given an edge, if it could be parsed.
+func traced(f *File) bool {
+	return f.has(lang.EdgesFromUses) && f.has(lang.FixedMembers) && f.Role != index.Skipped
 }
 
 func compound(name string) bool { return len(term.Parts(nil, name)) > 1 }

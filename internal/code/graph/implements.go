@@ -280,7 +280,7 @@ func (g *Graph) mayReceive(f *File, use syntax.Use, method Def) bool {
 	}
 	var types []Def
 	if name := f.parsed.Names[use.Name]; name.Of != syntax.Bare {
-		types = g.typesOf(g.meaningOf(f, name.Of))
+		types = g.meaningOf(g.origin(f, name.Of)).defs
 	} else if name.Scope != syntax.Top {
 		types = g.owners(Def{f, name.Scope})
 	}
@@ -290,15 +290,16 @@ func (g *Graph) mayReceive(f *File, use syntax.Use, method Def) bool {
 	})
 }
 
-// typesOf follows variables and functions to the project's types that they yield.
-func (g *Graph) typesOf(m meaning) []Def {
+// origin follows variables and functions to the name of the type that they yield, or as far as it can.
+func (g *Graph) origin(f *File, ref syntax.Ref) (*File, syntax.Ref) {
 	for range 8 {
-		if len(m.defs) == 0 || m.defs[0].Symbol().Kind.HasMembers() {
-			return m.defs
+		defs := g.meaningOf(f, ref).defs
+		if len(defs) == 0 || defs[0].Symbol().Kind.HasMembers() {
+			break
 		}
-		m = g.meaningOf(m.defs[0].File, m.defs[0].Symbol().Type)
+		f, ref = defs[0].File, defs[0].Symbol().Type
 	}
-	return nil
+	return f, ref
 }
 
 // Types returns the types that a file defines.

@@ -7,9 +7,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tailscale/hujson"
 
+	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
 )
 
@@ -19,6 +21,7 @@ type scriptResolver struct {
 	configs    map[string]*tsconfig // by folder
 	workspaces map[string][]string  // package name to its package.json files
 	manifests  map[string]*manifest
+	aliases    map[string][]alias // by folder
 	binaries   map[string]bool
 }
 
@@ -42,7 +45,7 @@ func (m *manifest) dependsOn(name string) bool {
 }
 
 func newScriptResolver(base plain) *scriptResolver {
-	r := &scriptResolver{plain: base, configs: map[string]*tsconfig{}, workspaces: map[string][]string{}, manifests: map[string]*manifest{}}
+	r := &scriptResolver{plain: base, aliases: map[string][]alias{}, configs: map[string]*tsconfig{}, workspaces: map[string][]string{}, manifests: map[string]*manifest{}}
 	for _, file := range r.called("package.json") {
 		r.manifest(path.Dir(file))
 	}
@@ -151,37 +154,21 @@ func (r *scriptResolver) resolve(f *File, imp *syntax.Import) imported {
 	return result
 }
 
-// nodeModules are the modules that Node has built in.
-const nodeModules = " assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events fs" +
-	" http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder timers" +
-	" tls tty url util v8 vm wasi worker_threads zlib "
-
-// isForeign reports whether an import that names no indexed file surely names none of the project's
-// source. Any other may be an alias that is set up in a way that was not understood.
-func (r *scriptResolver) isForeign(f *File, spec string) bool {
-	spec, _, _ = strings.Cut(spec, "?")
-	name, _ := splitPackage(spec)
-	if strings.Contains(name, ":") || strings.Contains(nodeModules, " "+name+" ") || r.isBinary(path.Base(spec)) {
-		return true
+// global finds the component that a tag names with no import, as it may be registered for all files.
+func (r *scriptResolver) global(f *File, name string) meaning {
+	if !f.has(lang.Component) || !unicode.IsUpper(rune(name[0])) {
+		return meaning{}
 	}
-	if len(r.workspaces[name]) > 0 {
-		return false
-	}
-	return slices.ContainsFunc(ancestors(f.dir), func(dir string) bool {
-		m := r.manifest(dir)
-		return m != nil && (m.dependsOn(name) || m.dependsOn("@types/"+name))
-	})
+	defs := slices.DeleteFunc(r.own(name), func(d Def) bool { return d.File.language != f.language || !r.isDefault(d) })
+	return meaning{defs: nearest(defs, f, defPath)}
 }
 
-// isBinary reports whether a file of this name is an image or the like, which has no node.
-func (r *scriptResolver) isBinary(base string) bool {
-	if r.binaries == nil {
-		r.binaries = map[string]bool{}
-		for _, id := range r.snap.Unsearchable() {
-			r.binaries[path.Base(r.snap.Path(id))] = true
-		}
+func (r *scriptResolver) needs(f *File, name syntax.Name, m meaning) []*File {
+	isTag := func(u syntax.Use) bool { return u.Call && f.parsed.Names[u.Name] == name }
+	if m.via != nil || name.Of != syntax.Bare || !m.found() || !slices.ContainsFunc(f.parsed.Uses, isTag) {
+		return nil
 	}
-	return r.binaries[base]
+	return filesOf(m.defs)
 }
 
 func (r *scriptResolver) find(f *File, imp *syntax.Import) *File {
@@ -201,6 +188,9 @@ func (r *scriptResolver) find(f *File, imp *syntax.Import) *File {
 		return r.first(f, ".", places)
 	}
 	if file := r.first(f, cmp.Or(c.baseURL, c.pathsDir), match(c.paths, spec)); file != nil {
+		return file
+	}
+	if file := r.first(f, ".", r.aliased(f.dir, spec)); file != nil {
 		return file
 	}
 	if c.baseURL != "" {
@@ -296,7 +286,7 @@ func leaves(value any) (all []string) {
 
 // first tries each place as a file, with an extension, and as a folder.
 func (r *scriptResolver) first(f *File, dir string, places []string) *File {
-	extensions := []string{".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".json", ".vue"}
+	extensions := []string{".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".json", ".vue", ".svelte"}
 	typed := strings.Contains(path.Ext(f.Path), "ts")
 	if !typed {
 		extensions = slices.Concat(extensions[3:], extensions[:3])

@@ -75,7 +75,7 @@ func (f *File) mentions(leads []lead) (found []mention) {
 			line += int32(strings.Count(text[counted:at], "\n"))
 			counted = at
 			m := mention{lead: l, line: line}
-			if f.Role != index.Skipped && f.language.Linked() {
+			if f.Role != index.Skipped && f.isCode() {
 				m.setting = f.language.SettingAt(text, at)
 			}
 			if l.file != nil && !f.namesFile(m, text, at) {
@@ -93,10 +93,12 @@ func (f *File) mentions(leads []lead) (found []mention) {
 	return found
 }
 
+func (f *File) isCode() bool { return f.language.Linked() && !f.has(lang.Configuration) }
+
 // namesFile reports whether a mention of a file's name may stand for the file, and is not just a word.
 func (f *File) namesFile(m mention, text string, at int) bool {
 	switch {
-	case f.language.Linked() && f.Role != index.Skipped && m.setting != lang.InString:
+	case f.isCode() && f.Role != index.Skipped && m.setting != lang.InString:
 		return false
 	case f.language.Family == lang.Other || compound(m.word):
 		return true
@@ -159,15 +161,22 @@ func (g *Graph) judgeUses(f *File, m mention, homes []*File, needsEdge bool) (_ 
 			continue
 		}
 		means := g.meaningOf(f, use.Name)
-		if !means.found() && (!means.outside || !kin) {
+		if !means.found() && (!means.outside || !kin || means.steps > 0 && g.isResult(f, f.parsed.Names[use.Name].Of)) {
 			return Untraced, true
 		}
-		if needsEdge && !f.has(lang.EdgesFromUses) && slices.ContainsFunc(means.defs, unreached) {
+		if needsEdge && !f.has(lang.FixedMembers) && slices.ContainsFunc(means.defs, unreached) {
 			return Unimported, true
 		}
 		written = true
 	}
 	return Namesake, written
+}
+
+// isResult reports whether ref is what a function from outside returned. A generic one may hand back
+// a value of the project's own.
+func (g *Graph) isResult(f *File, ref syntax.Ref) bool {
+	f, ref = g.origin(f, ref)
+	return slices.ContainsFunc(f.parsed.Uses, func(u syntax.Use) bool { return u.Name == ref && u.Call })
 }
 
 func (f *File) usesOn(line int32) []syntax.Use {

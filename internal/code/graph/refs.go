@@ -131,14 +131,15 @@ func mayBeOwn(f *File, n syntax.Name, m meaning, member bool) bool {
 	return true
 }
 
-// dispatches reports whether a call may end up in one of the methods, which override those declared.
+// dispatches reports whether a call may end up in one of the methods, which override those declared,
+// or is of something that overrides or overloads one of them.
 func (g *Graph) dispatches(f *File, use syntax.Use, methods, declared []Def) bool {
 	return slices.ContainsFunc(g.meaningOf(f, use.Name).defs, func(called Def) bool {
 		return slices.ContainsFunc(methods, func(d Def) bool {
 			if f.has(lang.DuckTyped) && d.Symbol().Kind == syntax.Method && called.File.parsed.InInterface(called.Symbol()) {
 				return true
 			}
-			return slices.Contains(declared, called) && g.mayReceive(f, use, d)
+			return slices.Contains(declared, called) && g.mayReceive(f, use, d) || slices.Contains(g.overridden(called), d)
 		})
 	})
 }

@@ -111,6 +111,9 @@ func (g *Graph) lookUp(f *File, name string, scope int32) meaning {
 		if owner := receiver(f, symbol); !m.found() && owner != "" && implicitSelf && owner != name {
 			m = g.member(f, g.lookUp(f, owner, symbol.Parent), name)
 		}
+		if len(m.defs) == 1 && namedAfterItsType(m.defs[0]) {
+			m.defs = slices.Concat(g.lookUp(f, name, symbol.Parent).defs, m.defs)
+		}
 		if m.found() || m.via != nil {
 			return m
 		} else if symbol.Kind == syntax.Module && f.has(lang.ClosedModules) {
@@ -129,6 +132,12 @@ func (g *Graph) lookUp(f *File, name string, scope int32) meaning {
 		}
 	}
 	return global
+}
+
+// namedAfterItsType reports whether d is a field such as `Color Color`, whose name may mean either.
+func namedAfterItsType(d Def) bool {
+	s := d.Symbol()
+	return s.Kind == syntax.Field && s.Type >= 0 && d.File.parsed.Names[s.Type].Text == s.Name && d.File.has(lang.FixedMembers)
 }
 
 // receiver returns the type that a symbol belongs to without standing inside it.

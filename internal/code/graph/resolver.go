@@ -42,7 +42,13 @@ func newResolver(base plain) resolver {
 	case lang.C:
 		return &cResolver{base, map[*File]map[*File]bool{}}
 	case lang.Ruby:
-		return rubyResolver{base}
+		return newRubyResolver(base)
+	case lang.CSharp, lang.Scala:
+		return newSpaceResolver(base)
+	case lang.Swift:
+		return &swiftResolver{byName{base}, map[string]string{}}
+	case lang.Dart:
+		return newDartResolver(base)
 	}
 	return base
 }

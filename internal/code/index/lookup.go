@@ -25,6 +25,11 @@ func (s *Snapshot) Using(name string) []FileID { return s.holders(term.Uses(name
 // Importing returns the files that have an import whose ImportedStem is stem.
 func (s *Snapshot) Importing(stem string) []FileID { return s.holders(term.Imports(stem), stem) }
 
+// ImportingEverywhere returns the files that have an import of the kind syntax.Everywhere.
+func (s *Snapshot) ImportingEverywhere() []FileID { return s.Importing(everywhere) }
+
+const everywhere = "global using"
+
 // InPackage returns the files that declare a package.
 func (s *Snapshot) InPackage(name string) []FileID { return s.holders(term.Package(name), name) }
 

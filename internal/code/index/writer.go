@@ -115,6 +115,9 @@ func (w *writer) addFacts(s source, owners []int32) {
 		if reexports(imp.Statement, s.path) && imp.Alias != "" && owners[imp.Line] >= 0 {
 			w.inverter.add(w.id(term.Defines(imp.Alias)), owners[imp.Line], inBody)
 		}
+		if imp.Kind == syntax.Everywhere {
+			w.fact(term.Imports(everywhere))
+		}
 		w.fact(term.Imports(last))
 		w.fact(term.Uses(last))
 		if imp.Name != "" {

@@ -27,6 +27,10 @@ const (
 	C
 	Ruby
 	PHP
+	CSharp
+	Swift
+	Scala
+	Dart
 )
 
 // Language says how one kind of file is read, and what its names and imports can mean.
@@ -62,6 +66,12 @@ const (
 	ImportsAssets
 	// DeclaresPackage finds a file by the package that it declares, wherever the file is.
 	DeclaresPackage
+	// OuterNamespaces lets code in a.b see the names of a too.
+	OuterNamespaces
+	// AttributeSuffix lets [Name] stand for NameAttribute.
+	AttributeSuffix
+	// Component makes the file a definition, which markup may use with no import.
+	Component
 	// DefaultExport lets a file offer one thing that each importer names as it likes.
 	DefaultExport
 	// ClosedModules hides the names around a module from the code inside it.

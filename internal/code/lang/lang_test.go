@@ -37,6 +37,19 @@ var samples = []struct{ file, text, symbols, signature, calls string }{
 		"class Store, field Store.db, method Store.save", "public function save(Key $k): void", "Store.db.put"},
 	{"a.cs", "public class Store\n{\n    /// Saves it.\n    public async Task<int> save(Key k)\n    {\n        if (k.Ok) {\n        }\n    }\n}\n",
 		"class Store, method Store.save", "public async Task<int> save(Key k)", ""},
+	{"b.cs", "namespace A.B;\nusing C = D.E;\nrecord Store(DB db) : Base<int, X>, I {\n  /// Saves it.\n  [Timed(1)]\n  T save<T>(out Key k, int n = 1) {\n    var c = new C { x = $\"{db.put(k)}\" };\n    Run((a, b) => c.go());\n  }\n  enum E { X = 1, Y }\n  int a, b;\n}\n",
+		"class Store, field Store.db, method Store.save, enum Store.E, field Store.E.X, field Store.E.Y, field Store.a, field Store.b", "T save<T>(out Key k, int n = 1)", "Timed C db.put Run C.go"},
+	{"a.swift", "import A\nstruct Store<T>: P where T: Q {\n  let db: DB\n  /// Saves it.\n  @inlinable\n  func save(_ k: Key) -> T {\n    k.each { a, b in db.put(\"\\(a)\") }\n  }\n}\nextension Store: R {\n  init?() {}\n}\nenum E { case x(Int), y }\n",
+		"struct Store, field Store.db, method Store.save, method Store.init, enum E, field E.x, field E.y", "func save(_ k: Key) -> T", "db.put"},
+	{"a.scala", "package a\nimport b.{C => D, _}\nclass Store(val db: DB) extends Base(1) with T:\n  /** Saves it. */\n  def save[A](k: Key): Int =\n    k match { case Some(x) => db.put(x) }\n  type T = Int\n",
+		"class Store, field Store.db, method Store.save, type Store.T", "def save[A](k: Key): Int", "Base Some db.put"},
+	{"a.dart", "import 'a.dart' show A, B;\nclass Store extends Base {\n  final DB db;\n  const Store(this.db);\n  int get size => 1;\n  /// Saves it.\n  @override\n  void save(Key k, [int? n]) {\n    k.each((a) { db.put('$a'); });\n  }\n}\nextension X on Store { void more() {} }\n",
+		"class Store, field Store.db, method Store.Store, field Store.size, method Store.save, module X, method Store.more", "void save(Key k, [int? n])", "Key.each db.put"},
+	{"store.vue", "<template>\n  <my-view :a=\"db.put(1)\">{{ x }}</my-view>\n</template>\n<script>\n// Saves it.\nfunction save(k) {\n}\n</script>\n",
+		"function save, class Store", "function save(k)", "MyView db.put"},
+	{"a.xml", "<!-- c --><mapper namespace='a.Store'>\n<select id=\"find\">#{id}</select><bean class=\"a.B\"><property name=\"c\"/></bean></mapper>\n",
+		"class Store, method Store.find", "", ""},
+	{"a.erb", "<%# no() %><% if a %>\n<%= db.put -%><% end %>", "", "", "db.put"},
 }
 
 func outline(f *syntax.File) string {
@@ -86,7 +99,7 @@ func TestSymbolsAndCalls(t *testing.T) {
 func TestDamagedSource(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, c := range samples {
-		for range 200 {
+		for range 400 {
 			from, to := random.IntN(len(c.text)), random.IntN(len(c.text))
 			f := parse(t.Context(), c.file, c.text[:from]+c.text[to:])
 			back := &syntax.File{}

@@ -80,6 +80,15 @@ func rubyCall(w *walker, n tree.Node) syntax.Ref {
 	case method == "include" || method == "extend" || method == "prepend":
 		w.inherit(w.Current, arguments)
 		return syntax.Unknown
+	case method == "belongs_to" || method == "has_one" || method == "has_many" || method == "has_and_belongs_to_many":
+		rubyAssociation(w, n, strings.HasSuffix(method, "many"))
+	case strings.HasPrefix(method, "before_") || strings.HasPrefix(method, "after_") || strings.HasPrefix(method, "around_") ||
+		method == "validate" || method == "helper_method":
+		for argument := range arguments.Children() {
+			if argument.Type() == "simple_symbol" {
+				w.Use(w.self, argument.Text()[1:], argument.Start())
+			}
+		}
 	case strings.HasPrefix(method, "attr_"):
 		for argument := range arguments.Children() {
 			if argument.Type() == "simple_symbol" {
@@ -88,4 +97,38 @@ func rubyCall(w *walker, n tree.Node) syntax.Ref {
 		}
 	}
 	return call(member("receiver", "method"))(w, n)
+}
+
+// rubyAssociation defines the field of a Rails model's `has_many :comments`, and uses its class.
+func rubyAssociation(w *walker, n tree.Node, plural bool) {
+	name := n.Find("arguments").Find("<")
+	if name.Type() != "simple_symbol" {
+		return
+	}
+	class := pascalCase(name.Text())
+	if plural {
+		class = singular(class)
+	}
+	for option := range n.Find("arguments").Children() {
+		if named := literal(option.Find("value")); named != "" && strings.Trim(option.Find("key").Text(), ":") == "class_name" {
+			class = named
+		}
+	}
+	ref := syntax.Bare
+	for part := range strings.FieldsFuncSeq(class, func(r rune) bool { return r == ':' }) {
+		ref = w.Use(ref, part, name.Start())
+	}
+	if field := w.define(n, name, tree.Node{}, syntax.Field); !plural {
+		w.Symbols[field].Type = max(ref, syntax.Unknown)
+	}
+}
+
+// singular knows the regular plurals of English.
+func singular(word string) string {
+	for _, ending := range [...][2]string{{"ies", "y"}, {"sses", "ss"}, {"uses", "us"}, {"xes", "x"}, {"ches", "ch"}, {"shes", "sh"}, {"s", ""}} {
+		if stem, ok := strings.CutSuffix(word, ending[0]); ok {
+			return stem + ending[1]
+		}
+	}
+	return word
 }

@@ -83,9 +83,11 @@ type ImportKind uint8
 
 // The kinds of import.
 const (
-	ByName    ImportKind = iota // through the language's search path
-	ByPath                      // a path, tried beside the importing file first
-	Submodule                   // Rust's `mod name;`
+	ByName     ImportKind = iota // through the language's search path
+	ByPath                       // a path, tried beside the importing file first
+	Submodule                    // Rust's `mod name;`
+	Namespace                    // no import: the lines from here on are in this namespace
+	Everywhere                   // by name, into every file of the project
 )
 
 // Wildcard as an Import's Name brings in every name.
