@@ -1,220 +1,209 @@
-// Package agent is the loop: ask the model, run its calls, repeat.
+// Package agent is one agent and its turns: ask the model, run its calls, repeat.
+//
+// State is split by how long it lives. Services last for the session, an Agent
+// for its conversation, and a Turn for one prompt. Nothing is reset: what should
+// end with a turn is kept in the Turn, and goes when that does.
 package agent
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
+	"sync"
+	"sync/atomic"
 
+	"lathe/internal/config"
 	"lathe/internal/conversation"
 	"lathe/internal/guard"
-	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/tool"
 	"lathe/internal/window"
 )
 
-// Host is what the loop needs from the conversation around it.
-type Host interface {
-	// Resolve gives the call that a call stands for, which is nearly always itself.
-	Resolve(llm.Block) llm.Block
-	// Tool finds a tool by any of its names, or says what to call instead.
-	Tool(ctx context.Context, name string) (*tool.Tool, error)
-	// BeforeRequest may add to the log what has happened meanwhile.
-	BeforeRequest(ctx context.Context)
-	// AfterCall is told of each call that ran.
-	AfterCall(effects []tool.Effect)
-	// BeforeStop is asked when the model has finished. It may add to the log, and
-	// say that the model is to go on.
-	BeforeStop(ctx context.Context, final string) (goOn bool, err error)
-	// Retries is the policy for a stream that breaks after a call has started.
-	Retries() llm.Policy
-	Emit(protocol.Event)
+// Services are what all the agents of a session share. The fields never change.
+type Services struct {
+	Session  Session
+	Settings *config.Live
+	Gate     *guard.Gate
+	Models   Models
+	// Features equip every agent, in this order.
+	Features []Feature
 }
 
-// Agent runs turns of one conversation.
-type Agent struct {
-	Host
-	// Parent is the call that started this agent; it is empty for the main one.
-	Parent    string
-	Log       *conversation.Log
-	Window    *window.Window
-	Gate      *guard.Gate
-	Workspace *tool.Workspace
+// Session is the conversation's owner, as an agent sees it. It is safe for concurrent use.
+type Session interface {
+	Abilities() protocol.Abilities
+	// Emit never waits for the front end. Pace does, while that is far behind.
+	Emit(protocol.Event)
+	Pace(context.Context)
+	// WarnOnce tells the user of a problem, unless they have been told already.
+	WarnOnce(text string)
+	// Ask puts a question to the front end, and waits for its answer.
+	Ask(context.Context, protocol.Asked) (protocol.Answer, error)
+	StatusChanged()
+	SetMode(protocol.Mode) error
+	// Choice is the model that the user has chosen.
+	Choice() Choice
+	// Steering gives the first queued message that may join the running turn. It stays queued until Dequeue.
+	Steering() (protocol.Prompt, bool)
+	Dequeue(id string)
+}
+
+// Spec is what sets one agent apart.
+type Spec struct {
+	// Type names its definition, if it has one.
+	Type string
+	Log  *conversation.Log
+	// Scope is what each of its turns starts with.
+	Scope Scope
+	// OwnTools narrows the Scope's tools for this agent alone, and not for its sub-agents.
+	OwnTools tool.Set
+	// Prompt, if not nil, replaces lathe's own system prompt. Facts end it in either case.
+	Prompt *string
+	Facts  []conversation.Fact
 	// MaxSteps, if set, bounds the replies in a turn.
 	MaxSteps int
 }
 
-// Halt is an error that ends a turn with a particular outcome.
-type Halt struct {
-	Outcome protocol.Outcome
-	Reason  string
+// Agent is a conversation with a model: a log, a window onto it, and tools.
+// It has one turn at a time. Its exported fields never change.
+type Agent struct {
+	*Services
+	Spec
+	// Parent is nil for the main agent.
+	Parent *Agent
+	Window *window.Window
+
+	parts []Parts
+	// equipment is every tool that the features offer, and tools are those that the agent has.
+	equipment, tools []*tool.Tool
+	turn             atomic.Pointer[Turn]
+	// used is the window's last reading, for goroutines that may not take one.
+	used atomic.Int64
+
+	// life ends at Close, which waits for the tasks. The lock orders Background with that.
+	life  context.Context
+	end   context.CancelFunc
+	mu    sync.Mutex
+	tasks sync.WaitGroup
 }
 
-func (h *Halt) Error() string { return h.Reason }
+// New makes the main agent of a conversation. It owns the log from then on.
+func New(services *Services, spec Spec) *Agent { return newAgent(services, spec, nil) }
 
-// mostCutOff bounds the replies in a row that may end at a limit, or in a pause.
-const mostCutOff = 5
+// NewChild makes a sub-agent.
+func (a *Agent) NewChild(spec Spec) *Agent { return newAgent(a.Services, spec, a) }
 
-// Run works until the model has nothing more to do, or must stop. The user's
-// message is already in the log.
-func (a *Agent) Run(ctx context.Context) protocol.TurnEnded {
-	t := turn{Agent: a}
-	for done := false; !done; {
-		var err error
-		if done, err = t.step(ctx); err != nil || ctx.Err() != nil && !done {
-			t.fail(ctx, err)
-			break
+func newAgent(services *Services, spec Spec, parent *Agent) *Agent {
+	a := &Agent{Services: services, Spec: spec, Parent: parent}
+	a.life, a.end = context.WithCancel(context.Background())
+	a.Log.Mask = a.Gate.Mask
+	a.Window = window.New(a.Log, windowHost{a})
+	for _, equip := range a.Features {
+		parts := equip(a)
+		a.parts = append(a.parts, parts)
+		a.equipment = append(a.equipment, parts.Tools...)
+	}
+	a.tools = slices.DeleteFunc(slices.Clone(a.equipment), func(t *tool.Tool) bool { return !a.Has(t) })
+	a.measure()
+	return a
+}
+
+// IsMain reports whether the agent is the one that talks with the user.
+func (a *Agent) IsMain() bool { return a.Parent == nil }
+
+// Main is the agent at the top, which may be a itself.
+func (a *Agent) Main() *Agent {
+	for !a.IsMain() {
+		a = a.Parent
+	}
+	return a
+}
+
+// Workspace is where the agent's tools work.
+func (a *Agent) Workspace() *tool.Workspace { return a.Scope.Workspace }
+
+// Turn is the one that is running, or nil. A tool's call always has one.
+func (a *Agent) Turn() *Turn { return a.turn.Load() }
+
+// Emit tells the front end of an event, as coming from this agent.
+func (a *Agent) Emit(event protocol.Event) {
+	a.Session.Emit(protocol.From(a.Scope.callID(), event))
+}
+
+// Warn tells the user of a problem.
+func (a *Agent) Warn(text string) { a.Emit(protocol.Notice{Text: text, Warning: true}) }
+
+// Background runs a task that may outlast a turn, but not the agent.
+func (a *Agent) Background(task func(context.Context)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.life.Err() == nil {
+		a.tasks.Go(func() { task(a.life) })
+	}
+}
+
+// Close ends the agent's tasks and commands, and saves its log. Why is for the user's hooks.
+func (a *Agent) Close(why string) error {
+	a.mu.Lock()
+	a.end()
+	a.mu.Unlock()
+	a.tasks.Wait()
+	a.Window.Close()
+	for _, p := range slices.Backward(a.parts) {
+		if p.Close != nil {
+			p.Close(why)
 		}
 	}
-	a.Log.Append(conversation.Record{Ended: t.end.Outcome})
-	return t.end
+	return a.Log.Close()
 }
 
-type turn struct {
-	*Agent
-	end      protocol.TurnEnded
-	futility futility
-	// broken and cutOff count the replies in a row that ended so.
-	broken, cutOff int
-	// carried is the start of a final message that the output limit cut.
-	carried string
-}
-
-// step is one request, and the calls that it brings.
-func (t *turn) step(ctx context.Context) (done bool, err error) {
-	if t.MaxSteps > 0 && t.end.Steps >= t.MaxSteps {
-		return false, &Halt{protocol.OutOfTurns, fmt.Sprintf("reached the limit of %d turns (--max-turns)", t.MaxSteps)}
-	}
-	t.BeforeRequest(ctx)
-	calls, asked := newBatch(ctx, t.Agent), time.Now()
-	answer, err := t.Window.Ask(ctx, calls.observer())
-	t.end.APITime += time.Since(asked)
-
-	// Of a reply that failed, only what was acted on is kept. One that the user
-	// interrupted keeps its text too, since they have read it.
-	if err != nil && ctx.Err() == nil || answer.Stop == llm.StopRefusal {
-		answer.Blocks = answer.Blocks[:calls.committed]
-	}
-	if err == nil || len(answer.Blocks) > 0 {
-		t.keep(answer)
-	}
-	results := calls.finish(answer.Reply)
-
-	if failure, ok := errors.AsType[*llm.Error](err); ok && len(results) > 0 {
-		t.broken++
-		t.Window.Remind("Your reply broke off after the calls above. Go on from there.")
-		return false, t.Retries().Pause(ctx, t.broken, failure, func(r llm.Retry) { t.Emit(window.Retrying(r)) })
-	}
-	if t.broken = 0; err != nil || ctx.Err() != nil {
-		return false, err
-	}
-	return t.react(ctx, answer.Reply, results)
-}
-
-// react decides what follows a whole reply.
-func (t *turn) react(ctx context.Context, reply *llm.Reply, results []outcome) (done bool, err error) {
-	text := t.carried + llm.TextOf(reply.Blocks)
-	t.carried = ""
-	switch reply.Stop {
-	case llm.StopRefusal:
-		return false, &Halt{protocol.Refused, strings.TrimSpace("the model declined to answer; another model may. " + reply.Detail)}
-	case llm.StopOffSchema:
-		return false, &Halt{protocol.OffSchema, "the model's output did not fit its schema"}
-	case llm.StopLength, llm.StopWindow, llm.StopPause:
-		if t.cutOff++; t.cutOff > mostCutOff {
-			return false, fmt.Errorf("%d replies in a row ended early (%s)", t.cutOff, reply.Stop)
+// Begin tells the features why the history has begun, or begun afresh.
+func (a *Agent) Begin(ctx context.Context, why Beginning) {
+	a.measure()
+	for _, p := range a.parts {
+		if p.OnBegin != nil {
+			p.OnBegin(ctx, why)
 		}
-		if len(results) == 0 {
-			t.carried = text
-		}
-		return false, t.resume(ctx, reply.Stop, len(results) > 0)
 	}
-	if t.cutOff = 0; len(results) > 0 {
-		warning, err := t.futility.check(results)
-		if warning != "" {
-			t.Emit(protocol.Notice{Text: "The model keeps repeating a call that fails, and has been warned.", Warning: true})
-			t.Window.Remind(warning)
-		}
-		return false, err
-	}
-	if goOn, err := t.BeforeStop(ctx, text); goOn || err != nil {
-		return false, err
-	}
-	t.end.Outcome, t.end.Text = protocol.Done, text
-	return true, nil
 }
 
-// resume lets the model carry on with a reply that ended early.
-func (t *turn) resume(ctx context.Context, stop llm.Stop, hadCalls bool) error {
-	if stop == llm.StopPause {
-		return nil
+// Rewind takes the conversation back to just before one of the user's messages.
+func (a *Agent) Rewind(ctx context.Context, turnID string) error {
+	if err := a.Window.Rewind(turnID); err != nil {
+		return err
 	}
-	if stop == llm.StopLength {
-		t.Emit(protocol.Notice{Text: "The reply reached the output limit; asking the model to go on.", Warning: true})
-	}
-	if !hadCalls {
-		t.Window.Remind("Your reply was cut off at a length limit. Continue from exactly where it stopped, without repeating any of it.")
-	}
-	if stop == llm.StopWindow {
-		return t.Window.Shrink(ctx)
-	}
+	a.Begin(ctx, Rewound)
 	return nil
 }
 
-func (t *turn) keep(answer window.Answer) {
-	t.Window.Keep(answer)
-	t.end.Steps, t.end.Stop = t.end.Steps+1, string(answer.Stop)
-	t.end.Usage = protocol.Usage(llm.Usage(t.end.Usage).Plus(answer.Usage))
-	blocks := slices.Clone(answer.Blocks)
-	for i := range blocks {
-		blocks[i] = t.Resolve(blocks[i])
+// Describe fills in the agent's part of a status.
+func (a *Agent) Describe(status *protocol.Status) {
+	status.Used = int(a.used.Load())
+	for _, spec := range a.Listed(status.Window) {
+		status.Tools = append(status.Tools, spec.Name)
 	}
-	t.Emit(protocol.Replied{
-		ID: answer.ID, Model: answer.Model, Stop: string(answer.Stop), Usage: protocol.Usage(answer.Usage),
-		Blocks: Shown(blocks),
-	})
-}
-
-func (t *turn) fail(ctx context.Context, err error) {
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
+	if t := a.Turn(); t != nil {
+		status.Jobs += t.Children()
 	}
-	t.end.Outcome, t.end.Error = Ending(err)
-	if t.end.Outcome == protocol.Interrupted {
-		t.Window.Remind("The user interrupted you here.")
+	for _, p := range a.parts {
+		if p.Status != nil {
+			p.Status(status)
+		}
 	}
 }
 
-// Ending says what an error means for a turn.
-func Ending(err error) (outcome protocol.Outcome, reason string) {
-	if halt, ok := errors.AsType[*Halt](err); ok {
-		return halt.Outcome, halt.Reason
+// Handle offers a submission to each feature, and reports whether one took it.
+func (a *Agent) Handle(ctx context.Context, submission protocol.Submission) (handled bool, err error) {
+	for _, p := range a.parts {
+		if p.Handle == nil {
+			continue
+		}
+		if handled, err := p.Handle(ctx, submission); handled {
+			return true, err
+		}
 	}
-	if errors.Is(err, context.Canceled) {
-		return protocol.Interrupted, "interrupted"
-	}
-	if _, ok := errors.AsType[*llm.Error](err); ok {
-		return protocol.APIFailed, err.Error()
-	}
-	return protocol.Failed, err.Error()
+	return false, nil
 }
 
-// Shown turns blocks into those that front ends see.
-func Shown(blocks []llm.Block) []protocol.Block {
-	shown := make([]protocol.Block, len(blocks))
-	for i, b := range blocks {
-		shown[i] = show(b)
-	}
-	return shown
-}
-
-func show(b llm.Block) protocol.Block {
-	return protocol.Block{
-		Kind: string(b.Kind), Text: b.Text, Signature: b.Signature, MediaType: b.MediaType, Data: b.Data,
-		ID: b.ID, Name: b.Name, Input: b.Input,
-	}
-}
+// measure may be called only by the goroutine that uses the window.
+func (a *Agent) measure() { a.used.Store(int64(a.Window.Used())) }

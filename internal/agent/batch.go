@@ -21,7 +21,7 @@ const mostParallel = 16
 // batch runs the calls of one reply. Each starts once the earlier calls that it
 // conflicts with have ended, and one that only reads does not wait for the reply to end.
 type batch struct {
-	*Agent
+	*Turn
 	ctx   context.Context
 	calls []*call
 	slots chan struct{}
@@ -51,20 +51,21 @@ type outcome struct {
 	result tool.Result
 }
 
-func newBatch(ctx context.Context, a *Agent) *batch {
-	return &batch{Agent: a, ctx: ctx, slots: make(chan struct{}, mostParallel), logged: make(chan struct{})}
+func newBatch(ctx context.Context, t *Turn) *batch {
+	return &batch{Turn: t, ctx: ctx, slots: make(chan struct{}, mostParallel), logged: make(chan struct{})}
 }
 
 func (b *batch) observer() llm.Observer {
 	return llm.Observer{
 		Delta: func(d llm.Delta) {
-			b.Emit(protocol.Delta{Phase: protocol.Phase(d.Phase), Index: d.Index, Block: show(d.Block), Text: d.Text})
+			b.Emit(protocol.Delta{Phase: d.Phase, Index: d.Index, Block: d.Block, Text: d.Text})
 			switch {
 			case d.Phase == llm.ReplyBegins:
 				b.held = false
 			case d.Phase == llm.BlockEnds && d.Block.Kind == llm.KindCall && !b.held:
 				c := b.prepare(d.Block)
-				if b.held = c.flaw != nil || !onlyReads(c.effects) || d.Behind; !b.held {
+				b.held = c.flaw != nil || !onlyReads(c.effects) || d.Behind
+				if !b.held {
 					b.committed = d.Index + 1
 					b.start(c)
 				}
@@ -78,6 +79,7 @@ func (b *batch) observer() llm.Observer {
 // finish runs the calls that have not started, and waits for all of them.
 func (b *batch) finish(reply *llm.Reply) []outcome {
 	close(b.logged)
+	var rest []*call
 	for i, block := range reply.Blocks {
 		if block.Kind != llm.KindCall || i < b.committed {
 			continue
@@ -87,6 +89,13 @@ func (b *batch) finish(reply *llm.Reply) []outcome {
 		if i == len(reply.Blocks)-1 && (reply.Stop == llm.StopLength || reply.Stop == llm.StopWindow) {
 			c.flaw = fmt.Errorf("your reply reached the output limit inside this call's arguments, so it did not run and nothing was written. Do the work in smaller calls")
 		}
+		rest = append(rest, c)
+		if slices.ContainsFunc(c.effects, func(e tool.Effect) bool { return e.Delegates }) {
+			b.delegating.Add(1)
+		}
+	}
+	defer b.delegating.Store(0)
+	for _, c := range rest {
 		b.start(c)
 	}
 	outcomes := make([]outcome, len(b.calls))
@@ -98,16 +107,19 @@ func (b *batch) finish(reply *llm.Reply) []outcome {
 }
 
 func (b *batch) prepare(block llm.Block) *call {
-	block = b.Resolve(block)
+	block = b.resolve(block)
 	c := &call{outcome: outcome{Block: block}, done: make(chan struct{})}
 	if block.Text != "" {
 		c.flaw = fmt.Errorf("the arguments are not one valid JSON object, so nothing was run. They began: %s", textfile.Head(block.Text, 200))
 		return c
 	}
-	if c.tool, c.flaw = b.Tool(b.ctx, block.Name); c.flaw != nil {
+	found, err := b.find(b.ctx, block.Name)
+	if err != nil {
+		c.flaw = err
 		return c
 	}
-	// An error is the gate's to report: a hook may yet mend the arguments.
+	c.tool = b.constrain(found)
+	// The gate prepares the call again when its time comes, and reports an error then.
 	if prepared, err := c.tool.Prepare(block.Input); err == nil {
 		c.title, c.effects = prepared.Title, b.Gate.Refine(prepared.Effects)
 	} else {
@@ -120,7 +132,7 @@ func (b *batch) start(c *call) {
 	earlier := slices.Clip(b.calls)
 	c.touches, b.calls = resolved(c.effects), append(b.calls, c)
 	blocks := func(other *call) bool { return conflict(other.touches, c.touches) }
-	announce := sync.OnceFunc(func() { b.Emit(Started(c.Block, c.title, c.effects)) })
+	announce := sync.OnceFunc(func() { b.Emit(started(c.Block, c.tool, c.title, c.effects)) })
 	if !slices.ContainsFunc(earlier, blocks) {
 		announce() // here, so that calls which run at once are shown in the model's order
 	}
@@ -150,19 +162,11 @@ func (b *batch) run(c *call) tool.Result {
 	if err := b.Log.Err(); err != nil {
 		return tool.Failure("Not run: %v", err)
 	}
-	ran := false
-	result := b.Gate.Run(b.ctx, guard.Request{
-		Tool: c.tool, ID: c.ID, Input: c.Input, Agent: b.Parent, Workspace: b.Workspace,
+	return b.pass(b.ctx, guard.Request{
+		Tool: c.tool, ID: c.ID, Input: c.Input,
 		Progress: func(tail string) { b.Emit(protocol.CallProgress{ID: c.ID, Tail: tail}) },
-		Started: func() {
-			ran = true
-			b.Log.Append(conversation.Record{Started: c.ID})
-		},
+		Started:  func() { b.Log.Append(conversation.Record{Started: c.ID}) },
 	})
-	if ran {
-		b.AfterCall(c.effects)
-	}
-	return result
 }
 
 func (b *batch) record(c *call) {
@@ -171,28 +175,8 @@ func (b *batch) record(c *call) {
 		IsError: c.result.IsError, Summary: c.result.Summary,
 	}
 	for _, change := range c.result.Changes {
-		record.Changed = append(record.Changed, b.Workspace.Rel(change.Path))
+		record.Changed = append(record.Changed, b.Workspace().Rel(change.Path))
 	}
 	b.Log.Append(conversation.Record{Result: record})
 	b.Emit(Ended(c.ID, c.result))
-}
-
-// Started is the event for a call that sets off.
-func Started(call llm.Block, title string, effects []tool.Effect) protocol.CallStarted {
-	event := protocol.CallStarted{ID: call.ID, Tool: call.Name, Title: title, Input: call.Input}
-	for _, effect := range slices.Backward(effects) {
-		if event.Action = string(effect.Action); onPath(effect) {
-			event.Paths = append(event.Paths, effect.Target)
-		}
-	}
-	return event
-}
-
-// Ended is the event for a call's result.
-func Ended(id string, result tool.Result) protocol.CallEnded {
-	event := protocol.CallEnded{ID: id, Text: result.Text, Media: Shown(result.Media), Summary: result.Summary, IsError: result.IsError}
-	for _, change := range result.Changes {
-		event.Changes = append(event.Changes, protocol.Change(change))
-	}
-	return event
 }

@@ -5,11 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lathe/internal/app"
 	"lathe/internal/config"
 	"lathe/internal/conversation"
-	"lathe/internal/engine"
 	"lathe/internal/protocol"
-	"lathe/internal/tool"
 	"lathe/internal/ui/acp"
 )
 
@@ -18,7 +17,7 @@ func acpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "acp", Short: "Serve an editor over the Agent Client Protocol, on stdin and stdout", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return acp.Serve(cmd.Context(), os.Stdin, os.Stdout, acp.Options{
+			return acp.Serve(cmd.Context(), os.Stdin, untilStopped(cmd.Context(), os.Stdout), acp.Options{
 				Version: version, List: storedIn,
 				Open: func(setup acp.Setup) (protocol.Session, error) { return openForEditor(cmd, f, setup) },
 			})
@@ -29,25 +28,17 @@ func acpCommand() *cobra.Command {
 }
 
 func openForEditor(cmd *cobra.Command, f sessionFlags, setup acp.Setup) (protocol.Session, error) {
-	cfg, err := loadConfigAt(cmd, setup.Root)
+	f.root, f.resume = setup.Root, setup.Resume
+	f.mcpConfigs = append([]string{setup.Servers}, f.mcpConfigs...)
+	spec, err := f.spec(cmd)
 	if err != nil {
 		return nil, err
 	}
-	f.resume, f.mcpConfigs = setup.Resume, append([]string{setup.Servers}, f.mcpConfigs...)
-	o, err := engineOptionsFor(cmd, &f, cfg, newAgentIndex(cfg.Dirs))
-	if err != nil {
-		return nil, err
-	}
-	o.CanAsk, o.Replay = true, true
+	spec.FrontEnd = protocol.Abilities{Approves: true, Replays: true}
 	if setup.Buffers != nil {
-		o.Extensions = append(o.Extensions, engine.Extension{Equip: func(w *engine.Worker) []*tool.Tool {
-			if w.Workspace.Copy == "" {
-				w.Files.Buffer, w.Files.Saved = setup.Buffers.Read, setup.Buffers.Saved
-			}
-			return nil
-		}})
+		spec.Buffers = setup.Buffers
 	}
-	return openSession(o, &f)
+	return app.Open(cmd.Context(), spec)
 }
 
 func storedIn(root string) (stored []acp.Stored, err error) {

@@ -1,4 +1,4 @@
-// Package cli is lathe's commands and flags, and the only place that wires its packages together.
+// Package cli is lathe's commands and flags. It turns them into an app.Spec, and picks a front end.
 package cli
 
 import (

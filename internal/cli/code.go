@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lathe/internal/code"
+	"lathe/internal/config"
 	"lathe/internal/guard"
 	"lathe/internal/llm/provider"
 	"lathe/internal/sys/textfile"
@@ -28,11 +29,11 @@ func openProject(cmd *cobra.Command) (*code.Project, *guard.Gate, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	gate, err := guard.New(cfg, guard.Options{Secrets: provider.New(cfg).Keys()})
+	gate, err := guard.New(config.Follow(cfg, nil), guard.Options{Secrets: provider.New(cfg).Keys()})
 	if err != nil {
 		return nil, nil, err
 	}
-	return code.Open(code.Options{Root: cfg.Dirs.Root, Cache: indexFolder(cfg.Dirs), Encodings: encodings, Hidden: gate.Hidden}), gate, nil
+	return code.Open(code.Options{Root: cfg.Dirs.Root, Cache: cfg.Dirs.Index(), Encodings: encodings, Hidden: gate.Hidden}), gate, nil
 }
 
 // withProject runs one short job on the index, and shows progress if it takes long.
@@ -61,8 +62,6 @@ func question(cmd *cobra.Command, r *code.Request, tokens int, fill func(args []
 	}
 	cmd.Flags().BoolVar(&r.Data, "json", false, "write JSON")
 	cmd.Flags().IntVar(&r.Tokens, "budget", tokens, usage)
-	cmd.Flags().IntVar(&r.Tokens, "tokens", tokens, usage)
-	cmd.Flag("tokens").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := fill(args); err != nil {
 			return err

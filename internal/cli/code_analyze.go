@@ -4,17 +4,17 @@ import (
 	"context"
 	_ "embed" // for the prompt
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"lathe/internal/agent"
+	"lathe/internal/app"
 	"lathe/internal/code"
-	"lathe/internal/engine"
+	"lathe/internal/conversation"
 	"lathe/internal/guard"
 	"lathe/internal/llm"
-	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/ui/headless"
 )
@@ -60,64 +60,21 @@ func gather(cmd *cobra.Command, query string, tokens int) (evidence string, err 
 
 // analyze is a conversation of one turn with no tools, so it is logged, priced and resumable like any.
 func analyze(cmd *cobra.Command, query string, tokens int) error {
-	flags := &sessionFlags{}
-	o, err := engineOptions(cmd, flags)
+	spec, err := new(sessionFlags).spec(cmd)
 	if err != nil {
 		return err
 	}
-	client, err := o.Models.Connect(o.Model)
+	spec.SystemPrompt, spec.Tools, spec.MaxTurns, spec.NoInstructions = &analyzePrompt, []string{}, 1, true
+	spec.Features = []agent.Feature{func(a *agent.Agent) agent.Parts {
+		return agent.Parts{OnPrompt: func(_ context.Context, _ *agent.Turn, input *conversation.Input) error {
+			evidence, err := gather(cmd, query, min(tokens, a.WindowSize()/2))
+			input.Attached = append(input.Attached, llm.Text(evidence))
+			return err
+		}}
+	}}
+	session, err := app.Open(cmd.Context(), spec)
 	if err != nil {
 		return err
 	}
-	if window := client.Model.Window; window > 0 {
-		tokens = min(tokens, window/2)
-	}
-	evidence, err := gather(cmd, query, tokens)
-	if err != nil {
-		return err
-	}
-	o.SystemPrompt, o.Tools, o.MaxTurns, o.Bare = &analyzePrompt, []string{}, 1, true
-	o.Extensions = []engine.Extension{{Attach: func(context.Context, string, bool) ([]llm.Block, error) {
-		return []llm.Block{llm.Text(evidence)}, nil
-	}}}
-	session, err := openSession(o, flags)
-	if err != nil {
-		return err
-	}
-	return headless.Run(cmd.Context(), streamText(session, cmd.OutOrStdout()), query,
-		headless.Options{Format: headless.Text, Stdout: io.Discard, Stderr: os.Stderr})
-}
-
-// streaming is a session whose reply is written out as it arrives.
-type streaming struct {
-	protocol.Session
-	events chan protocol.Event
-}
-
-func (s streaming) Events() <-chan protocol.Event { return s.events }
-
-func streamText(session protocol.Session, out io.Writer) streaming {
-	s := streaming{session, make(chan protocol.Event)}
-	go func() {
-		defer close(s.events)
-		inText, lineOpen := false, false
-		for event := range session.Events() {
-			switch e := event.(type) {
-			case protocol.Delta:
-				if e.Phase == protocol.BlockBegins {
-					inText = e.Block.Kind == "text"
-				} else if inText && e.Phase == protocol.BlockGrows {
-					_, _ = io.WriteString(out, textfile.Inert(e.Text)) // the answer is in the history as well
-					lineOpen = !strings.HasSuffix(e.Text, "\n")
-				}
-			case protocol.Retrying, protocol.TurnEnded:
-				if lineOpen {
-					_, _ = io.WriteString(out, "\n")
-				}
-				lineOpen = false
-			}
-			s.events <- event
-		}
-	}()
-	return s
+	return headless.Run(cmd.Context(), session, query, headless.Options{Format: headless.Live, Stdout: cmd.OutOrStdout(), Stderr: os.Stderr})
 }

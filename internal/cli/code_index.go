@@ -14,16 +14,11 @@ import (
 
 	"lathe/internal/code"
 	"lathe/internal/code/embed"
-	"lathe/internal/config"
 	"lathe/internal/guard"
 	"lathe/internal/sys/network"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 )
-
-func indexFolder(dirs config.Dirs) string {
-	return filepath.Join(dirs.Cache, "index", dirs.ProjectKey())
-}
 
 func indexCommand() *cobra.Command {
 	var asJSON, lexical bool
@@ -36,11 +31,11 @@ func indexCommand() *cobra.Command {
 			} else if lexical && semantic != "" {
 				return usagef("give --semantic or --no-semantic, not both")
 			}
-			return withProject(cmd, func(project *code.Project, gate *guard.Gate) (err error) {
+			return withProject(cmd, func(project *code.Project, _ *guard.Gate) (err error) {
 				if source := cmp.Or(first(args), semantic); lexical {
 					err = project.DropModel()
 				} else if source != "" {
-					err = installModel(cmd, project, gate.Config(), source)
+					err = installModel(cmd, project, source)
 				}
 				if err != nil {
 					return err
@@ -56,11 +51,12 @@ func indexCommand() *cobra.Command {
 	return cmd
 }
 
-func installModel(cmd *cobra.Command, project *code.Project, cfg *config.Config, source string) error {
-	transport, err := network.Transport(func(name string) string {
-		value, _ := cfg.Lookup(name)
-		return value
-	})
+func installModel(cmd *cobra.Command, project *code.Project, source string) error {
+	cfg, err := loadConfig(cmd)
+	if err != nil {
+		return err
+	}
+	transport, err := network.Transport(cfg.Getenv)
 	if err != nil {
 		return err
 	}

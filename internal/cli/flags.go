@@ -35,6 +35,9 @@ type sessionFlags struct {
 
 	maxTurns  int
 	maxBudget float64
+
+	// root, if set, is the project in place of the current folder. HostSettings stands in for --settings.
+	root, hostSettings string
 }
 
 // pick is the value of a --resume that names no conversation.

@@ -3,46 +3,36 @@ package cli
 import (
 	"context"
 	"runtime"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"lathe/internal/app"
 	"lathe/internal/code"
 	"lathe/internal/config"
-	"lathe/internal/sys/git"
+	"lathe/internal/protocol"
 	"lathe/internal/sys/walk"
 	"lathe/internal/ui/terminal"
 )
 
-// warmAfter lets the first frame, and a prompt from the command line, go before any indexing.
-const warmAfter = 500 * time.Millisecond
-
 func runInteractive(cmd *cobra.Command, f *sessionFlags, prompt string) error {
-	cfg, err := trustedConfig(cmd)
+	cfg, err := f.trustedConfig(cmd)
 	if cfg == nil {
 		return err
 	}
-	index := newAgentIndex(cfg.Dirs)
-	options, err := engineOptionsFor(cmd, f, cfg, index)
+	spec, err := f.specWith(cmd, cfg)
 	if err != nil {
 		return err
 	}
+	spec.FrontEnd = protocol.Abilities{Approves: true, Dialogs: true, Replays: true}
 	// With threads to spare, a key need not wait for Go to preempt the index's workers.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
-	options.CanAsk, options.Interactive = true, true
-	session, err := openSession(options, f)
+	session, err := app.Open(cmd.Context(), spec)
 	if err != nil {
 		return err
 	}
-	gate := session.Guard()
-	// A repository is surely a project. Any other folder is read only when something asks.
-	if top := git.Top(cfg.Dirs.Root); top != "" && top != cfg.Dirs.Home && cfg.Dirs.Root != cfg.Dirs.Home && slices.Contains(session.Status().Tools, "Code") {
-		defer time.AfterFunc(warmAfter, index.Warm).Stop()
-	}
 	o := terminal.Options{
-		Version: version, Prompt: prompt, Project: mentionable{index.Project},
-		History: options.Store.Prompts(), Mask: gate.Mask, Forgets: f.forget,
+		Version: version, Prompt: prompt, Project: mentionable{session.Index.Project},
+		History: session.Store.Prompts(), Mask: session.Gate.Mask, Forgets: f.forget,
 	}
 	if f.resume == pick { // the prompt was meant for a conversation that is not chosen yet
 		o.Prompt, o.Draft = "/resume", prompt
@@ -52,8 +42,8 @@ func runInteractive(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 
 // trustedConfig loads the settings, after asking about a project that is not
 // trusted. It gives none if the user would rather leave.
-func trustedConfig(cmd *cobra.Command) (*config.Config, error) {
-	cfg, err := loadConfig(cmd)
+func (f *sessionFlags) trustedConfig(cmd *cobra.Command) (*config.Config, error) {
+	cfg, err := f.loadConfig(cmd)
 	if err != nil || cfg.Trusted {
 		return cfg, err
 	}

@@ -12,11 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lathe/internal/app"
 	"lathe/internal/config"
-	"lathe/internal/extend/mcp"
+	"lathe/internal/feature/mcp"
 	"lathe/internal/llm"
-	"lathe/internal/llm/provider"
-	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 )
@@ -25,29 +24,6 @@ func mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "mcp", Short: "Manage MCP servers, or serve the index as one"}
 	cmd.AddCommand(mcpAddCommand(), mcpAddJSONCommand(), mcpListCommand(), mcpRemoveCommand(), mcpLoginCommand(), mcpLogoutCommand(), mcpServeCommand())
 	return cmd
-}
-
-// servers gives those of --mcp-config, then those of the user's and the project's files.
-func (f *sessionFlags) servers(cfg *config.Config) (servers []mcp.Config, problems []string, err error) {
-	for _, given := range slices.Backward(f.mcpConfigs) {
-		source, text := "--mcp-config", given
-		if !strings.HasPrefix(strings.TrimSpace(given), "{") {
-			if text, err = textfile.ReadText(given); err != nil {
-				return nil, nil, fmt.Errorf("--mcp-config: %w", err)
-			}
-			source = given
-		}
-		parsed, err := mcp.Parse(source, []byte(text))
-		if err != nil {
-			return nil, nil, err
-		}
-		servers = append(servers, parsed...)
-	}
-	if f.strictMCP {
-		return servers, nil, nil
-	}
-	found, problems := mcp.Find(cfg)
-	return append(servers, found...), problems, nil
 }
 
 const scopeUsage = "the `scope`: local (yours, in this project), project (.mcp.json) or user (yours, everywhere)"
@@ -212,18 +188,11 @@ func withHub(cmd *cobra.Command, names []string, notice func(string), use func(*
 	} else if len(names) > 0 {
 		return fmt.Errorf("there is no server named %s; `lathe mcp list` lists them", names[0])
 	}
-	models, supervisor := newModels(cfg)
-	defer supervisor.Close()
-	hub := newHub(cfg, servers, models, supervisor, notice)
+	models := newModels(cfg)
+	defer models.Supervisor.Close()
+	hub := app.NewHub(models, servers, version, notice)
 	defer hub.Close()
 	return use(hub)
-}
-
-// newHub makes a hub for a command that has no conversation.
-func newHub(cfg *config.Config, servers []mcp.Config, models *provider.Set, supervisor *proc.Supervisor, notice func(string)) *mcp.Hub {
-	return mcp.New(servers, mcp.Options{
-		Config: cfg, Supervisor: supervisor, Version: version, Keys: models.Keys(), Notice: notice, Changed: func() {}, Secret: func(string) {},
-	})
 }
 
 func mcpListCommand() *cobra.Command {

@@ -2,40 +2,23 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"lathe/internal/app"
 	"lathe/internal/config"
 	"lathe/internal/llm/provider"
-	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 )
 
-// newModels wires the providers to a supervisor, so that a helper command can
-// give a key, and no child inherits one that is in use.
-func newModels(cfg *config.Config) (*provider.Set, *proc.Supervisor) {
-	models := provider.New(cfg)
-	// Programs look for CLAUDECODE to know that an agent runs them.
-	supervisor := proc.New(append(cfg.Environ(), "CLAUDECODE=1", "LATHE=1"))
-	supervisor.Withhold = models.Withheld
-	models.Run = func(ctx context.Context, line string) (string, error) {
-		out, err := supervisor.Run(ctx, proc.Command{Argv: []string{"sh", "-c", line}, Dir: cfg.Dirs.Root}, time.Minute)
-		if err == nil && out.Code != 0 {
-			err = fmt.Errorf("%s: %s", out.Status, textfile.Head(strings.TrimSpace(string(out.Stderr)), 300))
-		}
-		return string(out.Stdout), err
-	}
-	return models, supervisor
-}
+func newModels(cfg *config.Config) *app.Models { return app.NewModels(config.Follow(cfg, nil), "") }
 
 func providerCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "provider", Short: "Manage profiles: where a model is, and where its key is", Args: cobra.NoArgs, RunE: listProviders}
@@ -181,8 +164,9 @@ func testProvider(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	models, supervisor := newModels(cfg)
-	defer supervisor.Close()
+	live := newModels(cfg)
+	defer live.Supervisor.Close()
+	models := live.Current()
 	name := flagValue(cmd, "model")
 	if len(args) > 0 {
 		if profiles, _ := models.Profiles(); !slices.ContainsFunc(profiles, func(p provider.Profile) bool { return p.Name == args[0] }) {

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"lathe/internal/engine"
+	"lathe/internal/app"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/ui/headless"
@@ -105,7 +105,7 @@ func runHeadless(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 	}
 	output := headless.Options{
 		Format: headless.Format(f.outputFormat), Verbose: f.verbose, Partial: f.partial, Replay: f.replay,
-		Stdout: os.Stdout, Stderr: os.Stderr, Terminal: isTerminal(os.Stdout),
+		Stdout: untilStopped(cmd.Context(), os.Stdout), Stderr: untilStopped(cmd.Context(), os.Stderr), Terminal: isTerminal(os.Stdout),
 	}
 	if f.inputFormat == "stream-json" {
 		if prompt != "" {
@@ -120,11 +120,11 @@ func runHeadless(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 	if prompt = strings.TrimSpace(prompt + "\n\n" + piped); prompt == "" {
 		return usagef("give a prompt, as an argument or on stdin")
 	}
-	options, err := engineOptions(cmd, f)
+	spec, err := f.spec(cmd)
 	if err != nil {
 		return err
 	}
-	session, err := openSession(options, f)
+	session, err := app.Open(cmd.Context(), spec)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func readStdin(ctx context.Context, optional bool) (string, error) {
 		in := bufio.NewReader(os.Stdin)
 		_, _ = in.Peek(1) // ReadAll meets the same error
 		close(began)
-		data, err := io.ReadAll(io.LimitReader(in, engine.MostPromptBytes+1))
+		data, err := io.ReadAll(io.LimitReader(in, protocol.MostPromptBytes+1))
 		ended <- read{data, err}
 	}()
 	var silent <-chan time.Time
@@ -165,8 +165,8 @@ func readStdin(ctx context.Context, optional bool) (string, error) {
 		case <-ctx.Done():
 			return "", context.Cause(ctx)
 		case r := <-ended:
-			if len(r.data) > engine.MostPromptBytes {
-				return "", engine.ErrPromptTooLong
+			if len(r.data) > protocol.MostPromptBytes {
+				return "", protocol.ErrPromptTooLong
 			}
 			text := textfile.Unmark(r.data)
 			if textfile.IsBinary(text) {

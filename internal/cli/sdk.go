@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"lathe/internal/extend/mcp"
+	"lathe/internal/app"
+	"lathe/internal/conversation"
+	"lathe/internal/feature/mcp"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
 	"lathe/internal/ui/headless"
@@ -23,6 +25,8 @@ type sdkFlags struct {
 	schema, promptTool, resumeAt string
 	thinking, betas              string
 	thinkingTokens               int
+	// variables are what some of the flags stand for.
+	variables map[string]string
 }
 
 // unheeded are the flags that ask only for diagnostics which lathe lacks, and whether each takes a value.
@@ -73,13 +77,12 @@ func (f *sdkFlags) apply(session *sessionFlags) error {
 	case f.thinkingTokens > 0 && session.effort == "": // current models take a level, not a budget
 		session.effort = protocol.Efforts[min(f.thinkingTokens/8000+1, 3)]
 	}
+	f.variables = map[string]string{}
 	if f.betas != "" {
-		if err := os.Setenv("ANTHROPIC_BETAS", f.betas); err != nil {
-			return err
-		}
+		f.variables["ANTHROPIC_BETAS"] = f.betas
 	}
 	if f.thinkingTokens >= 0 {
-		return os.Setenv("MAX_THINKING_TOKENS", strconv.Itoa(f.thinkingTokens))
+		f.variables["MAX_THINKING_TOKENS"] = strconv.Itoa(f.thinkingTokens)
 	}
 	return nil
 }
@@ -91,30 +94,44 @@ func serveSDK(cmd *cobra.Command, f *sessionFlags, output headless.Options) erro
 	defer leave()
 	proc.OnHangUp(os.Stdout, leave)
 	return headless.Serve(ctx, os.Stdin, func(setup *headless.Setup) (protocol.Session, error) {
-		if setup.Settings != "" {
-			if err := cmd.Flag("settings").Value.Set(setup.Settings); err != nil {
-				return nil, err
-			}
-		}
-		f.name, f.schema = cmp.Or(setup.Title, f.name), cmp.Or(setup.Schema, f.schema)
-		f.denied, f.addDirs = append(f.denied, setup.Denied...), append(f.addDirs, setup.AddDirs...)
-		if f.agents = cmp.Or(setup.Agents, f.agents); setup.Servers != "" {
-			f.mcpConfigs = append(f.mcpConfigs, setup.Servers)
-		}
-		o, err := engineOptions(cmd, f)
+		spec, err := specForHost(cmd, *f, setup)
 		if err != nil {
 			return nil, err
 		}
-		o.CanAsk, o.Hooks = f.promptTool != "", append(o.Hooks, setup.Hooks...)
-		o.SystemPrompt, o.AppendPrompt = cmp.Or(setup.SystemPrompt, o.SystemPrompt), strings.TrimSpace(o.AppendPrompt+"\n\n"+setup.AppendPrompt)
-		o.Servers, o.Skills, setup.Models = withHostServers(o.Servers, setup), setup.Skills, o.Models.Known()
-		if f.continueLast && f.resume == "" { // a program asks for it on its first run too
-			if stored, err := o.Store.List(false); err == nil && len(stored) == 0 {
-				f.continueLast = false
-			}
+		session, err := app.Open(ctx, spec)
+		if err != nil {
+			return nil, err
 		}
-		return openSession(o, f)
+		setup.Models = session.Models.Current().Known()
+		return session, nil
 	}, output)
+}
+
+// specForHost adds to the flags what a program asks for in its first request.
+func specForHost(cmd *cobra.Command, f sessionFlags, setup *headless.Setup) (app.Spec, error) {
+	f.hostSettings = setup.Settings
+	f.name = cmp.Or(setup.Title, f.name)
+	f.schema = cmp.Or(setup.Schema, f.schema)
+	f.agents = cmp.Or(setup.Agents, f.agents)
+	f.denied = append(f.denied, setup.Denied...)
+	f.addDirs = append(f.addDirs, setup.AddDirs...)
+	if setup.Servers != "" {
+		f.mcpConfigs = append(f.mcpConfigs, setup.Servers)
+	}
+	spec, err := f.spec(cmd)
+	if err != nil {
+		return spec, err
+	}
+	spec.FrontEnd.Approves = f.promptTool != ""
+	spec.Hooks, spec.Skills = setup.Hooks, setup.Skills
+	spec.Servers = withHostServers(spec.Servers, setup)
+	spec.SystemPrompt = cmp.Or(setup.SystemPrompt, spec.SystemPrompt)
+	spec.AppendPrompt = strings.TrimSpace(spec.AppendPrompt + "\n\n" + setup.AppendPrompt)
+	if f.continueLast { // a program asks for it on its first run too
+		stored, err := conversation.StoreIn(spec.Config.Dirs).List(false)
+		spec.Conversation.Resume = err != nil || len(stored) > 0
+	}
+	return spec, nil
 }
 
 // withHostServers connects the servers that live in the host. One SDK names them in its first request, the other in --mcp-config.

@@ -2,35 +2,36 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/tidwall/gjson"
 
+	"lathe/internal/app"
 	"lathe/internal/config"
-	"lathe/internal/conversation"
-	"lathe/internal/engine"
+	"lathe/internal/extend/skill"
+	"lathe/internal/feature/mcp"
 	"lathe/internal/guard"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
-	"lathe/internal/window/instructions"
 )
 
 // loadConfig reads the settings for the project in the current folder.
 func loadConfig(cmd *cobra.Command) (*config.Config, error) {
-	return loadConfigAt(cmd, cmp.Or(cmd.Annotations[rootKey], "."))
+	return new(sessionFlags).loadConfig(cmd)
 }
 
-func loadConfigAt(cmd *cobra.Command, root string) (*config.Config, error) {
-	dirs, err := config.FindDirs(root)
+// loadConfig reads the settings for the project that the flags lead to.
+func (f *sessionFlags) loadConfig(cmd *cobra.Command) (*config.Config, error) {
+	dirs, err := config.FindDirs(cmp.Or(f.root, "."))
 	if err != nil {
 		return nil, err
 	}
-	o := config.Options{Settings: flagValue(cmd, "settings"), Trust: flagValue(cmd, "trust") == "true", Bare: flagValue(cmd, "bare") == "true"}
+	o := config.Options{
+		Settings: cmp.Or(f.hostSettings, flagValue(cmd, "settings")), Env: f.variables,
+		Trust: flagValue(cmd, "trust") == "true", Bare: flagValue(cmd, "bare") == "true",
+	}
 	if cmd.Flag("setting-sources").Changed {
 		o.Sources = words(flagValue(cmd, "setting-sources"))
 	}
@@ -44,115 +45,93 @@ func words(texts ...string) []string {
 	return append([]string{}, strings.Fields(strings.ReplaceAll(strings.Join(texts, " "), ",", " "))...)
 }
 
-// engineOptions turns flags and settings into everything that an engine needs but its log.
-func engineOptions(cmd *cobra.Command, f *sessionFlags) (engine.Options, error) {
-	cfg, err := loadConfig(cmd)
+// spec loads the settings, and reads the flags.
+func (f *sessionFlags) spec(cmd *cobra.Command) (app.Spec, error) {
+	cfg, err := f.loadConfig(cmd)
 	if err != nil {
-		return engine.Options{}, err
+		return app.Spec{}, err
 	}
-	return engineOptionsFor(cmd, f, cfg, newAgentIndex(cfg.Dirs))
+	return f.specWith(cmd, cfg)
 }
 
-func engineOptionsFor(cmd *cobra.Command, f *sessionFlags, cfg *config.Config, index *agentIndex) (o engine.Options, err error) {
-	models, supervisor := newModels(cfg)
-	store := conversation.StoreIn(cfg.Dirs)
-	o = engine.Options{
-		Config: cfg, Store: store, Models: models, Supervisor: supervisor, FallbackModel: f.fallbackModel,
-		Model: flagValue(cmd, "model"), Effort: f.effort, AppendPrompt: f.appendPrompt,
-		Schema: f.schema, MaxTurns: f.maxTurns, MaxBudget: f.maxBudget, MayBypass: f.mayBypass, Bare: flagValue(cmd, "bare") == "true",
-		Gate: guard.Options{
-			Allow: f.allowed, Deny: f.denied, AddDirs: f.addDirs, Secrets: models.Keys(),
-			Free: []string{store.Outputs()}, Writable: []string{filepath.Dir(instructions.MemoryFile(cfg.Dirs))},
+func (f *sessionFlags) specWith(cmd *cobra.Command, cfg *config.Config) (spec app.Spec, err error) {
+	spec = app.Spec{
+		Config: cfg, Version: version, Notices: unheededIn(cmd.Flags()),
+		Conversation: app.Conversation{
+			Resume: f.resumes() && f.resume != pick, Name: f.resume, At: f.resumeAt,
+			Fork: f.fork, NewID: f.sessionID, Title: f.name, Forget: f.forget,
 		},
-	}
-	o.Extensions = append(o.Extensions, index.extension())
-	o.Notices = unheededIn(cmd.Flags())
-	if err := f.extend(&o); err != nil {
-		return o, err
-	}
-	if len(cfg.Skipped) > 0 {
-		o.Notices = append(o.Notices, "This project is not trusted, so these were skipped: "+strings.Join(cfg.Skipped, "; ")+". Run `lathe trust` to see them, or pass --trust.")
-	}
-	if f.bypass {
-		o.Gate.Mode = protocol.ModeBypass
-	} else if f.mode != "" {
-		if o.Gate.Mode, err = guard.ParseMode(f.mode); err != nil {
-			return o, usageError{err}
-		}
+		Model: flagValue(cmd, "model"), Effort: f.effort, FallbackModel: f.fallbackModel,
+		NoInstructions: flagValue(cmd, "bare") == "true",
+		Schema:         f.schema, MaxTurns: f.maxTurns, MaxBudget: f.maxBudget,
+		MayBypass: f.mayBypass, Allow: f.allowed, Deny: f.denied, AddDirs: f.addDirs,
+		OnlyTheseServers: f.strictMCP, Agent: f.agent,
 	}
 	if tools := words(f.tools...); f.tools != nil && !slices.Equal(tools, []string{"default"}) {
-		o.Tools = tools
+		spec.Tools = tools
 	}
-	for _, raw := range cfg.All("fallbackModel") { // a name, or a list of which the first is used
-		if names := gjson.ParseBytes(raw).Array(); o.FallbackModel == "" && len(names) > 0 {
-			o.FallbackModel = names[0].Str
+	if spec.Mode, err = f.startMode(); err != nil {
+		return spec, usageError{err}
+	}
+	if f.agents != "" {
+		if spec.Agents, err = skill.ParseAgents("--agents", []byte(f.agents)); err != nil {
+			return spec, usageError{err}
 		}
 	}
-	if o.Effort == "" {
-		if _, err := cfg.Get("effortLevel", &o.Effort); err != nil {
-			return o, err
-		}
+	if spec.Servers, err = f.servers(); err != nil {
+		return spec, err
 	}
-	return o, f.prompts(cmd, &o)
+	return spec, f.readPrompts(cmd, &spec)
 }
 
-func (f *sessionFlags) prompts(cmd *cobra.Command, o *engine.Options) error {
+func (f *sessionFlags) startMode() (protocol.Mode, error) {
+	switch {
+	case f.bypass:
+		return protocol.ModeBypass, nil
+	case f.mode == "":
+		return "", nil
+	default:
+		return guard.ParseMode(f.mode)
+	}
+}
+
+// servers gives those of --mcp-config, the last first, since that one wins.
+func (f *sessionFlags) servers() (servers []mcp.Config, err error) {
+	for _, given := range slices.Backward(f.mcpConfigs) {
+		source, text := "--mcp-config", given
+		if !strings.HasPrefix(strings.TrimSpace(given), "{") {
+			source = given
+			if text, err = textfile.ReadText(given); err != nil {
+				return nil, fmt.Errorf("--mcp-config: %w", err)
+			}
+		}
+		parsed, err := mcp.Parse(source, []byte(text))
+		if err != nil {
+			return nil, err
+		}
+		servers = append(servers, parsed...)
+	}
+	return servers, nil
+}
+
+func (f *sessionFlags) readPrompts(cmd *cobra.Command, spec *app.Spec) error {
 	if flag := cmd.Flag("system-prompt"); flag != nil && flag.Changed {
-		o.SystemPrompt = &f.systemPrompt
+		spec.SystemPrompt = &f.systemPrompt
 	}
 	if f.systemPromptFile != "" {
 		text, err := textfile.ReadText(f.systemPromptFile)
 		if err != nil {
 			return fmt.Errorf("--system-prompt-file: %w", err)
 		}
-		o.SystemPrompt = &text
+		spec.SystemPrompt = &text
 	}
+	spec.AppendPrompt = f.appendPrompt
 	if f.appendPromptFile != "" {
 		text, err := textfile.ReadText(f.appendPromptFile)
 		if err != nil {
 			return fmt.Errorf("--append-system-prompt-file: %w", err)
 		}
-		o.AppendPrompt = strings.TrimSpace(o.AppendPrompt + "\n\n" + text)
+		spec.AppendPrompt = strings.TrimSpace(spec.AppendPrompt + "\n\n" + text)
 	}
 	return nil
-}
-
-// openSession opens the conversation that the flags name, and starts an engine on it.
-func openSession(o engine.Options, f *sessionFlags) (session *engine.Engine, err error) {
-	if o.Log, err = f.openLog(&o); err != nil {
-		return nil, err
-	}
-	if f.resumeAt != "" {
-		if err := o.Log.ResumeAt(f.resumeAt); err != nil {
-			return nil, errors.Join(err, o.Log.Close())
-		}
-	}
-	if f.name != "" {
-		o.Log.Append(conversation.Record{Title: f.name})
-	}
-	o.Forget = f.forget
-	if session, err = engine.New(o); err != nil {
-		return nil, errors.Join(err, o.Log.Close())
-	}
-	return session, nil
-}
-
-func (f *sessionFlags) openLog(o *engine.Options) (log *conversation.Log, err error) {
-	if !f.resumes() || f.resume == pick {
-		return o.Store.Create(f.sessionID)
-	}
-	path, err := o.Store.Find(f.resume)
-	if err != nil {
-		return nil, err
-	}
-	var damaged int
-	if f.fork || f.forget { // forgetting must not take the original with it
-		log, damaged, err = o.Store.Fork(path, f.sessionID)
-	} else {
-		log, damaged, err = conversation.Open(path)
-	}
-	if damaged > 0 {
-		o.Notices = append(o.Notices, engine.Damage(path, damaged))
-	}
-	return log, err
 }

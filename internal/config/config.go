@@ -8,6 +8,7 @@ import (
 	"iter"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -50,6 +51,8 @@ type Options struct {
 	Trust bool
 	// Bare keeps only deny and ask rules from files that were not asked for.
 	Bare bool
+	// Env holds the variables that flags stand for. They beat the shell's, and no child gets them.
+	Env map[string]string
 }
 
 // Config is the settings as they stood at one moment. It never changes.
@@ -82,10 +85,36 @@ func (c *Config) Lookup(name string) (value, source string) {
 			return string(value), layer.Path
 		}
 	}
+	if value, ok := c.options.Env[name]; ok {
+		return value, "a flag"
+	}
 	if value, ok := os.LookupEnv(name); ok {
 		return value, "the environment"
 	}
 	return "", ""
+}
+
+// Getenv is Lookup's value alone.
+func (c *Config) Getenv(name string) string {
+	value, _ := c.Lookup(name)
+	return value
+}
+
+// SameButRules reports whether two versions of the settings differ in nothing but their permissions.
+func (c *Config) SameButRules(other *Config) bool {
+	return c == other || reflect.DeepEqual(c.withoutRules(), other.withoutRules())
+}
+
+func (c *Config) withoutRules() map[[2]string]string {
+	values := map[[2]string]string{}
+	for _, layer := range c.Layers {
+		for key, value := range layer.Settings.raw {
+			if key != "permissions" {
+				values[[2]string{layer.Path, key}] = string(value)
+			}
+		}
+	}
+	return values
 }
 
 // Environ is the shell's environment with the settings' env applied.

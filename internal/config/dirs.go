@@ -62,3 +62,6 @@ func (d Dirs) ProjectKey() string {
 	}
 	return string(name[:min(len(name), 40)]) + "-" + hex.EncodeToString(sum[:6])
 }
+
+// Index is the folder for the project's index.
+func (d Dirs) Index() string { return filepath.Join(d.Cache, "index", d.ProjectKey()) }

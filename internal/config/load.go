@@ -17,13 +17,7 @@ func Load(dirs Dirs, o Options) (*Config, error) { return load(dirs, o, nil) }
 // Reload reads the settings again, with the same options.
 func (c *Config) Reload() (*Config, error) { return load(c.Dirs, c.options, c.pinned) }
 
-// Stamp is a value that differs once a settings file or the project's trust has
-// changed on disk. It costs one stat a file.
-func (c *Config) Stamp() string { return stamp(c.watched) }
-
-// Loaded is the Stamp from just before c was read.
-func (c *Config) Loaded() string { return c.stamp }
-
+// stamp is a value that differs once one of the files has changed on disk.
 func stamp(paths []string) string {
 	var stamp []byte
 	for i, path := range paths {
@@ -45,7 +39,8 @@ func load(dirs Dirs, o Options, pinned []Active) (*Config, error) {
 	for _, layer := range layers {
 		c.watched = append(c.watched, layer.Path)
 	}
-	c.stamp = c.Stamp()
+	c.watched = append(c.watched, filepath.Join(dirs.Root, ".mcp.json"))
+	c.stamp = stamp(c.watched)
 	texts := map[string][]byte{}
 	for _, layer := range layers {
 		data, err := []byte(o.Settings), error(nil)
@@ -145,4 +140,13 @@ func (d Dirs) Folders() []string {
 		}
 	}
 	return folders[:min(len(folders), 1)]
+}
+
+// Top is the outermost of Folders, or Root if there are none.
+func (d Dirs) Top() string {
+	folders := d.Folders()
+	if len(folders) == 0 {
+		return d.Root
+	}
+	return folders[len(folders)-1]
 }

@@ -41,7 +41,11 @@ func Export(w io.Writer, path string, resultBytes int) error {
 				}
 			}
 		case r.Result != nil:
-			write("%s %s:\n\n%s", names[r.Result.ID], map[bool]string{false: "gave", true: "failed"}[r.Result.IsError], fenced(llm.TextOf(r.Result.Content), resultBytes))
+			verb := "gave"
+			if r.Result.IsError {
+				verb = "failed"
+			}
+			write("%s %s:\n\n%s", names[r.Result.ID], verb, fenced(llm.TextOf(r.Result.Content), resultBytes))
 		case r.Restate != nil:
 			write("*(A %s happened here.)*", r.Restate.Reason)
 		}

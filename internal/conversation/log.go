@@ -18,6 +18,9 @@ import (
 // Log is a conversation that is open for appending, by this process alone. It
 // is safe for concurrent use.
 type Log struct {
+	// Mask, if set before the first record, replaces the secrets in all that enters the log.
+	Mask func(string) string
+
 	header Header
 	path   string
 
@@ -106,6 +109,9 @@ func (l *Log) State() State {
 // Append adds a record to the state and to the file. Once it returns, the
 // record outlives the process, unless Err says otherwise.
 func (l *Log) Append(r Record) {
+	if l.Mask != nil {
+		r = r.masked(l.Mask)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {

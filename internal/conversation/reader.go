@@ -160,7 +160,7 @@ type Turn struct{ ID, Text string }
 
 // Turns lists the turns, oldest first, without those that a rewind took back.
 func (r *Reader) Turns() (turns []Turn, err error) {
-	for _, record := range r.surviving(0, "user") {
+	for _, record := range r.surviving(0, "user", "assistant") { // a rewind may go back to before either
 		if record.User != nil && !record.User.Steers {
 			turns = append(turns, Turn{record.User.ID, record.User.Shown()})
 		}
@@ -185,4 +185,9 @@ func (r *Reader) surviving(start int64, kinds ...string) (records []*Record) {
 		}
 	}
 	return records
+}
+
+// Damage is the notice for a log that could not be read whole.
+func Damage(path string, lines int) string {
+	return fmt.Sprintf("%s has %d damaged line(s), which were passed over. Every sound record was loaded.", path, lines)
 }

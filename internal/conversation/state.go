@@ -245,14 +245,6 @@ func (s *State) spend(spent Spent) {
 	}
 }
 
-// Cost totals what has a price, in US dollars.
-func (l *Ledger) Cost() (dollars float64) {
-	for _, total := range l.Totals {
-		dollars += total.Cost
-	}
-	return dollars
-}
-
 // filled leaves out the blocks that an API would refuse as empty.
 func filled(blocks []llm.Block) []llm.Block {
 	return slices.DeleteFunc(slices.Clone(blocks), func(b llm.Block) bool {

@@ -11,8 +11,8 @@ import (
 
 // ask settles a verdict that needs the user, or someone in the user's place.
 func (g *Gate) ask(ctx context.Context, v *verdict) (_ *verdict, err error) {
-	if g.options.Hooks != nil && v.mode != protocol.ModeDontAsk {
-		advice := g.options.Hooks.OnPermission(ctx, v.req)
+	if v.req.Hooks != nil && v.mode != protocol.ModeDontAsk {
+		advice := v.req.Hooks.OnPermission(ctx, v.req)
 		if v, err = g.heed(ctx, v, advice); err != nil || v.behavior != rule.Ask {
 			return v, err
 		}
@@ -37,7 +37,10 @@ func (g *Gate) ask(ctx context.Context, v *verdict) (_ *verdict, err error) {
 	if err != nil {
 		return nil, err
 	}
-	answer, err := g.options.Ask(ctx, v.req, permission)
+	if v.req.Hooks != nil {
+		v.req.Hooks.OnAsk(v.req)
+	}
+	answer, err := g.options.Ask(ctx, permission)
 	if err != nil {
 		v.deny(byGuard, "it needs approval, and asking for it failed: %v", err)
 		return v, nil
@@ -101,9 +104,7 @@ func (v *verdict) permission() (protocol.Permission, error) {
 	if v.call.Preview == nil {
 		return p, nil
 	}
-	changes, err := v.call.Preview()
-	for _, change := range changes {
-		p.Changes = append(p.Changes, protocol.Change(change))
-	}
+	var err error
+	p.Changes, err = v.call.Preview()
 	return p, err
 }

@@ -47,7 +47,7 @@ func instead(req guard.Request, run func() string) guard.Request {
 
 func measure(b *testing.B, r *rig, req guard.Request) {
 	run := func() {
-		if result := r.gate.Run(b.Context(), req); result.IsError {
+		if result, _ := r.gate.Run(b.Context(), req); result.IsError {
 			b.Fatal(result.Text)
 		}
 	}

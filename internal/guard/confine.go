@@ -15,6 +15,7 @@ import (
 	"lathe/internal/guard/rule"
 	"lathe/internal/guard/sandbox"
 	"lathe/internal/guard/survey"
+	"lathe/internal/sys/git"
 	"lathe/internal/tool"
 )
 
@@ -67,9 +68,8 @@ func (v *verdict) confine(ctx context.Context) (wrap func([]string, string) []st
 	case ws.Copy != "":
 		wrap, err = g.sandbox.Mounted(ws)
 	case v.by == byMode && !v.bypassed() && runsGit(v.line):
-		// A clone can hold a bare repository whose config has "git status" start a program.
 		wrap = func(argv []string, _ string) []string {
-			return append([]string{"/usr/bin/env", "GIT_CONFIG_PARAMETERS='safe.bareRepository=explicit' 'core.fsmonitor=false'"}, argv...)
+			return append([]string{"/usr/bin/env", git.HarmlessVariable()}, argv...)
 		}
 	}
 	if inside := wrap; ws.Copy != "" && err == nil {
@@ -85,10 +85,7 @@ func (v *verdict) confine(ctx context.Context) (wrap func([]string, string) []st
 
 func (v *verdict) sandboxPolicy(c confinement) sandbox.Policy {
 	g, p, ws := v.gate, v.policy, v.req.Workspace
-	getenv := func(name string) string {
-		value, _ := p.config.Lookup(name)
-		return value
-	}
+	getenv := p.config.Getenv
 	home := rule.Resolve(g.dirs.Home)
 	policy := sandbox.Policy{Root: ws.Root, Copy: ws.Copy, Shared: ws.Shared, Repository: g.repository.Top, Alone: c == readOnly}
 	policy.Visible = slices.Concat(p.folders, p.free, p.writable, []string{home, rule.Resolve(v.dir)})

@@ -15,7 +15,7 @@ func (g *Gate) Matches(req Request, text string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	names := append([]string{req.Tool.Name}, req.Tool.Aliases...)
+	names := ruleNames(req.Tool)
 	if rules.Tool(rule.Ask, names...) != nil || rules.Param(rule.Ask, names, req.Input) != nil {
 		return true, nil
 	}
@@ -43,8 +43,8 @@ func (g *Gate) Mount(ws *tool.Workspace) (wrap func(argv []string, dir string) [
 }
 
 // HidesNamed reports whether a rule denies one sub-agent type or skill, so that the model should not be offered it.
-func (g *Gate) HidesNamed(toolName, name string) bool {
-	return g.policy.Load().rules.Named(rule.Deny, []string{toolName}, name) != nil
+func (g *Gate) HidesNamed(t *tool.Tool, name string) bool {
+	return g.policy.Load().rules.Named(rule.Deny, ruleNames(t), name) != nil
 }
 
 // Changes reports whether a call with these effects may change anything outside the conversation.

@@ -20,6 +20,7 @@ import (
 	"lathe/internal/guard/secret"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/git"
+	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
 )
 
@@ -35,22 +36,27 @@ type Options struct {
 	// Secrets are the keys in use, which are always masked.
 	Secrets []string
 	// Ask puts a question to the user. If it is nil, whatever would ask is denied.
-	Ask   func(context.Context, Request, protocol.Permission) (protocol.Verdict, error)
-	Hooks Hooks
-	// Audit is told of every decision, before the call runs.
-	Audit  func(Request, Decision)
+	Ask func(context.Context, protocol.Permission) (protocol.Verdict, error)
+	// Notice tells the user.
 	Notice func(string)
 }
 
-// Request is a call that the model made.
+// Request is a call, with all that is particular to the agent and the turn that make it.
 type Request struct {
-	Tool  *tool.Tool
-	ID    string
-	Input json.RawMessage
-	// Agent is empty for the main agent.
-	Agent     string
+	Tool      *tool.Tool
+	ID        string
+	Input     json.RawMessage
 	Workspace *tool.Workspace
-	Progress  func(string)
+	// Turn is the group of checkpoints that the call's changes join.
+	Turn checkpoint.Turn
+	// Grants are allow rules that hold for this call besides those of the settings.
+	Grants rule.Set
+
+	// The rest may be nil.
+	Hooks    Hooks
+	Progress func(string)
+	// Audit is told of the decision, before the call runs.
+	Audit func(Decision)
 	// Started is called just before the call runs, and never if it does not.
 	Started func()
 }
@@ -73,6 +79,8 @@ type Hooks interface {
 	BeforeCall(context.Context, Request) Advice
 	// OnPermission comes just before the user would be asked.
 	OnPermission(context.Context, Request) Advice
+	// OnAsk comes when the user is asked after all.
+	OnAsk(Request)
 	// AfterCall follows a call that ran, whether or not it failed. The result is masked.
 	AfterCall(context.Context, Request, tool.Result) Advice
 }
@@ -92,6 +100,7 @@ type Advice struct {
 // Gate guards one conversation, its sub-agents included. It is safe for concurrent use.
 type Gate struct {
 	options     Options
+	settings    *config.Live
 	dirs        config.Dirs
 	repository  git.Repository // as it was at the start, before any command could redirect it
 	sandbox     *sandbox.Sandbox
@@ -100,29 +109,29 @@ type Gate struct {
 	// asking is held while the user is asked.
 	asking chan struct{}
 	policy atomic.Pointer[policy]
-	// told holds the notices that were given, since each is given once.
-	told sync.Map
+	// tellOnce is Options.Notice for what would otherwise be said at every call.
+	tellOnce func(string)
 	// loadable holds the secret files that the user has let programs be handed.
 	loadable sync.Map
 	// settled holds the sets of denied files that git's index was checked against.
 	settled sync.Map
 
-	mu    sync.Mutex
-	mode  protocol.Mode
-	turn  checkpoint.Turn
-	stamp string // of the settings that were last read, or that failed to be
-	added []*addedRules
+	mu   sync.Mutex
+	mode protocol.Mode
+	// added are the rules that come from no file.
+	added rule.Set
 	// learned finds the secrets, once in each turn.
 	learned func()
 }
 
 // New makes a gate. It starts no process and writes nothing.
-func New(cfg *config.Config, o Options) (*Gate, error) {
+func New(settings *config.Live, o Options) (*Gate, error) {
+	cfg := settings.Config()
 	if o.Notice == nil {
 		o.Notice = func(string) {}
 	}
 	g := &Gate{
-		options: o, dirs: cfg.Dirs, stamp: cfg.Loaded(), asking: make(chan struct{}, 1),
+		options: o, settings: settings, dirs: cfg.Dirs, tellOnce: wording.Once(o.Notice), asking: make(chan struct{}, 1),
 		sandbox: sandbox.New(filepath.Join(cfg.Dirs.Cache, "sandboxes")), checkpoints: checkpoint.New(cfg.Dirs),
 	}
 	if repository, ok := git.Find(cfg.Dirs.Root); ok && repository.Genuine() {
@@ -135,12 +144,12 @@ func New(cfg *config.Config, o Options) (*Gate, error) {
 	if err := g.addDirs(o.AddDirs); err != nil {
 		return nil, err
 	}
-	g.allow("--allowedTools", o.Allow)
+	g.added = g.ParseGrants("--allowedTools", o.Allow)
 	// This was typed to protect this very run, so a mistake in it stops the run.
-	if _, err := g.add("--disallowedTools", rule.Deny, o.Deny); err != nil {
+	if err := g.add("--disallowedTools", rule.Deny, o.Deny); err != nil {
 		return nil, err
 	}
-	g.compile(cfg)
+	g.compile()
 	g.relearn()
 	var err error
 	if o.Mode == "" {
@@ -191,7 +200,7 @@ func (g *Gate) defaultMode(cfg *config.Config) (protocol.Mode, error) {
 
 func (g *Gate) permitted(mode protocol.Mode) (protocol.Mode, error) {
 	mode, err := ParseMode(string(mode))
-	for _, layer := range g.Config().Layers {
+	for _, layer := range g.settings.Config().Layers {
 		if mode == protocol.ModeBypass && layer.Settings.Permissions.DisableBypass == "disable" {
 			return "", errors.New("bypassPermissions is turned off by disableBypassPermissionsMode in " + layer.Path)
 		}
@@ -221,24 +230,19 @@ func (g *Gate) SetMode(mode protocol.Mode) error {
 	return nil
 }
 
-// Config is the settings that are in force. It changes when their files do.
-func (g *Gate) Config() *config.Config { return g.policy.Load().config }
-
-// BeginTurn starts a group of checkpoints, and picks up changed settings and secrets.
-func (g *Gate) BeginTurn(conversationID, turnID string) {
-	g.mu.Lock()
-	g.turn = checkpoint.Turn{Conversation: conversationID, ID: turnID}
-	g.mu.Unlock()
+// BeginTurn picks up changed settings, and starts to look for new secrets.
+func (g *Gate) BeginTurn() {
 	g.current()
 	g.relearn()
+	go g.learn()
 }
 
 // Checkpoints is the project's store, for undo and rewind.
 func (g *Gate) Checkpoints() *checkpoint.Store { return g.checkpoints }
 
 // Checkpoint runs change so that undo covers what it does to the project.
-func (g *Gate) Checkpoint(ctx context.Context, change func() error) error {
-	end, err := g.begin(ctx, checkpoint.Scope{Tree: true})
+func (g *Gate) Checkpoint(ctx context.Context, turn checkpoint.Turn, change func() error) error {
+	end, err := g.begin(ctx, turn, checkpoint.Scope{Tree: true})
 	if err != nil {
 		return fmt.Errorf("take a checkpoint: %w", err)
 	}
@@ -246,10 +250,7 @@ func (g *Gate) Checkpoint(ctx context.Context, change func() error) error {
 	return change()
 }
 
-func (g *Gate) begin(ctx context.Context, scope checkpoint.Scope) (end func(), err error) {
-	g.mu.Lock()
-	turn := g.turn
-	g.mu.Unlock()
+func (g *Gate) begin(ctx context.Context, turn checkpoint.Turn, scope checkpoint.Scope) (end func(), err error) {
 	step, err := g.checkpoints.Begin(ctx, turn, scope)
 	if err != nil {
 		return func() {}, err
@@ -270,8 +271,5 @@ func (g *Gate) CanMount() error { return g.sandbox.CanMount() }
 
 // notice tells the user something, once.
 func (g *Gate) notice(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	if _, told := g.told.LoadOrStore(text, true); !told {
-		g.options.Notice(text)
-	}
+	g.tellOnce(fmt.Sprintf(format, args...))
 }

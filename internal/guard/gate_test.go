@@ -90,7 +90,7 @@ func TestOtherKindsOfEffect(t *testing.T) {
 		}}}
 		r.expectCall(c.want, c.tool, "target", c.target)
 	}
-	if !r.gate.Hides("mcp__docs__erase") || r.gate.Hides("Agent") {
+	if !r.gate.Hides(&tool.Tool{ToolSpec: llm.ToolSpec{Name: "mcp__docs__erase"}}) || r.gate.Hides(&tool.Tool{ToolSpec: llm.ToolSpec{Name: "Agent"}}) {
 		t.Error("only a bare deny hides a tool")
 	}
 }
@@ -101,7 +101,7 @@ func TestRulesThatCannotMatchAreReported(t *testing.T) {
 	if has(t, strings.Join(r.notices, "\n"), bad...); len(r.notices) != len(bad) {
 		t.Errorf("notices: %q", r.notices)
 	}
-	if _, err := guard.New(r.gate.Config(), guard.Options{Deny: []string{"Bash(rm"}}); err == nil {
+	if _, err := guard.New(r.settings, guard.Options{Deny: []string{"Bash(rm"}}); err == nil {
 		t.Error("a broken deny rule in a flag was accepted")
 	}
 }
@@ -123,7 +123,7 @@ func TestAProjectCannotLoosenItsOwnRules(t *testing.T) {
 	r := newRig(t, map[string]string{".claude/settings.json": `{"permissions": {"allow": ["Bash(make)"], "deny": ["Bash(ls)"], "defaultMode": "bypassPermissions"}}`})
 	r.start("", guard.Options{}).expect("ask", "make")
 	r.expect("deny", "ls")
-	check(t, r.gate.Config().Trust())
+	check(t, r.settings.Config().Trust())
 	r.start("", guard.Options{}).expect("run", "make")
 	r.expect("ask", "touch x")
 	r.put(".claude/settings.json", rules("allow", "Bash"))
@@ -133,7 +133,7 @@ func TestAProjectCannotLoosenItsOwnRules(t *testing.T) {
 
 func TestManagedSettingsCanForbidBypass(t *testing.T) {
 	r := newRig(t, map[string]string{"../managed/managed-settings.d/1.json": `{"permissions": {"disableBypassPermissionsMode": "disable"}}`}).start("", guard.Options{})
-	_, err := guard.New(r.gate.Config(), guard.Options{Mode: protocol.ModeBypass})
+	_, err := guard.New(r.settings, guard.Options{Mode: protocol.ModeBypass})
 	if err == nil || r.gate.SetMode(protocol.ModeBypass) == nil {
 		t.Error("bypassPermissions was allowed")
 	}
@@ -141,9 +141,9 @@ func TestManagedSettingsCanForbidBypass(t *testing.T) {
 
 func TestGrantsAndSessionRules(t *testing.T) {
 	r := newRig(t, nil).start("", guard.Options{})
-	revoke := r.gate.Grant([]string{"Bash(make *), Bash(go *)"})
+	r.grants = r.gate.ParseGrants("a skill", []string{"Bash(make *), Bash(go *)"})
 	r.expect("run", "make && go vet")
-	revoke()
+	r.grants = nil
 	r.expect("ask", "make")
 	check(t, r.gate.SaveRules("deny", []string{"Bash(make *)"}))
 	check(t, r.gate.AddRules("allow", []string{"Bash(make *)"}))
@@ -156,24 +156,26 @@ func TestHeadlessDenialSaysHowToAllow(t *testing.T) {
 	r := newRig(t, nil).start("", guard.Options{})
 	cfg, err := config.Load(r.dirs, config.Options{})
 	check(t, err)
-	r.gate, err = guard.New(cfg, guard.Options{})
+	r.gate, err = guard.New(config.Follow(cfg, nil), guard.Options{})
 	check(t, err)
 	req := r.request("Bash", "command", "go test ./a")
 	req.Started = func() { t.Error("a denied call was said to have started") }
-	has(t, r.gate.Run(t.Context(), req).Text, "Nothing was run", "--allowedTools 'Bash(go test *)'")
+	has(t, r.run(t.Context(), req), "Nothing was run", "--allowedTools 'Bash(go test *)'")
 }
 
 type hooks struct{ before, permission, after guard.Advice }
 
 func (h *hooks) BeforeCall(context.Context, guard.Request) guard.Advice   { return h.before }
 func (h *hooks) OnPermission(context.Context, guard.Request) guard.Advice { return h.permission }
+func (h *hooks) OnAsk(guard.Request)                                      {}
 func (h *hooks) AfterCall(context.Context, guard.Request, tool.Result) guard.Advice {
 	return h.after
 }
 
 func TestHooks(t *testing.T) {
 	h := &hooks{before: guard.Advice{Behavior: rule.Allow}}
-	r := newRig(t, map[string]string{".env": "A=1"}).start(`{"permissions": {"deny": ["Bash(rm *)"], "ask": ["Bash(make)"]}}`, guard.Options{Hooks: h})
+	r := newRig(t, map[string]string{".env": "A=1"}).start(`{"permissions": {"deny": ["Bash(rm *)"], "ask": ["Bash(make)"]}}`, guard.Options{})
+	r.hooks = h
 	r.expect("run", "touch x")
 	r.expect("deny", "rm x")
 	r.expect("ask", "make", "cat .env")
@@ -208,7 +210,7 @@ func TestAnInterruptedCallSaysThatItDidNotRun(t *testing.T) {
 	r := newRig(t, nil).start("", guard.Options{Mode: protocol.ModeBypass})
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	has(t, r.gate.Run(ctx, r.request("Write", "file_path", "x", "content", "")).Text, "before it ran")
+	has(t, r.run(ctx, r.request("Write", "file_path", "x", "content", "")), "before it ran")
 	has(t, r.text("x"), "(missing)")
 }
 

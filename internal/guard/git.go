@@ -15,7 +15,7 @@ import (
 
 // git runs git for the gate's own needs.
 func (v *verdict) git(ctx context.Context, dir string, policy sandbox.Policy, args ...string) (string, error) {
-	return v.peek(ctx, dir, policy, append([]string{"git", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit", "--no-optional-locks"}, args...))
+	return v.peek(ctx, dir, policy, git.Argv(args...))
 }
 
 // settleIndex has git refresh its index, as "git status" does, if a denied file

@@ -15,6 +15,8 @@ import (
 type policy struct {
 	config *config.Config
 	rules  rule.Set
+	// unfamiliar are the rules whose tool is none of Claude Code's.
+	unfamiliar rule.Set
 	// folders are the working folders; free and writable are Options.Free and
 	// Options.Writable. In all three, links are resolved.
 	folders, free, writable []string
@@ -33,38 +35,26 @@ type policy struct {
 	lookout *lookout
 }
 
-// current gives the policy, first reading the settings again if they have changed.
+// current gives the policy for the settings as they are on disk now.
 func (g *Gate) current() *policy {
-	stamp := g.Config().Stamp()
-	g.mu.Lock()
-	changed := stamp != g.stamp
-	g.mu.Unlock()
-	if changed {
-		g.reload()
+	if g.settings.Refresh() != g.policy.Load().config {
+		g.compile()
 	}
 	return g.policy.Load()
 }
 
-func (g *Gate) reload() {
-	old := g.Config()
-	stamp := old.Stamp()
-	cfg, err := old.Reload()
-	if err == nil {
-		g.compile(cfg)
+// granting is the policy with more allow rules.
+func (p *policy) granting(grants rule.Set) *policy {
+	if len(grants) == 0 {
+		return p
 	}
-	g.mu.Lock()
-	repeated := g.stamp == stamp
-	g.stamp = stamp
-	g.mu.Unlock()
-	if err != nil && !repeated {
-		g.options.Notice(err.Error() + "; the settings from before it broke stay in force")
-	} else if err == nil && old.Trusted && !cfg.Trusted {
-		g.notice("The project's configuration has changed, so it waits for `lathe trust`: %s", strings.Join(cfg.Skipped, "; "))
-	}
+	granted := *p
+	granted.rules = slices.Concat(grants, p.rules)
+	return &granted
 }
 
-// compile replaces the policy. With a nil cfg, the settings stay as they are.
-func (g *Gate) compile(cfg *config.Config) {
+// compile replaces the policy. It takes the settings under the lock, so an older policy never replaces a newer one.
+func (g *Gate) compile() {
 	var problems []string
 	defer func() {
 		for _, problem := range problems {
@@ -73,25 +63,20 @@ func (g *Gate) compile(cfg *config.Config) {
 	}()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	old := g.policy.Load()
-	if cfg == nil {
-		cfg = old.config
-	}
+	old, cfg := g.policy.Load(), g.settings.Config()
 	d := g.dirs
 	p := &policy{
 		config: cfg, free: resolved(append([]string{g.Conflicts()}, g.options.Free...)...), writable: resolved(g.options.Writable...),
 		folders: append([]string{d.Root}, resolved(g.options.AddDirs...)...),
 		own:     resolved(d.Config, d.State, d.Cache, d.Claude, d.Managed),
 	}
-	for _, added := range g.added {
-		p.rules = append(p.rules, added.rules...)
-	}
+	p.rules = slices.Clone(g.added)
 	for _, layer := range slices.Backward(cfg.Layers) { // so that the highest has the last word on a switch
 		problems = append(problems, p.addLayer(layer, g.workspace())...)
 	}
 	for _, r := range p.rules {
 		if !r.Known() {
-			problems = append(problems, fmt.Sprintf("%s: the rule %q names no tool that lathe has", r.Source, r.Text))
+			p.unfamiliar = append(p.unfamiliar, r)
 		}
 	}
 	p.walls = append(p.walls, p.rules...)

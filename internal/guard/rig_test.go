@@ -13,6 +13,8 @@ import (
 
 	"lathe/internal/config"
 	"lathe/internal/guard"
+	"lathe/internal/guard/checkpoint"
+	"lathe/internal/guard/rule"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
 	"lathe/internal/tool"
@@ -23,11 +25,15 @@ import (
 
 // rig is a gate in front of the real tools, in a scratch project and home.
 type rig struct {
-	t     testing.TB
-	dirs  config.Dirs
-	gate  *guard.Gate
-	ws    *tool.Workspace
-	tools []*tool.Tool
+	t        testing.TB
+	dirs     config.Dirs
+	gate     *guard.Gate
+	ws       *tool.Workspace
+	tools    []*tool.Tool
+	settings *config.Live
+	// grants and hooks go with every request.
+	grants rule.Set
+	hooks  guard.Hooks
 	// answer is what the user says to every prompt.
 	answer protocol.Verdict
 
@@ -70,19 +76,19 @@ func (r *rig) start(settings string, o guard.Options) *rig {
 		defer r.mu.Unlock()
 		do()
 	}
-	o.Ask = func(_ context.Context, _ guard.Request, p protocol.Permission) (protocol.Verdict, error) {
+	o.Ask = func(_ context.Context, p protocol.Permission) (protocol.Verdict, error) {
 		note(func() { r.asked = append(r.asked, p) })
 		return r.answer, nil
 	}
-	o.Audit = func(_ guard.Request, d guard.Decision) { note(func() { r.decisions = append(r.decisions, d) }) }
 	o.Notice = func(text string) { note(func() { r.notices = append(r.notices, text) }) }
-	r.gate, err = guard.New(cfg, o)
+	r.settings = config.Follow(cfg, o.Notice)
+	r.gate, err = guard.New(r.settings, o)
 	check(r.t, err)
 	supervisor := proc.New(r.environ())
 	r.t.Cleanup(r.gate.Close)
 	r.t.Cleanup(supervisor.Close)
 	r.tools = slices.Concat(file.New(r.ws).Tools(), search.Tools(r.ws), shell.New(r.ws, supervisor, shell.Options{}).Tools())
-	r.gate.BeginTurn("conversation", "turn")
+	r.gate.BeginTurn()
 	return r
 }
 
@@ -124,11 +130,24 @@ func (r *rig) request(name string, pairs ...any) guard.Request {
 	}
 	input, _ := json.Marshal(named)
 	at := slices.IndexFunc(r.tools, func(t *tool.Tool) bool { return t.Name == name })
-	return guard.Request{Tool: r.tools[at], ID: "call", Input: input, Workspace: r.ws}
+	return guard.Request{
+		Tool: r.tools[at], ID: "call", Input: input, Workspace: r.ws,
+		Turn: checkpoint.Turn{Conversation: "conversation", ID: "turn"}, Grants: r.grants, Hooks: r.hooks,
+		Audit: func(d guard.Decision) {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.decisions = append(r.decisions, d)
+		},
+	}
 }
 
 func (r *rig) call(name string, pairs ...any) string {
-	return r.gate.Run(r.t.Context(), r.request(name, pairs...)).Text
+	return r.run(r.t.Context(), r.request(name, pairs...))
+}
+
+func (r *rig) run(ctx context.Context, req guard.Request) string {
+	result, _ := r.gate.Run(ctx, req)
+	return result.Text
 }
 
 func (r *rig) bash(line string) string { return r.call("Bash", "command", line) }
@@ -144,7 +163,7 @@ func (r *rig) decide(name string, pairs ...any) string {
 		return call, err
 	}
 	req.Tool, r.asked, r.decisions = &harmless, nil, nil
-	result := r.gate.Run(r.t.Context(), req)
+	result, _ := r.gate.Run(r.t.Context(), req)
 	switch {
 	case len(r.decisions) != 1:
 		return "no decision: " + result.Text

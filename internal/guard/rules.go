@@ -10,9 +10,6 @@ import (
 	"lathe/internal/tool"
 )
 
-// addedRules are rules that come from no file.
-type addedRules struct{ rules rule.Set }
-
 // Rules lists the rules in force, each with its source.
 func (g *Gate) Rules() rule.Set { return g.current().rules }
 
@@ -20,37 +17,47 @@ func (g *Gate) Rules() rule.Set { return g.current().rules }
 func (g *Gate) Folders() []string { return g.current().folders }
 
 // Hides reports whether a rule denies the whole tool, so that the model should not be offered it.
-func (g *Gate) Hides(toolName string) bool {
-	return g.policy.Load().rules.Tool(rule.Deny, toolName) != nil
+func (g *Gate) Hides(t *tool.Tool) bool {
+	rules := g.policy.Load().rules
+	denied := func(name string) bool { return rules.Tool(rule.Deny, name) != nil }
+	return t.Withheld(denied) || rules.Tool(rule.Deny, ruleNames(t)...) != nil
+}
+
+// ruleNames gives the names by which a rule can mean a tool. A rule about Edit is about every tool that writes.
+func ruleNames(t *tool.Tool) []string {
+	if t.Does == tool.Write {
+		return append(t.GuardedNames(), "Edit")
+	}
+	return t.GuardedNames()
+}
+
+// Idle describes each rule that can never apply, since it names none of these tools and no other that is known.
+func (g *Gate) Idle(tools []*tool.Tool) (problems []string) {
+	for _, r := range g.policy.Load().unfamiliar {
+		if !slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Named(r.Tool) }) {
+			problems = append(problems, fmt.Sprintf("%s: the rule %q names no tool that lathe has", r.Source, r.Text))
+		}
+	}
+	return problems
 }
 
 // AddRules adds rules for the rest of the session. Behavior is "allow", "ask" or "deny".
 func (g *Gate) AddRules(behavior string, rules []string) error {
-	_, err := g.add("this session", rule.Behavior(behavior), rules)
-	g.compile(nil)
+	err := g.add("this session", rule.Behavior(behavior), rules)
+	g.compile()
 	return err
 }
 
-// Grant allows rules until revoke is called. One that cannot match is reported and left out.
-func (g *Gate) Grant(rules []string) (revoke func()) {
-	granted := g.allow("allowed-tools", rules)
-	g.compile(nil)
-	return func() {
-		g.mu.Lock()
-		g.added = slices.DeleteFunc(g.added, func(added *addedRules) bool { return slices.Contains(granted, added) })
-		g.mu.Unlock()
-		g.compile(nil)
-	}
-}
-
-func (g *Gate) allow(source string, rules []string) (granted []*addedRules) {
-	for _, text := range rule.Split(rules...) {
-		added, err := g.add(source, rule.Allow, []string{text})
-		if granted = append(granted, added); err != nil {
-			g.notice("%v", err)
+// ParseGrants reads allow rules, as for Request.Grants. One that cannot match is reported and left out.
+func (g *Gate) ParseGrants(source string, texts []string) (grants rule.Set) {
+	for _, text := range rule.Split(texts...) {
+		rules, err := g.parse(source, rule.Allow, []string{text})
+		if err != nil {
+			g.notice("%s: %v", source, err)
 		}
+		grants = append(grants, rules...)
 	}
-	return granted
+	return grants
 }
 
 // SaveRules adds rules to those kept for this project, outside it.
@@ -67,7 +74,7 @@ func (g *Gate) SaveRules(behavior string, rules []string) error {
 		}
 		return saved
 	})
-	g.reload()
+	g.settings.Reload()
 	// If the file could not be saved or is not among the sources, they still hold for now.
 	for _, r := range parsed {
 		if !slices.ContainsFunc(g.Rules(), func(have *rule.Rule) bool { return have.Text == r.Text && have.Behavior == r.Behavior }) {
@@ -80,16 +87,15 @@ func (g *Gate) SaveRules(behavior string, rules []string) error {
 // RemoveRule takes a rule out of the session and out of lathe's own settings
 // files. It does not edit Claude Code's files, or the administrator's.
 func (g *Gate) RemoveRule(text string) error {
-	defer g.reload()
+	defer g.current()
+	defer g.settings.Reload()
 	if !slices.ContainsFunc(g.Rules(), func(r *rule.Rule) bool { return r.Text == text }) {
 		return fmt.Errorf("there is no rule %s", text)
 	}
 	g.mu.Lock()
-	for _, added := range g.added {
-		added.rules = slices.DeleteFunc(slices.Clone(added.rules), func(r *rule.Rule) bool { return r.Text == text })
-	}
+	g.added = slices.DeleteFunc(g.added, func(r *rule.Rule) bool { return r.Text == text })
 	g.mu.Unlock()
-	g.compile(nil)
+	g.compile()
 	var kept error
 	for _, r := range g.Rules() {
 		if r.Text != text {
@@ -109,7 +115,7 @@ func (g *Gate) RemoveRule(text string) error {
 // AddDir adds a working folder for the rest of the session.
 func (g *Gate) AddDir(dir string) error {
 	err := g.addDirs([]string{dir})
-	g.compile(nil)
+	g.compile()
 	return err
 }
 
@@ -130,30 +136,26 @@ func (g *Gate) workspace() *tool.Workspace {
 	return &tool.Workspace{Root: g.dirs.Root, Home: g.dirs.Home}
 }
 
-func (g *Gate) add(source string, behavior rule.Behavior, texts []string) (*addedRules, error) {
-	rules, err := g.parse(source+": ", behavior, texts)
+func (g *Gate) add(source string, behavior rule.Behavior, texts []string) error {
+	rules, err := g.parse(source, behavior, texts)
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("%s: %w", source, err)
 	}
-	for _, r := range rules {
-		r.Source = source
-	}
-	added := &addedRules{rules}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.added = append(g.added, added)
-	return added, nil
+	g.added = append(g.added, rules...)
+	return nil
 }
 
-func (g *Gate) parse(prefix string, behavior rule.Behavior, texts []string) (rule.Set, error) {
+func (g *Gate) parse(source string, behavior rule.Behavior, texts []string) (rule.Set, error) {
 	if behavior != rule.Allow && behavior != rule.Ask && behavior != rule.Deny {
 		return nil, fmt.Errorf("%q is not allow, ask or deny", behavior)
 	}
 	var rules rule.Set
 	for _, text := range rule.Split(texts...) {
-		r, err := rule.Parse(text, behavior, rule.Origin{Root: g.dirs.Root, Base: g.dirs.Root, Home: g.dirs.Home})
+		r, err := rule.Parse(text, behavior, rule.Origin{Source: source, Root: g.dirs.Root, Base: g.dirs.Root, Home: g.dirs.Home})
 		if err != nil {
-			return nil, fmt.Errorf("%sthe rule %q can never match: %w", prefix, text, err)
+			return nil, fmt.Errorf("the rule %q can never match: %w", text, err)
 		}
 		rules = append(rules, r)
 	}

@@ -11,26 +11,27 @@ import (
 )
 
 // Run takes a call through the gate: hooks, rules and mode, the user's answer,
-// the checkpoint, the call itself and the masking of its result.
-func (g *Gate) Run(ctx context.Context, req Request) tool.Result {
+// the checkpoint, the call itself and the masking of its result. It also gives
+// the effects of a call that was admitted, which a hook or the user may have changed.
+func (g *Gate) Run(ctx context.Context, req Request) (result tool.Result, admitted []tool.Effect) {
 	if req.Workspace == nil {
 		req.Workspace = g.workspace()
 	}
 	v, err := g.weigh(ctx, req)
 	if err != nil {
-		return tool.Failure("%s", g.Mask(err.Error()))
+		return tool.Failure("%s", g.Mask(err.Error())), nil
 	}
 	var advice Advice
-	if g.options.Hooks != nil {
-		advice = g.options.Hooks.BeforeCall(ctx, req)
+	if req.Hooks != nil {
+		advice = req.Hooks.BeforeCall(ctx, req)
 		v, err = g.heed(ctx, v, advice)
 	}
 	if err == nil && v.behavior == rule.Ask {
 		v, err = g.ask(ctx, v)
 	}
-	var result tool.Result
+	blocked := err == nil && v.behavior == rule.Deny && v.by == byHook // such a hook may have ended the turn too
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !blocked:
 		result = tool.Failure("The call was interrupted before it ran.")
 	case err != nil:
 		result = tool.Failure("%s", g.Mask(err.Error()))
@@ -40,21 +41,21 @@ func (g *Gate) Run(ctx context.Context, req Request) tool.Result {
 		result.Summary = "denied"
 	default:
 		g.audit(v)
-		result = g.execute(ctx, v)
+		result, admitted = g.execute(ctx, v), v.call.Effects
 	}
 	if advice.Context != "" {
 		result.Text += "\n\n" + g.Mask(advice.Context)
 	}
-	return result
+	return result, admitted
 }
 
 func (g *Gate) audit(v *verdict) {
-	if g.options.Audit != nil {
+	if v.req.Audit != nil {
 		reason := v.reason
 		if v.by == byHook || v.by == byUser { // the other reasons are in lathe's words and the model's
 			reason = g.Mask(reason)
 		}
-		g.options.Audit(v.req, Decision{
+		v.req.Audit(Decision{
 			Tool: v.req.Tool.Name, CallID: v.req.ID, Allowed: v.behavior == rule.Allow, By: v.by, Reason: reason,
 			Mode: v.mode, Sandboxed: v.behavior == rule.Allow && (v.confinement != free || v.boxed),
 		})
@@ -99,7 +100,7 @@ func (g *Gate) execute(ctx context.Context, v *verdict) tool.Result {
 	grant.Wrap = wrap
 	end := func() {}
 	if scope, writes := v.scope(); writes {
-		if end, err = g.begin(ctx, scope); err != nil && ctx.Err() == nil {
+		if end, err = g.begin(ctx, v.req.Turn, scope); err != nil && ctx.Err() == nil {
 			// Running unasked rests on undo. What the user approved does not.
 			if v.confinement == project {
 				return tool.Failure("No checkpoint could be taken, so nothing was run: %v. Set dangerouslyDisableSandbox to ask the user.", err)
@@ -123,8 +124,8 @@ func (g *Gate) execute(ctx context.Context, v *verdict) tool.Result {
 	learned()
 	result.Text = tool.WithNotes(result.Text, append(notes, v.hints(result)...)...)
 	result = g.maskResult(v, result)
-	if g.options.Hooks != nil {
-		advice := g.options.Hooks.AfterCall(ctx, v.req, result)
+	if v.req.Hooks != nil {
+		advice := v.req.Hooks.AfterCall(ctx, v.req, result)
 		if advice.Output != nil {
 			if result.Text, result.Media = g.Mask(*advice.Output), nil; result.Withheld != nil {
 				result.Withheld()

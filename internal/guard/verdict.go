@@ -70,7 +70,7 @@ func (g *Gate) weigh(ctx context.Context, req Request) (*verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := g.current()
+	p := g.current().granting(req.Grants)
 	v := &verdict{
 		gate: g, policy: p, mode: g.Mode(), req: req, call: call, sights: sync.OnceValue(p.lookout.look),
 		places: map[string]place{}, behavior: rule.Allow, by: byMode,
@@ -103,7 +103,7 @@ func (g *Gate) weigh(ctx context.Context, req Request) (*verdict, error) {
 	return v, nil
 }
 
-func (v *verdict) names() []string { return append([]string{v.req.Tool.Name}, v.req.Tool.Aliases...) }
+func (v *verdict) names() []string { return ruleNames(v.req.Tool) }
 
 func (v *verdict) deny(by, format string, args ...any) {
 	if v.behavior != rule.Deny {

@@ -1,4 +1,4 @@
-// Package protocol is the language between the engine and its front ends: a
+// Package protocol is the language between a session and its front ends: a
 // front end sends submissions and receives events, and knows nothing else.
 package protocol
 
@@ -52,4 +52,30 @@ type Verdict struct {
 	Message string
 	// Input, if set, replaces the call's arguments.
 	Input json.RawMessage
+}
+
+// Plan asks whether work may start on a plan. A Verdict's Message says what to change.
+type Plan struct {
+	CallID, Tool string
+	// Text is Markdown.
+	Text string
+	// Modes are those that the work could be done in, the likeliest first.
+	Modes []Mode
+}
+
+// Questions are the model's, for the user.
+type Questions struct {
+	CallID, Tool string
+	List         []Question
+}
+
+// Question is one of them. Its JSON form is that of the tool's arguments.
+type Question struct {
+	Question    string `json:"question"`
+	Header      string `json:"header"`
+	MultiSelect bool   `json:"multiSelect"`
+	Options     []struct {
+		Label       string `json:"label"`
+		Description string `json:"description"`
+	} `json:"options"`
 }

@@ -3,11 +3,14 @@ package protocol
 import (
 	"encoding/json"
 	"time"
+
+	"lathe/internal/llm"
 )
 
 // Event is something that happened. The types in this file are all of them.
 // Where an event has a Parent, that is the id of the call that started the
-// sub-agent it comes from, and empty for the main agent.
+// sub-agent it comes from, and empty for the main agent. That call has a Parent
+// of its own if sub-agents are nested.
 type Event interface{ event() }
 
 type isEvent struct{}
@@ -33,29 +36,18 @@ type Said struct {
 	isEvent
 	ID    string
 	Text  string
-	Media []Block
+	Media []llm.Block
 	Shell bool
 }
-
-// Phase is where a Delta falls in a reply.
-type Phase int
-
-// The phases, in order.
-const (
-	ReplyBegins Phase = iota // Block.ID is the reply's, and Block.Name the model's
-	BlockBegins
-	BlockGrows // Text is the new part of the text, or of a call's JSON arguments
-	BlockEnds  // Block is whole
-)
 
 // Delta is one step of a reply that is still streaming. It is provisional
 // until Replied: a Retrying event voids it.
 type Delta struct {
 	isEvent
 	Parent string
-	Phase  Phase
+	Phase  llm.Phase
 	Index  int
-	Block  Block
+	Block  llm.Block
 	Text   string
 }
 
@@ -65,9 +57,9 @@ type Replied struct {
 	Parent string
 	ID     string
 	Model  string
-	Blocks []Block
+	Blocks []llm.Block
 	Stop   string
-	Usage  Usage
+	Usage  llm.Usage
 }
 
 // Retrying says that a request failed and will be made again after Wait.
@@ -80,8 +72,9 @@ type Retrying struct {
 	Reason     string
 }
 
-// CallStarted says that a call is on its way through the gate. That of a
-// read-only call may come before its Replied; its CallEnded never does.
+// CallStarted says that a call is on its way through the gate. A call that only
+// reads may start while its reply is still streaming, and so before Replied.
+// CallEnded always comes after Replied.
 type CallStarted struct {
 	isEvent
 	Parent string
@@ -93,6 +86,10 @@ type CallStarted struct {
 	Action string
 	// Paths are the absolute paths that it reads or writes.
 	Paths []string
+	// Label, if set, is what to show in place of Tool, and marks a call that the
+	// user answers. A Quiet call shows its own effect, and needs no line if it succeeds.
+	Label string
+	Quiet bool
 }
 
 // CallProgress gives the latest output of a running call.
@@ -109,14 +106,16 @@ type CallEnded struct {
 	Parent  string
 	ID      string
 	Text    string
-	Media   []Block
+	Media   []llm.Block
 	Summary string
 	IsError bool
 	Changes []Change
+	// Parts stand in for Changes in a History. Each is a part of the file that
+	// the call's title names, or all of it if it was Created.
+	Parts []Change
+	// Detached says that the call's sub-agent goes on in the background.
+	Detached bool
 }
-
-// Detached is the Summary of a call whose sub-agent goes on in the background.
-const Detached = "running in the background"
 
 // TodosChanged gives the whole to-do list.
 type TodosChanged struct {
@@ -140,8 +139,8 @@ type Compacted struct {
 	Before, After int // tokens
 }
 
-// Reconnected answers Reconnect. Error is empty if the server is connected.
-type Reconnected struct {
+// Handled answers a submission that takes time, by its ID. Error is empty if it worked.
+type Handled struct {
 	isEvent
 	ID, Error string
 }
@@ -172,6 +171,8 @@ type Asked struct {
 	isEvent
 	ID         string
 	Permission *Permission
+	Plan       *Plan
+	Questions  *Questions
 	Choice     *Choice
 	// Edit asks for the file at this path to be opened in the user's editor.
 	Edit string
@@ -223,7 +224,7 @@ type TurnEnded struct {
 	Stop  string
 	// Steps and Usage count the main agent's replies in this turn.
 	Steps            int
-	Usage            Usage
+	Usage            llm.Usage
 	Elapsed, APITime time.Duration
 	Denials          []Denial
 }

@@ -1,10 +1,16 @@
 package protocol
 
-// Session is the engine as a front end sees it. It is safe for concurrent use.
+import (
+	"errors"
+
+	"lathe/internal/llm"
+)
+
+// Session is a running conversation as a front end sees it. It is safe for concurrent use.
 type Session interface {
 	// Submit never waits for the work that it starts.
 	Submit(Submission) error
-	// Events must be read without pause until it closes, which follows Close.
+	// Events closes after Close. Until then none is lost: a slow reader slows the turn.
 	Events() <-chan Event
 	Status() Status
 	Commands() []Command
@@ -23,9 +29,10 @@ func (isSubmission) submission() {}
 type Prompt struct {
 	isSubmission
 	// ID is made up if it is empty. It names the turn in events and in a rewind.
-	ID    string
-	Text  string
-	Media []Block
+	ID   string
+	Text string
+	// Media are images and documents, and text whose Name is that of a file, with "#L" and line numbers for a part of one.
+	Media []llm.Block
 	// Steer lets a queued message reach the model with the next tool results,
 	// instead of starting a turn of its own.
 	Steer bool
@@ -34,7 +41,13 @@ type Prompt struct {
 	Shell bool
 }
 
-// Interrupt stops the running turn, or the one about to begin, and keeps what was done.
+// MostPromptBytes bounds one message, well under what an API takes in a request.
+const MostPromptBytes = 10 << 20
+
+// ErrPromptTooLong refuses a longer one.
+var ErrPromptTooLong = errors.New("the prompt is over the limit of 10 MB; save it as a file and name that instead")
+
+// Interrupt stops the running turn, and keeps what was done.
 type Interrupt struct {
 	isSubmission
 	// Turn, if set, is the only one to stop, and only while it runs.
@@ -53,6 +66,13 @@ type Answer struct {
 	Verdict
 	// Picked holds the Value of each chosen option, or the user's own words.
 	Picked []string
+	// Plan is the text of a Plan if the user edited it, and Mode the one to work in, if they chose.
+	Plan string
+	Mode Mode
+	// Answers holds the answer to each of Questions, by its text.
+	Answers map[string]string
+	// Stop ends the turn once the answer to a Plan or Questions has been taken.
+	Stop bool
 }
 
 // SetMode changes the permission mode, also during a turn.
@@ -61,10 +81,11 @@ type SetMode struct {
 	Mode Mode
 }
 
-// SetModel changes the model from the next request on. Empty means the default.
+// SetModel changes the model from the next request on. An empty Name means the
+// default. One Handled with the same ID follows.
 type SetModel struct {
 	isSubmission
-	Name string
+	ID, Name string
 }
 
 // Permit changes what the gate admits.
@@ -78,7 +99,7 @@ type Permit struct {
 	Folders []string
 }
 
-// Reconnect starts an MCP server afresh. One Reconnected with the same ID follows.
+// Reconnect starts an MCP server afresh. One Handled with the same ID follows.
 type Reconnect struct {
 	isSubmission
 	ID, Server string

@@ -5,37 +5,22 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+
+	"lathe/internal/llm"
 )
 
 // Efforts are the levels of thinking, from least to most.
 var Efforts = []string{"low", "medium", "high", "xhigh", "max"}
-
-// Block is a part of a message. Kind is text, reasoning, call, image, document or opaque.
-// In a Prompt, text with a Name is that file's, or with "#L" and line numbers a part of it.
-type Block struct {
-	Kind      string
-	Text      string
-	Signature string
-	MediaType string
-	Data      []byte
-	ID, Name  string
-	Input     json.RawMessage
-}
 
 // BlockID is the UUID that names one block of a reply.
 func BlockID(reply string, index int) string {
 	return uuid.NewSHA1(uuid.Nil, fmt.Append(nil, reply, "#", index)).String()
 }
 
-// Usage counts tokens. The four counts do not overlap.
-type Usage struct {
-	Input, Output, CacheRead, CacheWrite, Searches int
-}
-
 // Spend is what one model has used in the conversation, sub-agents included.
 type Spend struct {
 	Model string
-	Usage
+	llm.Usage
 	Requests int
 	// Cost is in US dollars, and means nothing when Unpriced.
 	Cost              float64
@@ -64,8 +49,9 @@ type Status struct {
 	// Skills and Agents are those that were found.
 	Skills []string
 	Agents []Option
-	// Jobs counts the commands that run in the background.
-	Jobs int
+	// Jobs counts the commands and sub-agents that run in the background. Running describes the commands.
+	Jobs    int
+	Running []Option
 	// Line is the output of the user's statusLine command, if there is one.
 	Line string
 }
@@ -120,3 +106,13 @@ type Choice struct {
 
 // Option is one thing to pick.
 type Option struct{ Value, Label, Detail string }
+
+// Abilities say what a front end can do. The zero value only shows events.
+type Abilities struct {
+	// Approves says that it answers a Permission, a Plan and Questions.
+	Approves bool
+	// Dialogs says that a person is at it, who can also answer a Choice and an Edit, and take a Copy or a Draft.
+	Dialogs bool
+	// Replays says that it wants a resumed conversation's History.
+	Replays bool
+}

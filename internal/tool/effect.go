@@ -30,4 +30,6 @@ type Effect struct {
 	// ReadOnly marks a Run that the gate found only reads, or an External tool
 	// that says so of itself. It affects order, and grants nothing by itself.
 	ReadOnly bool
+	// Delegates marks a Use that may start a sub-agent which writes.
+	Delegates bool
 }

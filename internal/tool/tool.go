@@ -6,9 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"lathe/internal/llm"
+	"lathe/internal/protocol"
 )
 
 // Tool is something that the model can call. A value belongs to one agent.
@@ -16,8 +16,7 @@ type Tool struct {
 	llm.ToolSpec
 	// Aliases are other names that the tool answers to, in calls and in rules.
 	Aliases []string
-	// Unlisted tools can be called but are not described in the request.
-	Unlisted bool
+	Traits
 	// Prepare checks the arguments and says what the call would do. It changes
 	// nothing and may be called more than once. Its error goes to the model.
 	Prepare func(input json.RawMessage) (Call, error)
@@ -25,9 +24,6 @@ type Tool struct {
 	// is then the only one that the gate and the user see. No name means none.
 	Forward func(input json.RawMessage) (name string, arguments json.RawMessage)
 }
-
-// Named reports whether the tool answers to a name.
-func (t *Tool) Named(name string) bool { return name == t.Name || slices.Contains(t.Aliases, name) }
 
 // Call is a prepared call. Only the gate runs one.
 type Call struct {
@@ -64,16 +60,14 @@ type Result struct {
 	// Summary and Changes are for the user: "42 lines", and a diff.
 	Summary string
 	Changes []Change
+	// Detached says that the call's sub-agent goes on in the background.
+	Detached bool
 	// Withheld, if set, is called when the model is given something else in place of Text.
 	Withheld func()
 }
 
 // Change is one file's text before and after a call.
-type Change struct {
-	Path     string // absolute
-	Old, New string
-	Created  bool
-}
+type Change = protocol.Change
 
 // Failure is the result of a call that failed or never ran.
 func Failure(format string, args ...any) Result {

@@ -26,10 +26,12 @@ type Workspace struct {
 	Mask func(text string) string
 	// Encodings is what the settings and the model have stated of the files that are not UTF-8.
 	Encodings *textfile.Encodings
+
+	saved savedFiles
 }
 
-// Masked is for text that a tool is about to cut. The gate masks every result,
-// but it cannot know a part of a secret.
+// Masked is for text that a tool is about to cut. Every result is masked
+// later, but a part of a secret could not be recognised then.
 func (w *Workspace) Masked(text string) string {
 	if w.Mask == nil {
 		return text

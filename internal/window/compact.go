@@ -57,6 +57,7 @@ func (w *Window) summarised(state conversation.State, summary string, limits lim
 			w.sinceSummary = fewRequests + 1
 		}
 		w.host.Emit(protocol.Compacted{Manual: manual, Before: before, After: w.Used()})
+		w.host.AfterSummary()
 	}
 	return r
 }

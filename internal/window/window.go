@@ -29,6 +29,8 @@ type Host interface {
 	OutOfView(cutShort ...string)
 	// BeforeSummary may veto a compaction.
 	BeforeSummary(ctx context.Context, manual bool, focus string) error
+	// AfterSummary follows one, and may put back what it took away.
+	AfterSummary()
 	Emit(protocol.Event)
 }
 

@@ -34,7 +34,7 @@ func (r *Runner) run(ctx context.Context, h *Hook, event Event, input []byte) (g
 	defer cancel()
 	if !h.Async {
 		defer time.AfterFunc(slow, func() {
-			r.Report(fmt.Sprintf("Waiting up to %s for the %s hook `%s`.", h.timeout(), h.Event, h))
+			r.report(fmt.Sprintf("Waiting up to %s for the %s hook `%s`.", h.timeout(), h.Event, h))
 		}).Stop()
 	}
 	switch {
@@ -55,7 +55,7 @@ func (r *Runner) run(ctx context.Context, h *Hook, event Event, input []byte) (g
 }
 
 func (r *Runner) command(ctx context.Context, h *Hook, event Event, input []byte) reply {
-	root := r.Config().Dirs.Root
+	root := r.settings.Config().Dirs.Root
 	argv := Shell(h.Command)
 	if h.Args != nil { // no shell is there to expand the project's folder
 		argv = append([]string{h.Command}, h.Args...)
@@ -66,7 +66,7 @@ func (r *Runner) command(ctx context.Context, h *Hook, event Event, input []byte
 	if event.Wrap != nil {
 		argv = event.Wrap(argv)
 	}
-	out, err := r.Supervisor.Run(ctx, proc.Command{
+	out, err := r.supervisor.Run(ctx, proc.Command{
 		Argv: argv, Dir: root, Env: append([]string{"CLAUDE_PROJECT_DIR=" + root}, event.Env...),
 		Stdin: io.MultiReader(bytes.NewReader(input), strings.NewReader("\n")),
 	}, 0)
@@ -81,10 +81,7 @@ func Shell(line string) []string {
 }
 
 func (r *Runner) post(ctx context.Context, h *Hook, input []byte) ([]byte, error) {
-	getenv := func(name string) string {
-		value, _ := r.Config().Lookup(name)
-		return value
-	}
+	getenv := r.settings.Getenv
 	transport, err := network.Transport(getenv)
 	if err != nil {
 		return nil, err

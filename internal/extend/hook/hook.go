@@ -43,8 +43,6 @@ type Hook struct {
 	Matcher string `json:"-"`
 	// Source says where it was set.
 	Source string `json:"-"`
-	// Agent, if set, limits it to the sub-agent that this call started.
-	Agent string `json:"-"`
 	// Timeout is the event's default if it is zero.
 	Timeout time.Duration `json:"-"`
 

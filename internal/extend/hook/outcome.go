@@ -90,7 +90,7 @@ func (r *Runner) heed(o *Outcome, h *Hook, got reply) {
 	switch {
 	case got.code == 2 && (h.Event == PermissionRequest || h.Event == Notification):
 	case got.code == 2 && (h.Event == SessionStart || h.Event == SessionEnd || h.Event == SubagentStart):
-		r.Notice(fmt.Sprintf("The %s hook `%s` says: %s", h.Event, h, stderr))
+		r.notice(fmt.Sprintf("The %s hook `%s` says: %s", h.Event, h, stderr))
 	case got.code == 2 && (stderr != "" || !o.Blocked()):
 		o.decide("deny", cmp.Or(stderr, said.Reason, fmt.Sprintf("`%s` exited with code 2", h)))
 	case got.err != nil || got.code != 0 && !structured:
@@ -99,7 +99,7 @@ func (r *Runner) heed(o *Outcome, h *Hook, got reply) {
 			why = got.err.Error()
 		}
 		failure := fmt.Sprintf("The %s hook `%s` failed: %s", h.Event, h, why)
-		if r.Notice(failure); h.OnFailure == "block" || h.Func != nil && h.Event == PreToolUse {
+		if r.notice(failure); h.OnFailure == "block" || h.Func != nil && h.Event == PreToolUse {
 			o.decide("deny", failure)
 		}
 	case !structured && (h.Event == UserPromptSubmit || h.Event == SessionStart):
@@ -110,7 +110,7 @@ func (r *Runner) heed(o *Outcome, h *Hook, got reply) {
 func (r *Runner) apply(o *Outcome, h *Hook, said *output) {
 	specific := &said.HookSpecificOutput
 	if said.SystemMessage != "" {
-		r.Notice(said.SystemMessage)
+		r.notice(said.SystemMessage)
 	}
 	if said.Continue != nil && !*said.Continue {
 		o.Halt = strings.TrimSuffix(fmt.Sprintf("a %s hook stopped the turn: %s", h.Event, said.StopReason), ": ")

@@ -12,23 +12,36 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/llm"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/wording"
 )
 
-// Runner holds a session's hooks. It is safe for concurrent use once its fields are set.
+// Runner runs a session's hooks. It is safe for concurrent use.
 type Runner struct {
-	// Config gives the settings in force, so that an edited file takes effect.
-	Config     func() *config.Config
-	Supervisor *proc.Supervisor
-	// Notice tells the user.
-	Notice func(string)
-
-	told  sync.Map
-	async sync.WaitGroup
+	settings   *config.Live
+	supervisor *proc.Supervisor
+	// notice tells the user, and report does so once for each text.
+	notice, report func(string)
+	// callbacks are the hooks of the program that runs lathe.
+	callbacks []Hook
+	async     sync.WaitGroup
 
 	mu         sync.Mutex
 	parsed     *config.Config
 	configured []Hook
-	added      []*[]Hook
+}
+
+// NewRunner makes the runner for the settings' hooks and some callbacks. It reports each that cannot run.
+func NewRunner(settings *config.Live, supervisor *proc.Supervisor, callbacks []Hook, notice func(string)) *Runner {
+	r := &Runner{settings: settings, supervisor: supervisor, notice: notice, report: wording.Once(notice)}
+	for _, h := range callbacks {
+		if err := h.check(); err != nil {
+			r.report(fmt.Sprintf("%s: a %s hook will not run: %v", cmp.Or(h.Source, "the host"), h.Event, err))
+		} else {
+			r.callbacks = append(r.callbacks, h)
+		}
+	}
+	r.Hooks(nil)
+	return r
 }
 
 // Event is one occasion for hooks.
@@ -36,8 +49,8 @@ type Event struct {
 	Name string
 	// Subjects are what matchers are tried on. With none, every hook of the event runs.
 	Subjects []string
-	// Agent is the call that started the sub-agent that it happens in, if any.
-	Agent string
+	// Scoped are the hooks that hold only for the agent that it happens in.
+	Scoped []Hook
 	// Input gives the fields for stdin. It is called only if a hook runs.
 	Input func() map[string]any
 	// If reports whether the call matches a permission rule. Without it, no hook with an "if" runs.
@@ -47,59 +60,35 @@ type Event struct {
 	Env  []string
 }
 
-// Add registers hooks until remove is called. One that cannot run is reported.
-func (r *Runner) Add(hooks []Hook) (remove func()) {
-	hooks = slices.DeleteFunc(slices.Clone(hooks), func(h Hook) bool {
-		err := h.check()
-		if err != nil {
-			r.Report(fmt.Sprintf("%s: a %s hook will not run: %v", cmp.Or(h.Source, "the host"), h.Event, err))
-		}
-		return err != nil
-	})
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.added = append(r.added, &hooks)
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.added = slices.DeleteFunc(r.added, func(added *[]Hook) bool { return added == &hooks })
-	}
-}
-
-// Report tells the user of each problem, once in the session.
-func (r *Runner) Report(problems ...string) {
+// Hooks lists those in force for an agent that has the scoped ones too.
+func (r *Runner) Hooks(scoped []Hook) []Hook {
+	cfg := r.settings.Config()
+	configured, problems := r.configuredIn(cfg)
 	for _, problem := range problems {
-		if _, told := r.told.LoadOrStore(problem, true); !told {
-			r.Notice(problem)
-		}
+		r.report(problem)
 	}
+	if len(scoped) > 0 && Disabled(cfg, "") {
+		scoped = nil
+	}
+	return slices.Concat(configured, r.callbacks, scoped)
 }
 
-// Hooks lists those in force.
-func (r *Runner) Hooks() []Hook {
-	var problems []string
-	defer func() { r.Report(problems...) }()
-	cfg := r.Config()
+// configuredIn gives the hooks of the settings, and their problems if they are new.
+func (r *Runner) configuredIn(cfg *config.Config) (hooks []Hook, problems []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if cfg != r.parsed {
-		r.parsed, r.configured = cfg, nil
-		for layer, value := range cfg.All("hooks") {
-			if !Disabled(cfg, layer.Scope) {
-				hooks, bad := Parse(layer.Path, value)
-				r.configured, problems = append(r.configured, hooks...), append(problems, bad...)
-			}
+	if cfg == r.parsed {
+		return r.configured, nil
+	}
+	for layer, value := range cfg.All("hooks") {
+		if !Disabled(cfg, layer.Scope) {
+			found, bad := Parse(layer.Path, value)
+			hooks = append(hooks, found...)
+			problems = append(problems, bad...)
 		}
 	}
-	hooks := slices.Clip(r.configured)
-	for _, added := range r.added {
-		for _, h := range *added {
-			if h.Func != nil || !Disabled(cfg, "") {
-				hooks = append(hooks, h)
-			}
-		}
-	}
-	return hooks
+	r.parsed, r.configured = cfg, hooks
+	return hooks, problems
 }
 
 // Disabled reports whether disableAllHooks covers a scope. Only the
@@ -112,14 +101,14 @@ func Disabled(cfg *config.Config, scope config.Scope) bool {
 }
 
 // Has reports whether any hook listens for an event.
-func (r *Runner) Has(event string) bool {
-	return slices.ContainsFunc(r.Hooks(), func(h Hook) bool { return h.Event == event })
+func (r *Runner) Has(event string, scoped []Hook) bool {
+	return slices.ContainsFunc(r.Hooks(scoped), func(h Hook) bool { return h.Event == event })
 }
 
 // Fire runs the hooks that match, all at once and each distinct one once.
 func (r *Runner) Fire(ctx context.Context, event Event) (outcome Outcome) {
 	var due []Hook
-	for _, h := range r.Hooks() {
+	for _, h := range r.Hooks(event.Scoped) {
 		if h.Event == event.Name && h.applies(event) && !slices.ContainsFunc(due, h.repeats) {
 			due = append(due, h)
 		}
@@ -163,7 +152,7 @@ func (r *Runner) Drain() {
 
 func (h *Hook) applies(event Event) bool {
 	matched, _ := matches(h.Matcher, event.Subjects) // checked when it was read
-	return (matched || event.Subjects == nil) && (h.Agent == "" || h.Agent == event.Agent) && (h.If == "" || event.If != nil && event.If(h.If))
+	return (matched || event.Subjects == nil) && (h.If == "" || event.If != nil && event.If(h.If))
 }
 
 func (h *Hook) repeats(other Hook) bool {

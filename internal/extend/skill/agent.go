@@ -46,21 +46,8 @@ type Agent struct {
 	Problems []string `json:"-"`
 }
 
-// Has reports whether the agent may use a tool that is known by these names.
-func (a *Agent) Has(names ...string) bool {
-	return (a.Tools == nil || Names(a.Tools, names...)) && !Names(a.Barred, names...)
-}
-
-// Names reports whether a list of tools, as people write one, has a tool known by any of names.
-func Names(list []string, names ...string) bool {
-	return slices.ContainsFunc(list, func(entry string) bool {
-		entry, _, _ = strings.Cut(entry, "(")
-		prefix, open := strings.CutSuffix(entry, "*")
-		return slices.ContainsFunc(names, func(name string) bool {
-			return name == entry || open && strings.HasPrefix(name, prefix) || strings.HasPrefix(entry, "mcp__") && strings.HasPrefix(name, entry+"__")
-		})
-	})
-}
+// ReadOnly reports whether the agent may only read.
+func (a *Agent) ReadOnly() bool { return a.Mode == "plan" }
 
 // ParseAgents reads definitions given as {"NAME": {"description": …, "prompt": …}}. Source names them in errors and lists.
 func ParseAgents(source string, data []byte) (agents []*Agent, err error) {

@@ -45,11 +45,11 @@ func (r *Replica) moved() map[string]string {
 func (r *Replica) keepCommits(ctx context.Context) (refs []string, err error) {
 	commits := r.moved()
 	for _, name := range slices.Sorted(maps.Keys(commits)) {
-		if unreached, bad := git.Query(ctx, r.root, nil, "rev-list", "-1", commits[name], "--not", "--all"); bad != nil || unreached == "" {
+		if unreached, bad := git.Query(ctx, r.Project, nil, "rev-list", "-1", commits[name], "--not", "--all"); bad != nil || unreached == "" {
 			continue // the agent made a repository of its own, or the project has the commit
 		}
 		ref := path.Join("refs/lathe", r.Name(), name)
-		if _, bad := git.Query(ctx, r.root, nil, "-c", "core.hooksPath=/dev/null", "update-ref", ref, commits[name]); bad != nil {
+		if _, bad := git.Query(ctx, r.Project, nil, "-c", "core.hooksPath=/dev/null", "update-ref", ref, commits[name]); bad != nil {
 			err = errors.Join(err, bad)
 		} else {
 			refs = append(refs, ref)

@@ -20,11 +20,10 @@ import (
 	"lathe/internal/tool"
 )
 
-// Change is what a merge did to one file of the project. Old and New are empty unless it is Text.
+// Change is what a merge did to one file. Its Path is relative to the project, and Old and New are empty unless it is Text.
 type Change struct {
-	Path                   string // relative to the project
-	Old, New               string
-	Text, Created, Deleted bool
+	tool.Change
+	Text, Deleted bool
 }
 
 // Conflict is a file that both sides changed in ways that do not fit together. The project's is left as it was.
@@ -239,7 +238,7 @@ func (r *Replica) prune(dir string) {
 }
 
 func change(name string, from, to state) Change {
-	c := Change{Path: name, Text: from.isText() && to.isText(), Created: !from.exists, Deleted: !to.exists}
+	c := Change{Change: tool.Change{Path: name, Created: !from.exists}, Text: from.isText() && to.isText(), Deleted: !to.exists}
 	if c.Text {
 		c.Old, c.New = textfile.Printable(string(from.data)), textfile.Printable(string(to.data))
 	}

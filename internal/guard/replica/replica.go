@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 )
 
@@ -27,6 +28,9 @@ type Replica struct {
 	Shared []string
 	// Unbuilt are the folders of build output that were too large to copy, and are absent.
 	Unbuilt []string
+
+	// Project is the real project, which holds the commits. It differs from root in a copy of a copy.
+	Project string
 
 	root, dir string
 	lock      *flock.Flock
@@ -67,19 +71,11 @@ func (r *Replica) Release() { _ = r.lock.Unlock() }
 func (r *Replica) Remove() {
 	defer r.Release()
 	_ = os.Remove(filepath.Join(r.dir, "manifest"))
-	if os.RemoveAll(r.dir) != nil { // tools leave folders without write permission
-		_ = filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, _ error) error {
-			if entry != nil && entry.IsDir() {
-				_ = os.Chmod(path, 0o700)
-			}
-			return nil
-		})
-		_ = os.RemoveAll(r.dir)
-	}
+	textfile.RemoveAll(r.dir)
 }
 
 func hold(root, dir string) (*Replica, error) {
-	r := &Replica{root: root, dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	r := &Replica{Project: root, root: root, dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	if held, err := r.lock.TryLock(); err != nil || !held {
 		return nil, errors.Join(err, errors.New(dir+" is in use"))
 	}

@@ -29,8 +29,7 @@ func (s Set) find(behavior Behavior, match func(*Rule) bool) *Rule {
 func (r *Rule) names(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		server := strings.HasPrefix(r.Tool, "mcp__") && strings.Count(r.Tool, "__") == 1
-		return glob(r.Tool, name, false) || server && strings.HasPrefix(name, r.Tool+"__") ||
-			r.Tool == "Edit" && writers(name) || r.Tool == "Task" && name == "Agent"
+		return glob(r.Tool, name, false) || server && strings.HasPrefix(name, r.Tool+"__")
 	})
 }
 

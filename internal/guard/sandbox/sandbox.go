@@ -5,7 +5,6 @@ package sandbox
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 )
 
@@ -68,7 +68,7 @@ func (s *Sandbox) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.dir != "" {
-		removeAll(s.dir)
+		textfile.RemoveAll(s.dir)
 		s.dir = ""
 	}
 	s.release()
@@ -86,7 +86,7 @@ func (s *Sandbox) folder() (string, error) {
 	for _, entry := range entries { // left by a lathe that was killed
 		owner, _, _ := strings.Cut(entry.Name(), "-")
 		if pid, err := strconv.Atoi(owner); err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
-			removeAll(filepath.Join(s.parent, entry.Name()))
+			textfile.RemoveAll(filepath.Join(s.parent, entry.Name()))
 		}
 	}
 	dir, err := os.MkdirTemp(s.parent, strconv.Itoa(os.Getpid())+"-")
@@ -98,20 +98,6 @@ func (s *Sandbox) folder() (string, error) {
 	}
 	s.dir = dir
 	return dir, cmp.Or(os.Mkdir(filepath.Join(dir, "tmp"), 0o700), os.Mkdir(filepath.Join(dir, "stand-ins"), 0o700))
-}
-
-// removeAll also removes folders that were left without write permission.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }
 
 // WithCaches adds to the writable folders the build caches that exist.

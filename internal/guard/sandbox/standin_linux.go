@@ -88,7 +88,7 @@ func standIn(store, path string, info fs.FileInfo, mimic bool) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		defer removeAll(draft)
+		defer textfile.RemoveAll(draft)
 		for _, name := range names {
 			if err := imitate(draft+"/it"+name, path+name, infos[name]); err != nil {
 				return "", err

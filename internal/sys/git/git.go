@@ -5,39 +5,45 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
-// Top finds the work tree that holds dir, or gives "".
-func Top(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
+// harmless are the settings under which git starts no program by itself. A
+// clone can name a file monitor, or hold a bare repository with a config of its own.
+var harmless = [...]string{"core.fsmonitor=false", "safe.bareRepository=explicit"}
+
+// Argv is the command line for a git command of lathe's own. One that only
+// reads takes no lock that the user's git could trip over.
+func Argv(args ...string) []string {
+	argv := []string{"git", "--no-optional-locks"}
+	for _, setting := range slices.Concat(harmless[:], []string{"core.quotepath=false", "color.ui=false", "color.status=false"}) {
+		argv = append(argv, "-c", setting)
 	}
+	return append(argv, args...)
 }
 
-// Branch names the checked-out branch without starting git, or gives "".
-func Branch(top string) string {
-	head, _ := os.ReadFile(filepath.Join(top, ".git", "HEAD"))
-	if branch, ok := strings.CutPrefix(string(head), "ref: refs/heads/"); ok {
-		return strings.TrimSpace(branch)
-	}
-	return ""
+// HarmlessVariable applies the same care to a git that someone else's command line starts.
+func HarmlessVariable() string {
+	return "GIT_CONFIG_PARAMETERS='" + strings.Join(harmless[:], "' '") + "'"
 }
 
-// Query runs a brief git command. One that only reads takes no lock that the user's
-// own git could trip over, and starts no monitor that the repository names.
+// Query runs a brief git command, and gives its output.
 func Query(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotepath=false", "-c", "color.ui=false", "-c", "color.status=false"}, args...)...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, env, time.Second
+	argv := Argv(args...)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir = dir
+	cmd.Env = env
+	cmd.WaitDelay = 200 * time.Millisecond
 	out, err := cmd.Output()
 	return string(out), err
+}
+
+// Tracked lists the files in git's index that lie under dir, relative to it and sorted.
+func Tracked(ctx context.Context, dir string) ([]string, error) {
+	out, err := Query(ctx, dir, []string{"HOME=" + os.Getenv("HOME")}, "ls-files", "-z")
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }

@@ -7,8 +7,9 @@ import (
 	"strings"
 )
 
-// Repository is where a work tree's git data lives. It is found by reading
-// files, which is far quicker than starting git.
+// Repository is where a work tree's git data lives. It is found by reading two
+// files, since every start and every checkpoint needs it and starting git takes
+// a hundred times as long. Settings have no such simple form, so git is asked for those.
 type Repository struct {
 	// Top is the top of the work tree.
 	Top string
@@ -20,18 +21,38 @@ type Repository struct {
 // Find locates the repository that holds dir.
 func Find(dir string) (Repository, bool) {
 	for ; ; dir = filepath.Dir(dir) {
-		r := Repository{Top: dir, Dir: filepath.Join(dir, ".git")}
-		if info, err := os.Stat(r.Dir); err == nil {
-			if !info.IsDir() {
-				r.Dir = follow(dir, strings.TrimPrefix(readLine(r.Dir), "gitdir: "))
-			}
-			r.Common = follow(r.Dir, readLine(filepath.Join(r.Dir, "commondir")))
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			r := At(dir)
 			return r, readLine(filepath.Join(r.Dir, "HEAD")) != ""
 		}
 		if dir == filepath.Dir(dir) {
 			return Repository{}, false
 		}
 	}
+}
+
+// At gives the repository of a folder that has a ".git". In a linked work tree
+// or a submodule, that is a file which points to the real one.
+func At(top string) Repository {
+	r := Repository{Top: filepath.Clean(top), Dir: filepath.Join(top, ".git")}
+	if target, linked := strings.CutPrefix(readLine(r.Dir), "gitdir:"); linked {
+		r.Dir = follow(top, strings.TrimSpace(target))
+	}
+	r.Common = follow(r.Dir, readLine(filepath.Join(r.Dir, "commondir")))
+	return r
+}
+
+// Branch names the branch that is checked out, or gives "".
+func (r Repository) Branch() string {
+	branch, onBranch := strings.CutPrefix(readLine(filepath.Join(r.Dir, "HEAD")), "ref: refs/heads/")
+	if branch == ".invalid" { // the refs are in a reftable, which only git reads
+		out, _ := Query(context.Background(), r.Top, configEnviron(), "branch", "--show-current")
+		return strings.TrimSpace(out)
+	}
+	if !onBranch {
+		return ""
+	}
+	return branch
 }
 
 // Head identifies the commit that is checked out. It is empty before the first commit.
@@ -65,16 +86,6 @@ func (r Repository) Genuine() bool {
 	return filepath.Dir(r.Dir) == filepath.Join(r.Common, "worktrees") && follow(r.Dir, readLine(filepath.Join(r.Dir, "gitdir"))) == own
 }
 
-// HooksPath is the folder that the repository's own config names for hooks, or "".
-func (r Repository) HooksPath() string {
-	for line := range strings.Lines(readLine(filepath.Join(r.Common, "config"))) {
-		if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "hooksPath") {
-			return follow(r.Top, strings.Trim(value, " \t\r\n\""))
-		}
-	}
-	return ""
-}
-
 func follow(from, to string) string {
 	if filepath.IsAbs(to) {
 		return filepath.Clean(to)
@@ -88,10 +99,4 @@ func readLine(path string) string {
 	}
 	data, _ := os.ReadFile(path)
 	return strings.TrimSpace(string(data))
-}
-
-// Tracked lists the files in git's index that lie under dir, relative to it and sorted.
-func Tracked(ctx context.Context, dir string) ([]string, error) {
-	out, err := Query(ctx, dir, []string{"HOME=" + os.Getenv("HOME")}, "ls-files", "-z")
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }

@@ -1,4 +1,4 @@
-// Package proc starts every child process. Each gets a session of its own, so it
+// Package proc starts the user's commands, hooks and servers. Each gets a session of its own, so it
 // has no terminal, and its whole tree ends when lathe does, even by SIGKILL.
 //
 // A tree is the members of that session and their descendants. A daemon that
@@ -25,7 +25,7 @@ type Supervisor struct {
 	// Withhold, if set before the first child, keeps an entry of the environment from each.
 	Withhold func(entry string) bool
 
-	env []string
+	env func() []string
 
 	mu      sync.Mutex
 	watcher *watcher
@@ -34,7 +34,12 @@ type Supervisor struct {
 }
 
 // New returns a supervisor whose children get env and no other variable.
-func New(env []string) *Supervisor { return &Supervisor{env: env} }
+func New(env []string) *Supervisor {
+	return Following(func() []string { return env })
+}
+
+// Following returns a supervisor that asks for the environment as each child starts.
+func Following(env func() []string) *Supervisor { return &Supervisor{env: env} }
 
 // Command says what to start.
 type Command struct {
@@ -52,7 +57,7 @@ type Command struct {
 
 // Environ is the environment that a child would get now. It is never nil, which would mean lathe's own.
 func (s *Supervisor) Environ() []string {
-	env := append([]string{}, s.env...)
+	env := append([]string{}, s.env()...)
 	if s.Withhold == nil {
 		return env
 	}

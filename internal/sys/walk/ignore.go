@@ -1,12 +1,13 @@
 package walk
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"lathe/internal/sys/git"
 )
 
 // rules is one ignore file, linked to those that it overrides. A nil *rules ignores nothing.
@@ -58,13 +59,16 @@ func inherited(root string) *rules {
 		}
 		top = filepath.Dir(top)
 	}
+	if top == root && exists(filepath.Join(root, ".git")) {
+		return nil // entering a repository starts afresh
+	}
 	if top == root {
-		return (*rules)(nil).with(globalExcludes(""), 0)
+		return (*rules)(nil).with(git.Repository{}.ExcludesFile(), 0)
 	}
 	path := strings.TrimPrefix(root, withSlash(top))
 	r, ignored := (*rules)(nil).descend(top, path, true)
 	if ignored {
-		return (*rules)(nil).with(globalExcludes(""), 0)
+		return (*rules)(nil).with(git.Repository{}.ExcludesFile(), 0)
 	}
 	for file := r; file != nil; file = file.outer {
 		file.above, file.below = path[file.below:]+"/", 0
@@ -90,8 +94,9 @@ func (r *rules) descend(top, path string, isDir bool) (_ *rules, ignored bool) {
 // starts afresh, as in git.
 func (r *rules) enter(dir, prefix string, has func(name string) bool) *rules {
 	if has(".git") {
-		git := commonDir(dir)
-		r = (*rules)(nil).with(globalExcludes(git), len(prefix)).with(filepath.Join(git, "info", "exclude"), len(prefix))
+		repository := git.At(dir)
+		r = (*rules)(nil).with(repository.ExcludesFile(), len(prefix))
+		r = r.with(filepath.Join(repository.Common, "info", "exclude"), len(prefix))
 	}
 	for _, name := range [...]string{".gitignore", ".ignore"} {
 		if has(name) {
@@ -130,54 +135,6 @@ func (r *rules) ignores(path, name string, isDir bool) bool {
 		}
 	}
 	return false
-}
-
-// commonDir finds the git folder that holds a work tree's configuration and excludes. In a linked
-// work tree or a submodule, .git is a file that points to it.
-func commonDir(top string) string {
-	git := filepath.Join(top, ".git")
-	follow := func(from, to string) {
-		if to = strings.TrimSpace(to); filepath.IsAbs(to) {
-			git = to
-		} else if to != "" {
-			git = filepath.Join(from, to)
-		}
-	}
-	if target, ok := strings.CutPrefix(readSmall(git), "gitdir:"); ok {
-		follow(top, target)
-		follow(git, readSmall(filepath.Join(git, "commondir")))
-	}
-	return git
-}
-
-// globalExcludes names the file that core.excludesFile sets, or its default.
-func globalExcludes(gitDir string) string {
-	home, _ := os.UserHomeDir()
-	xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config")
-	configs := []string{xdg + "/git/config", home + "/.gitconfig"}
-	if global := os.Getenv("GIT_CONFIG_GLOBAL"); global != "" {
-		configs = []string{global}
-	}
-	if gitDir != "" {
-		configs = append(configs, gitDir+"/config")
-	}
-	file := xdg + "/git/ignore"
-	for _, config := range configs {
-		inCore := false
-		for line := range strings.Lines(readSmall(config)) {
-			line = strings.TrimSpace(line)
-			key, value, _ := strings.Cut(line, "=")
-			if strings.HasPrefix(line, "[") {
-				inCore = strings.HasPrefix(strings.ToLower(line), "[core]")
-			} else if inCore && strings.EqualFold(strings.TrimSpace(key), "excludesFile") {
-				file = strings.Trim(value, " \t\"")
-			}
-		}
-	}
-	if rest, ok := strings.CutPrefix(file, "~/"); ok {
-		return filepath.Join(home, rest)
-	}
-	return file
 }
 
 // readSmall returns a regular file's text. Anything else, such as a FIFO that would block, is empty.

@@ -57,7 +57,13 @@ func New(ws *tool.Workspace) *Files {
 
 // Tools returns Read, Write, Edit, MultiEdit and NotebookEdit.
 func (f *Files) Tools() []*tool.Tool {
-	return []*tool.Tool{f.readTool(), f.writeTool(), f.editTool(), f.multiEditTool(), f.notebookTool()}
+	return []*tool.Tool{
+		f.readTool(),
+		f.writeTool().With(tool.Traits{Does: tool.Write, Retell: retellWrite}),
+		f.editTool().With(tool.Traits{Does: tool.Write, Retell: retellEdits}),
+		f.multiEditTool().With(tool.Traits{Does: tool.Write, Retell: retellEdits, CountsAs: "Edit", Restate: asOneEdit, Optional: true}),
+		f.notebookTool().With(tool.Traits{Does: tool.Write, Optional: true}),
+	}
 }
 
 func (f *Files) pageBytes() int {

@@ -53,7 +53,7 @@ func Tool(path string, pageBytes func() int) *tool.Tool {
 				return search(passages(ctx, reader), args.Query), reader.Err()
 			},
 		}, nil
-	})
+	}).With(tool.Traits{Essential: true})
 }
 
 // passage is a piece of the conversation that can be named and found.

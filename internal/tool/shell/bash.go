@@ -78,8 +78,12 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
-	if a.Background && s.running() >= maxJobs {
-		return tool.Result{}, fmt.Errorf("%d background commands are running; stop one with KillBash", maxJobs)
+	if a.Background {
+		s.launching.Lock()
+		defer s.launching.Unlock()
+		if s.running() >= maxJobs {
+			return tool.Result{}, fmt.Errorf("%d background commands are running; stop one with KillBash", maxJobs)
+		}
 	}
 	j, err := s.start(a.Command, dir, g)
 	if err != nil {
@@ -163,4 +167,9 @@ func (s *Shell) await(ctx context.Context, j *job, timeout time.Duration, g tool
 			progress()
 		}
 	}
+}
+
+// Output is what a command that succeeded wrote, without the tool's remark on that.
+func Output(result string) string {
+	return strings.TrimRight(strings.TrimSuffix(result, "[exit code 0]"), "\n")
 }

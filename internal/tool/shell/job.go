@@ -17,7 +17,6 @@ import (
 type job struct {
 	id      string // given when it goes to the background
 	command string
-	started time.Time
 	process *proc.Process
 
 	output, dir       buffer
@@ -45,7 +44,7 @@ func unattended() []string {
 }
 
 func (s *Shell) start(command, dir string, g tool.Grant) (j *job, err error) {
-	j = &job{command: command, started: time.Now(), detach: make(chan struct{})}
+	j = &job{command: command, detach: make(chan struct{})}
 	if j.outputTap, err = proc.NewTap(&j.output); err != nil {
 		return nil, err
 	}

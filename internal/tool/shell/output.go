@@ -2,7 +2,6 @@ package shell
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
@@ -13,8 +12,6 @@ import (
 const (
 	// maxResult is how much output goes to the model in one result.
 	maxResult = 30_000
-	// maxSpills is how many files of long output are kept.
-	maxSpills = 32
 	// maxProgress is how much of a running command's output the user sees.
 	maxProgress = 2000
 	// margin is longer than any secret. That much is dropped beside a cut that
@@ -50,7 +47,7 @@ func (s *Shell) collect(j *job, filter *regexp.Regexp) (text, cut string) {
 		}
 		return strings.TrimSuffix(text, "\n"), ""
 	}
-	if path, err := s.spill(text); err != nil {
+	if path, err := s.ws.Save("output", text); err != nil {
 		where = "it could not be saved: " + err.Error()
 	} else {
 		where = "Grep or Read " + path + " for " + where
@@ -68,32 +65,6 @@ func matching(text string, filter *regexp.Regexp) string {
 		}
 	}
 	return kept.String()
-}
-
-// spill stores text, and removes the oldest file once there are too many.
-func (s *Shell) spill(text string) (string, error) {
-	if err := os.MkdirAll(s.ws.Spill, 0o700); err != nil {
-		return "", err
-	}
-	f, err := os.CreateTemp(s.ws.Spill, "output-*.txt")
-	if err != nil {
-		return "", err
-	}
-	_, err = f.WriteString(text)
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-		return "", err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.spilled = append(s.spilled, f.Name()); len(s.spilled) > maxSpills {
-		_ = os.Remove(s.spilled[0])
-		s.spilled = s.spilled[1:]
-	}
-	return f.Name(), nil
 }
 
 // progress returns a function that shows the user j's latest output, and reports

@@ -33,12 +33,14 @@ type Shell struct {
 	opts    Options
 	program func() string
 
+	// launching is held from counting the background commands until a new one is among them.
+	launching sync.Mutex
+
 	mu         sync.Mutex
 	dir        string // named as under ws.Root, even in a private copy
 	foreground map[*job]struct{}
 	jobs       []*job // background ones, oldest first
 	lastID     int
-	spilled    []string
 }
 
 // New returns the shell of an agent that works in ws.
@@ -62,13 +64,13 @@ func findShell() string {
 
 // Tools returns Bash, BashOutput and KillBash.
 func (s *Shell) Tools() []*tool.Tool {
-	return []*tool.Tool{s.bashTool(), s.outputTool(), s.killTool()}
+	companion := tool.Traits{ComesWith: "Bash", Needs: []string{"Bash"}}
+	return []*tool.Tool{s.bashTool().With(tool.Traits{Does: tool.Run}), s.outputTool().With(companion), s.killTool().With(companion)}
 }
 
 // Job describes a background command.
 type Job struct {
 	ID, Command string
-	Started     time.Time
 	Running     bool
 	// State is "running", "stopped" or how it ended.
 	State string
@@ -80,7 +82,7 @@ func (s *Shell) Jobs() []Job {
 	defer s.mu.Unlock()
 	var list []Job
 	for _, j := range s.jobs {
-		list = append(list, Job{j.id, j.command, j.started, !j.ended(), j.state()})
+		list = append(list, Job{j.id, j.command, !j.ended(), j.state()})
 	}
 	return list
 }

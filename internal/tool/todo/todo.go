@@ -46,5 +46,5 @@ func Tool(save func([]protocol.Todo)) *tool.Tool {
 				return tool.Result{Text: "Saved: " + summary + ".", Summary: summary}, nil
 			},
 		}, nil
-	})
+	}).With(tool.Traits{Optional: true, Quiet: true})
 }

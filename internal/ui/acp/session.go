@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/picture"
 )
@@ -126,7 +127,7 @@ func (s *session) read(id string, blocks gjson.Result) (protocol.Prompt, error) 
 				name += "#L" + lines
 			}
 			texts = append(texts, name)
-			prompt.Media = append(prompt.Media, protocol.Block{Kind: "text", Name: cmp.Or(name, "untitled"), Text: resource.Get("text").Str})
+			prompt.Media = append(prompt.Media, llm.Block{Kind: "text", Name: cmp.Or(name, "untitled"), Text: resource.Get("text").Str})
 		case kind == "resource_link", kind == "resource":
 			if name := s.nameOf(cmp.Or(b.Get("uri").Str, resource.Get("uri").Str)); strings.Contains(name, "://") {
 				texts = append(texts, name)
@@ -142,7 +143,7 @@ func (s *session) read(id string, blocks gjson.Result) (protocol.Prompt, error) 
 			if err != nil {
 				return prompt, err
 			}
-			prompt.Media = append(prompt.Media, protocol.Block{Kind: "image", MediaType: image.MediaType, Data: image.Data})
+			prompt.Media = append(prompt.Media, llm.Block{Kind: "image", MediaType: image.MediaType, Data: image.Data})
 		default:
 			return prompt, fmt.Errorf("lathe does not take content of type %q", kind)
 		}

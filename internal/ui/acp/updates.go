@@ -65,7 +65,7 @@ func (s *session) say(kind, words string) {
 	}
 }
 
-var chunks = map[string]string{"text": "agent_message_chunk", "reasoning": "agent_thought_chunk"}
+var chunks = map[llm.Kind]string{"text": "agent_message_chunk", "reasoning": "agent_thought_chunk"}
 
 // retell sends a part of the history, which has whole messages where a live turn has deltas.
 func (s *session) retell(event protocol.Event) {
@@ -99,7 +99,11 @@ func (s *session) tell(event protocol.Event, asks map[string]context.CancelFunc)
 		s.streamed = false
 		s.say(chunks["reasoning"], e.Reason+" Retrying.\n\n")
 	case protocol.Notice:
-		s.say(chunks[map[bool]string{false: "reasoning", true: "text"}[e.Warning]], "> "+e.Text+"\n\n")
+		kind := llm.KindReasoning
+		if e.Warning {
+			kind = llm.KindText
+		}
+		s.say(chunks[kind], "> "+e.Text+"\n\n")
 	case protocol.Output:
 		s.say(chunks["text"], e.Markdown+"\n\n")
 		if len(e.Changes) > 0 {
@@ -114,7 +118,11 @@ func (s *session) tell(event protocol.Event, asks map[string]context.CancelFunc)
 		if len(content) == 0 {
 			content = output(e.Text)
 		}
-		s.update("tool_call_update", object{"toolCallId": e.ID, "status": map[bool]string{false: "completed", true: "failed"}[e.IsError], "content": content})
+		status := "completed"
+		if e.IsError {
+			status = "failed"
+		}
+		s.update("tool_call_update", object{"toolCallId": e.ID, "status": status, "content": content})
 	case protocol.TodosChanged:
 		s.plan(e.Todos)
 	case protocol.StatusChanged:

@@ -29,7 +29,7 @@ func (s *server) control(ctx context.Context, id string, request gjson.Result) (
 		if name == "default" {
 			name = ""
 		}
-		return object{}, s.session.Submit(protocol.SetModel{Name: name})
+		return nil, cmp.Or(s.session.Submit(protocol.SetModel{ID: id, Name: name}), errLater)
 	case "rewind_files":
 		return s.rewindFiles(ctx, request.Get("user_message_id").Str, request.Get("dry_run").Bool())
 	case "mcp_reconnect":

@@ -16,9 +16,13 @@ import (
 type eager struct{ events chan protocol.Event }
 
 func (p eager) Submit(s protocol.Submission) error {
-	switch s.(type) {
+	switch s := s.(type) {
 	case protocol.Prompt:
 		p.events <- protocol.TurnEnded{Outcome: protocol.Done}
+	case protocol.SetModel:
+		p.events <- protocol.Handled{ID: s.ID}
+	case protocol.Reconnect:
+		p.events <- protocol.Handled{ID: s.ID}
 	case protocol.RewindFiles:
 		p.events <- protocol.FilesRewound{}
 	}

@@ -23,6 +23,8 @@ const (
 	Text       Format = "text"
 	JSON       Format = "json"
 	StreamJSON Format = "stream-json"
+	// Live is the text of each reply as it arrives, for a person to read.
+	Live Format = "live"
 )
 
 // Options say what to write, and where.
@@ -73,7 +75,9 @@ type printer struct {
 	Options
 	translator translator
 	kept       []object // for the json format, which is one value
-	err        error
+	// lineOpen says that Live has written part of a line.
+	lineOpen bool
+	err      error
 }
 
 func newPrinter(session protocol.Session, o Options) *printer {
@@ -82,6 +86,10 @@ func newPrinter(session protocol.Session, o Options) *printer {
 
 func (p *printer) print(event protocol.Event) {
 	p.progress(event)
+	if p.Format == Live {
+		p.printLive(event)
+		return
+	}
 	end, ended := event.(protocol.TurnEnded)
 	if p.Format == Text {
 		if text := end.Text; ended && end.Outcome == protocol.Done {
@@ -104,6 +112,22 @@ func (p *printer) print(event protocol.Event) {
 				p.write(llm.JSON(p.kept))
 			}
 		}
+	}
+}
+
+// printLive ignores a failed write, since the answer is in the history as well.
+func (p *printer) printLive(event protocol.Event) {
+	switch e := event.(type) {
+	case protocol.Delta:
+		if e.Phase == llm.BlockGrows && e.Block.Kind == llm.KindText {
+			_, _ = io.WriteString(p.Stdout, textfile.Inert(e.Text))
+			p.lineOpen = !strings.HasSuffix(e.Text, "\n")
+		}
+	case protocol.Retrying, protocol.TurnEnded:
+		if p.lineOpen {
+			_, _ = io.WriteString(p.Stdout, "\n")
+		}
+		p.lineOpen = false
 	}
 }
 
@@ -137,7 +161,11 @@ func (p *printer) progress(event protocol.Event) {
 			say("> %s %s [%s]", e.Tool, e.Input, e.ID)
 		}
 	case protocol.CallEnded:
-		if label := map[bool]string{false: "result", true: "error"}[e.IsError]; verbose {
+		label := "result"
+		if e.IsError {
+			label = "error"
+		}
+		if verbose {
 			say("< %s [%s]\n  %s", label, e.ID, strings.ReplaceAll(strings.TrimRight(e.Text, "\n"), "\n", "\n  "))
 		}
 	case protocol.TurnEnded:

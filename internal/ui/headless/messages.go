@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"lathe/internal/llm"
 	"lathe/internal/protocol"
 )
 
@@ -76,7 +77,10 @@ func (t *translator) translate(event protocol.Event) (messages []object) {
 			"retry_delay_ms": e.Wait.Milliseconds(), "error_status": orNull(e.Status), "error": e.Reason,
 		})
 	case protocol.Compacted:
-		trigger := map[bool]string{false: "auto", true: "manual"}[e.Manual]
+		trigger := "auto"
+		if e.Manual {
+			trigger = "manual"
+		}
 		add("system", object{"subtype": "compact_boundary", "compact_metadata": object{"trigger": trigger, "pre_tokens": e.Before, "post_tokens": e.After}})
 	case protocol.TurnEnded:
 		add("result", t.result(e))
@@ -163,16 +167,16 @@ func streamEvents(d protocol.Delta, wanted bool) []object {
 		return object{"type": "content_block_delta", "index": d.Index, "delta": object{"type": kind, field: text}}
 	}
 	switch {
-	case d.Phase == protocol.ReplyBegins:
-		return []object{{"type": "message_start", "message": reply(d.Block.ID, d.Block.Name, protocol.Usage{})}}
+	case d.Phase == llm.ReplyBegins:
+		return []object{{"type": "message_start", "message": reply(d.Block.ID, d.Block.Name, llm.Usage{})}}
 	case d.Block.Kind == "opaque":
 		return nil
-	case d.Phase == protocol.BlockBegins:
+	case d.Phase == llm.BlockBegins:
 		d.Block.Input = json.RawMessage("{}")
 		return []object{{"type": "content_block_start", "index": d.Index, "content_block": block(d.Block)}}
-	case d.Phase == protocol.BlockEnds && d.Block.Signature != "":
+	case d.Phase == llm.BlockEnds && d.Block.Signature != "":
 		return []object{grow("signature_delta", "signature", d.Block.Signature), {"type": "content_block_stop", "index": d.Index}}
-	case d.Phase == protocol.BlockEnds:
+	case d.Phase == llm.BlockEnds:
 		return []object{{"type": "content_block_stop", "index": d.Index}}
 	case d.Block.Kind == "call":
 		return []object{grow("input_json_delta", "partial_json", d.Text)}
@@ -183,14 +187,14 @@ func streamEvents(d protocol.Delta, wanted bool) []object {
 	}
 }
 
-func reply(id, model string, u protocol.Usage, content ...object) object {
+func reply(id, model string, u llm.Usage, content ...object) object {
 	return object{
 		"id": id, "type": "message", "role": "assistant", "model": model, "content": content,
 		"stop_reason": nil, "stop_sequence": nil, "usage": usage(u),
 	}
 }
 
-func block(b protocol.Block) object {
+func block(b llm.Block) object {
 	switch b.Kind {
 	case "text":
 		return object{"type": "text", "text": b.Text}
@@ -205,7 +209,7 @@ func block(b protocol.Block) object {
 	}
 }
 
-func usage(u protocol.Usage) object {
+func usage(u llm.Usage) object {
 	return object{
 		"input_tokens": u.Input, "output_tokens": u.Output, "cache_read_input_tokens": u.CacheRead,
 		"cache_creation_input_tokens": u.CacheWrite, "server_tool_use": object{"web_search_requests": u.Searches},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +30,7 @@ type server struct {
 	// session is nil until the first line, which may say how to set it up.
 	session protocol.Session
 	events  <-chan protocol.Event
-	// unfinished counts the prompts whose turns have not ended.
+	// unfinished counts the prompts whose turns have not ended, and the requests that an event has yet to answer.
 	unfinished int
 	asks       map[string]context.CancelFunc
 	asking     sync.WaitGroup
@@ -101,6 +100,7 @@ func (s *server) take(ctx context.Context, next input) (fatal error) {
 	}
 	switch {
 	case errors.Is(err, errLater):
+		s.unfinished++
 	case kind == "control_request" && line.Get("request_id").Exists():
 		s.respond(line.Get("request_id").String(), response, err)
 	case kind == "user" && err != nil: // the host waits for a result
@@ -149,10 +149,10 @@ func (s *server) prompt(line gjson.Result) error {
 		case kind == "text":
 			texts = append(texts, block.Get("text").Str)
 		case kind == "document" && source.Get("type").Str == "text":
-			prompt.Media = append(prompt.Media, protocol.Block{Kind: "text", Text: source.Get("data").Str})
+			prompt.Media = append(prompt.Media, llm.Block{Kind: "text", Text: source.Get("data").Str})
 		case (kind == "image" || kind == "document") && source.Get("type").Str == "base64":
 			data, err := base64.StdEncoding.DecodeString(source.Get("data").Str)
-			media := protocol.Block{Kind: kind, MediaType: source.Get("media_type").Str, Data: data}
+			media := llm.Block{Kind: llm.Kind(kind), MediaType: source.Get("media_type").Str, Data: data}
 			if err == nil && kind == "image" {
 				var image picture.Picture
 				image, err = picture.Load(data)
@@ -183,7 +183,8 @@ func (s *server) relay(ctx context.Context, event protocol.Event) {
 		if cancel := s.asks[e.ID]; cancel != nil {
 			cancel()
 		}
-	case protocol.Reconnected:
+	case protocol.Handled:
+		s.unfinished--
 		var err error
 		if e.Error != "" {
 			err = errors.New(e.Error)
@@ -194,7 +195,9 @@ func (s *server) relay(ctx context.Context, event protocol.Event) {
 			cancel()
 		}
 		clear(s.asks)
-		if s.unfinished, s.failure = s.unfinished-1, nil; e.Outcome != protocol.Done && e.Outcome != protocol.Interrupted {
+		s.unfinished--
+		s.failure = nil
+		if e.Outcome != protocol.Done && e.Outcome != protocol.Interrupted {
 			s.failure = errors.New(e.Error)
 		}
 	}
@@ -213,65 +216,4 @@ func (s *server) close(ctx context.Context) error {
 	s.host.hangUp()
 	s.asking.Wait()
 	return <-closed
-}
-
-// ask puts a permission prompt to the host's callback. No answer is a denial.
-func (s *server) ask(ctx context.Context, asked protocol.Asked) {
-	p := asked.Permission
-	suggestions := []object{}
-	for _, rule := range p.Rules {
-		name, content, _ := strings.Cut(strings.TrimSuffix(rule, ")"), "(")
-		suggestions = append(suggestions, object{
-			"type": "addRules", "behavior": "allow", "destination": "localSettings", "rules": []object{{"toolName": name, "ruleContent": content}},
-		})
-	}
-	raw, err := s.host.Request(ctx, object{
-		"subtype": "can_use_tool", "tool_name": p.Tool, "input": p.Input, "tool_use_id": p.CallID,
-		"decision_reason": strings.TrimSpace(p.Reason + " " + p.Warning), "permission_suggestions": suggestions,
-	})
-	response := gjson.ParseBytes(raw)
-	verdict := protocol.Verdict{Allow: response.Get("behavior").Str == "allow", Message: response.Get("message").Str}
-	if err != nil {
-		verdict.Message = "The program that runs lathe could not be asked: " + err.Error()
-	}
-	if input := response.Get("updatedInput"); len(input.Map()) > 0 {
-		verdict.Input = json.RawMessage(input.Raw)
-	}
-	for _, update := range response.Get("updatedPermissions").Array() {
-		if err := s.permit(update); err != nil {
-			verdict = protocol.Verdict{Message: "The permission update failed: " + err.Error()}
-		}
-	}
-	_ = s.session.Submit(protocol.Answer{ID: asked.ID, Verdict: verdict}) // it may have been withdrawn
-	if response.Get("interrupt").Bool() {
-		_ = s.session.Submit(protocol.Interrupt{})
-	}
-}
-
-func (s *server) permit(update gjson.Result) error {
-	change := protocol.Permit{Behavior: update.Get("behavior").Str}
-	switch kind := update.Get("type").Str; kind {
-	case "setMode":
-		return s.setMode(update.Get("mode").Str)
-	case "addDirectories":
-		for _, dir := range update.Get("directories").Array() {
-			change.Folders = append(change.Folders, dir.Str)
-		}
-	case "addRules":
-		change.Save = strings.HasSuffix(update.Get("destination").Str, "Settings")
-		for _, rule := range update.Get("rules").Array() {
-			text := rule.Get("toolName").Str
-			if content := rule.Get("ruleContent").Str; content != "" {
-				text += "(" + content + ")"
-			}
-			change.Rules = append(change.Rules, text)
-		}
-	default:
-		return fmt.Errorf("lathe does not support %q", kind)
-	}
-	return s.session.Submit(change)
-}
-
-func (s *server) setMode(mode string) error {
-	return s.session.Submit(protocol.SetMode{Mode: protocol.Mode(mode)})
 }

@@ -34,21 +34,32 @@ type guard struct {
 }
 
 func (m *model) ask(e protocol.Asked) {
-	var d *dialog
 	switch {
 	case e.Permission != nil:
-		d = m.permissionDialog(e.ID, e.Permission)
+		m.present(e.ID, m.permissionDialog(e.ID, e.Permission), true)
+	case e.Plan != nil:
+		m.reviewPlan(e.ID, *e.Plan, e.Plan.Text)
+	case e.Questions != nil:
+		m.askQuestions(e.ID, e.Questions.List, map[string]string{})
 	case e.Choice != nil:
-		d = m.choiceDialog(e.ID, *e.Choice)
+		d := choiceDialog(*e.Choice)
+		d.reply = func(picked []string, words string, ok bool) {
+			m.settle(protocol.Answer{ID: e.ID, Verdict: protocol.Verdict{Allow: ok, Message: words}, Picked: withWords(picked, words)})
+		}
+		// A picker that a command has just opened is expected, unless typing has gone on.
+		m.present(e.ID, d, len(m.feed.calls) > 0 || m.now.Sub(m.typed) < typingPause)
 	default:
 		m.away(func() error { return runEditor(e.Edit) }, func(err error) {
 			m.report(err)
 			m.settle(protocol.Answer{ID: e.ID, Verdict: protocol.Verdict{Allow: err == nil}})
 		})
-		return
 	}
-	// A picker that a command has just opened is expected, unless typing has gone on.
-	if d.id, d.unbidden = e.ID, e.Permission != nil || len(m.feed.calls) > 0 || m.now.Sub(m.typed) < typingPause; d.unbidden {
+}
+
+// present opens the dialog for a question. Unbidden says that the user did not call it up.
+func (m *model) present(id string, d *dialog, unbidden bool) {
+	d.id, d.unbidden = id, unbidden
+	if unbidden {
 		m.ring()
 	}
 	m.closePager()
@@ -148,18 +159,20 @@ func (m *model) dialogFrame(d *dialog) screen.Frame {
 }
 
 // choiceDialog leaves the body, such as a plan, in the scrollback.
-func (m *model) choiceDialog(id string, c protocol.Choice) *dialog {
+func choiceDialog(c protocol.Choice) *dialog {
 	d := &dialog{Choice: c, other: cmp.Or(c.OtherLabel, "Something else")}
 	if c.Body != "" {
 		d.body = func(width int) []text.Line { return text.Indent(markdown.Render(c.Body, width-2), margin, margin) }
 	}
-	d.reply = func(picked []string, words string, ok bool) {
-		if words != "" {
-			picked = append(picked, words)
-		}
-		m.settle(protocol.Answer{ID: id, Verdict: protocol.Verdict{Allow: ok, Message: words}, Picked: picked})
-	}
 	return d
+}
+
+// withWords adds the user's own words, if any, to what they picked.
+func withWords(picked []string, words string) []string {
+	if words == "" {
+		return picked
+	}
+	return append(picked, words)
 }
 
 func (m *model) permissionDialog(id string, p *protocol.Permission) *dialog {

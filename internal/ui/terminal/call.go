@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -24,8 +23,6 @@ const (
 	leastTitleRoom = 24
 )
 
-var plainNames = map[string]string{"ExitPlanMode": "Plan", "AskUserQuestion": "Question"}
-
 // call is a tool call that has not ended.
 type call struct {
 	protocol.CallStarted
@@ -40,8 +37,6 @@ type call struct {
 	detached, outrun bool
 	// reviewed says that its diff is in the scrollback already, from a prompt.
 	reviewed bool
-	// past is the input of a call from an earlier session.
-	past json.RawMessage
 }
 
 func (f *feed) call(id string) *call {
@@ -49,6 +44,15 @@ func (f *feed) call(id string) *call {
 		return f.calls[i]
 	}
 	return nil
+}
+
+// ancestors gives the calls whose sub-agents c is part of, the nearest first.
+func (f *feed) ancestors(c *call) (chain []*call) {
+	// Ids are the model's, and may repeat between agents.
+	for next := f.call(c.Parent); next != nil && !slices.Contains(chain, next); next = f.call(next.Parent) {
+		chain = append(chain, next)
+	}
+	return chain
 }
 
 func (f *feed) runsCommand() bool {
@@ -59,12 +63,10 @@ func (f *feed) startCall(e protocol.CallStarted, now time.Time) {
 	if e.Action != "external" {
 		e.Input = nil // the title and the diff say it better
 	}
-	if e.Tool == "Agent" { // the usual type would crowd out the task
-		e.Title = strings.TrimPrefix(e.Title, "general-purpose: ")
-	}
 	c := &call{CallStarted: e, began: now}
-	if parent := f.call(e.Parent); parent != nil {
-		parent.steps, parent.step = parent.steps+1, c.heading(nil, nil, all)
+	for _, ancestor := range f.ancestors(c) {
+		ancestor.steps++
+		ancestor.step = c.heading(nil, nil, all)
 	}
 	f.calls = append(f.calls, c)
 }
@@ -78,59 +80,43 @@ func (f *feed) endCall(e protocol.CallEnded) {
 	if c == nil {
 		return
 	}
-	if c.detached = e.Summary == protocol.Detached && c.Action != "run" && c.past == nil && !c.outrun; !c.detached {
+	c.detached = e.Detached && !c.outrun
+	if !c.detached {
 		f.drop(c)
 	}
 	changes := slices.DeleteFunc(slices.Clone(e.Changes), func(change protocol.Change) bool { return slices.Contains(c.edited, change.Path) })
 	r := result{call: c, root: f.root, text: e.Text, summary: e.Summary, failed: e.IsError, diffs: diffsOf(changes), own: f.ownCommand}
-	if c.past != nil && !e.IsError {
-		r.diffs = c.retold(e.Summary)
+	if len(e.Parts) > 0 {
+		r.diffs = retold(c.Title, e.Parts)
 	}
-	c.past, c.tail = nil, ""
+	c.tail = ""
 	if parent := f.call(c.Parent); parent != nil && len(changes) > 0 {
 		r.by = parent.Title
+	}
+	for _, ancestor := range f.ancestors(c) {
 		for _, change := range changes {
-			parent.edited = append(parent.edited, change.Path)
+			ancestor.edited = append(ancestor.edited, change.Path)
 		}
 	}
 	ended := entry{draw: r.draw, isCall: true, size: len(c.Title) + len(c.Input) + len(e.Text) + sizeOf(r.diffs)}
 	if c.Parent != "" {
 		ended = nested(ended)
 	}
-	// The to-do list shows itself, and of a sub-agent's work only its edits matter here.
-	if c.Tool == "TodoWrite" && !e.IsError || c.Parent != "" && len(r.diffs) == 0 {
+	// Of a sub-agent's work only its edits matter here.
+	if c.Quiet && !e.IsError || c.Parent != "" && len(r.diffs) == 0 {
 		f.keep(ended)
 	} else {
 		f.add(ended)
 	}
 }
 
-// retold gives a past edit's diff from its input, as the conversation does not keep the files.
-func (c *call) retold(summary string) []diff.Diff {
-	type edit struct {
-		Old string `json:"old_string"`
-		New string `json:"new_string"`
+// retold gives the diff of a past edit of a file.
+func retold(path string, parts []protocol.Change) []diff.Diff {
+	if whole := parts[0]; whole.Created {
+		whole.Path = path
+		return diffsOf([]protocol.Change{whole})
 	}
-	var in struct {
-		edit
-		Edits   []edit
-		Content string
-	}
-	switch {
-	case json.Unmarshal(c.past, &in) != nil:
-	case c.Tool == "Write" && strings.HasPrefix(summary, "created"):
-		return diffsOf([]protocol.Change{{Path: c.Title, New: in.Content, Created: true}})
-	case c.Tool == "Edit":
-		in.Edits = []edit{in.edit}
-		fallthrough
-	case c.Tool == "MultiEdit":
-		var parts []protocol.Change
-		for _, e := range in.Edits {
-			parts = append(parts, protocol.Change{Old: e.Old, New: e.New})
-		}
-		return []diff.Diff{diff.OfParts(c.Title, parts)}
-	}
-	return nil
+	return []diff.Diff{diff.OfParts(path, parts)}
 }
 
 // heading is a call on one row. The title gives way before the outcome does.
@@ -139,7 +125,7 @@ func (c *call) heading(mark, outcome text.Line, width int) text.Line {
 	if cut {
 		title += " …"
 	}
-	row := text.Join(mark, text.S(text.Bold, cmp.Or(plainNames[c.Tool], c.Tool)), text.S(text.Plain, strings.TrimRight(" "+title, " ")))
+	row := text.Join(mark, text.S(text.Bold, cmp.Or(c.Label, c.Tool)), text.S(text.Plain, strings.TrimRight(" "+title, " ")))
 	if len(outcome) > 0 {
 		outcome = text.Join(text.S(text.Muted, " · "), outcome)
 	}
@@ -204,7 +190,7 @@ func (r *result) draw(width int, full bool) []text.Line {
 		if rows = append(rows, body[:min(len(body), outputRows)]...); len(body) > outputRows {
 			rows = append(rows, more("more", width))
 		}
-	case plainNames[r.Tool] != "" && !strings.HasSuffix(rows[0].String(), r.summary): // the user's own answer is never cut
+	case r.Label != "" && !strings.HasSuffix(rows[0].String(), r.summary): // the user's own answer is never cut
 		rows = append([]text.Line{r.heading(mark, nil, width)}, text.Paragraphs(margin, text.Muted, r.summary, width)...)
 	case r.Action == "run":
 		rows = append(rows, r.lastLines(width)...)

@@ -18,7 +18,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"lathe/internal/protocol"
+	"lathe/internal/llm"
 	"lathe/internal/sys/picture"
 	"lathe/internal/sys/textfile"
 )
@@ -108,6 +108,6 @@ func (m *model) attach(image picture.Picture, err error) {
 		m.report(fmt.Errorf("no image was attached: %w", err))
 		return
 	}
-	m.draft.Attach(protocol.Block{Kind: "image", MediaType: image.MediaType, Data: image.Data})
+	m.draft.Attach(llm.Block{Kind: "image", MediaType: image.MediaType, Data: image.Data})
 	m.say("Attached "+image.String(), "")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/ui/terminal/markdown"
 	"lathe/internal/ui/terminal/text"
@@ -39,12 +40,13 @@ type feed struct {
 
 // block is the part of a reply that is streaming.
 type block struct {
-	kind, tool string
-	began      time.Time
-	text       strings.Builder
-	markdown   markdown.Stream
-	shown      bool
-	arguments  arguments
+	kind      llm.Kind
+	tool      string
+	began     time.Time
+	text      strings.Builder
+	markdown  markdown.Stream
+	shown     bool
+	arguments arguments
 }
 
 func (f *feed) show(event protocol.Event, now time.Time) {
@@ -103,22 +105,23 @@ func (f *feed) open(e protocol.Opened, now time.Time) {
 	// Only a switch of conversation comes after a prompt.
 	if slices.ContainsFunc(f.entries, func(e entry) bool { return e.fromUser }) {
 		f.entries, f.size, f.dropped = nil, 0, false
-		f.add(note(text.S(text.Muted, "── "), text.Muted, map[bool]string{true: "New conversation", false: "Resumed"}[len(e.History) == 0]))
+		heading := "Resumed"
+		if len(e.History) == 0 {
+			heading = "New conversation"
+		}
+		f.add(note(text.S(text.Muted, "── "), text.Muted, heading))
 	}
 	for _, past := range e.History {
 		f.show(past, now)
-		if started, ok := past.(protocol.CallStarted); ok {
-			f.call(started.ID).past = started.Input
-		}
 	}
 }
 
 func (f *feed) grow(e protocol.Delta, now time.Time) {
 	switch b := f.block; {
-	case e.Phase == protocol.BlockBegins:
+	case e.Phase == llm.BlockBegins:
 		f.endBlock(now)
 		f.block, f.streamed = &block{kind: e.Block.Kind, tool: e.Block.Name, began: now}, true
-	case e.Phase != protocol.BlockGrows || b == nil:
+	case e.Phase != llm.BlockGrows || b == nil:
 		f.endBlock(now)
 	case b.kind == "call":
 		b.arguments.write(e.Text)
@@ -180,7 +183,7 @@ func (f *feed) replied(e protocol.Replied, now time.Time) {
 func (f *feed) settle(now time.Time) {
 	f.endBlock(now)
 	f.streamed, f.retryAt = false, time.Time{}
-	f.calls = slices.DeleteFunc(f.calls, func(c *call) bool { return c.Parent == "" })
+	f.calls = nil
 }
 
 // add shows an entry, and keeps it.

@@ -35,7 +35,7 @@ type model struct {
 	Options
 	ctx     context.Context
 	session protocol.Session
-	inbox   *inbox
+	events  <-chan protocol.Event
 	screen  *screen.Screen
 	tty     *screen.TTY
 	profile colorprofile.Profile
@@ -74,13 +74,13 @@ type wakeMsg struct{}
 // doneMsg brings the result of background work into the loop.
 type doneMsg func()
 
-func newModel(ctx context.Context, session protocol.Session, events *inbox, s *screen.Screen, tty *screen.TTY, o Options) *model {
+func newModel(ctx context.Context, session protocol.Session, events <-chan protocol.Event, s *screen.Screen, tty *screen.TTY, o Options) *model {
 	if o.Forgets {
 		o.History = ""
 	}
 	status := session.Status()
 	return &model{
-		Options: o, ctx: ctx, session: session, inbox: events, screen: s, tty: tty,
+		Options: o, ctx: ctx, session: session, events: events, screen: s, tty: tty,
 		status: status, feed: feed{root: status.Root, width: s.Width}, history: history{path: o.History},
 	}
 }
@@ -92,7 +92,7 @@ func (m *model) Init() tea.Cmd {
 			m.send(protocol.Prompt{Text: m.Prompt})
 		}
 	}))
-	return tea.Batch(cmd, m.inbox.next)
+	return tea.Batch(cmd, m.nextEvents)
 }
 
 // View implements tea.Model. It is empty because Update draws.
@@ -109,7 +109,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.handle(event)
 		}
 		gap = frameTime
-		m.start(m.inbox.next)
+		m.start(m.nextEvents)
 	case tea.KeyPressMsg:
 		if m.now.Sub(m.pressed) > burstTime {
 			gap = 0
@@ -225,7 +225,7 @@ func (m *model) shrink() {
 	}
 }
 
-// submit reports whether the engine took it, and shows why if not.
+// submit reports whether the session took it, and shows why if not.
 func (m *model) submit(s protocol.Submission) bool {
 	err := m.session.Submit(s)
 	m.report(err)

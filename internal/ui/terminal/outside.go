@@ -67,25 +67,32 @@ func runEditor(path string) error {
 	return nil
 }
 
-func (m *model) editDraft() {
-	message, _ := m.draft.Message()
+// editText has the user change a text in their editor, in a temporary file whose name fits the pattern.
+func (m *model) editText(pattern, text string, then func(edited string, err error)) {
 	m.away(func() error {
-		file, err := os.CreateTemp("", "lathe-prompt-*.md")
+		file, err := os.CreateTemp("", pattern)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = os.Remove(file.Name()) }()
-		_, err = file.WriteString(message)
-		if err = errors.Join(err, file.Close()); err == nil {
-			err = runEditor(file.Name())
+		_, err = file.WriteString(text)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
 		}
-		if err == nil {
-			message, err = textfile.ReadText(file.Name())
+		if err := runEditor(file.Name()); err != nil {
+			return err
 		}
+		text, err = textfile.ReadText(file.Name())
 		return err
-	}, func(err error) {
-		if m.report(err); err == nil {
-			m.draft.Set(strings.TrimRight(strings.ReplaceAll(message, "\r\n", "\n"), "\n"))
+	}, func(err error) { then(text, err) })
+}
+
+func (m *model) editDraft() {
+	message, _ := m.draft.Message()
+	m.editText("lathe-prompt-*.md", message, func(edited string, err error) {
+		m.report(err)
+		if err == nil {
+			m.draft.Set(strings.TrimRight(strings.ReplaceAll(edited, "\r\n", "\n"), "\n"))
 		}
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 
 	tea "charm.land/bubbletea/v2"
@@ -37,9 +36,8 @@ type Options struct {
 
 // Run talks with the user until they leave or ctx ends, and then closes the session.
 func Run(ctx context.Context, session protocol.Session, o Options) error {
-	events := receive(session.Events())
 	err := run(ctx, func(s *screen.Screen, tty *screen.TTY) *model {
-		m := newModel(ctx, session, events, s, tty, o)
+		m := newModel(ctx, session, session.Events(), s, tty, o)
 		m.feed.add(banner(o.Version, m.status.Root))
 		return m
 	})
@@ -102,44 +100,16 @@ func paletteFor(profile colorprofile.Profile, known, dark bool) *text.Palette {
 	return text.Dark
 }
 
-// inbox reads events without pause, so that the engine goes on while the user is in their editor.
-type inbox struct {
-	mu     sync.Mutex
-	events []protocol.Event
-	ready  chan struct{}
-}
-
-func receive(events <-chan protocol.Event) *inbox {
-	in := &inbox{ready: make(chan struct{}, 1)}
-	go func() {
-		defer close(in.ready)
-		for event := range events {
-			in.mu.Lock()
-			in.events = append(in.events, event)
-			in.mu.Unlock()
-			select {
-			case in.ready <- struct{}{}:
-			default:
-			}
-		}
-	}()
-	return in
-}
-
-// next waits for a batch, which is small so that a key never queues behind much.
-func (in *inbox) next() tea.Msg {
+// nextEvents waits for a batch, which is small so that a key never queues behind much.
+func (m *model) nextEvents() tea.Msg {
 	const most = 64
-	for {
-		in.mu.Lock()
-		batch := make([]protocol.Event, min(len(in.events), most))
-		clear(in.events[:copy(batch, in.events)])
-		in.events = in.events[len(batch):]
-		in.mu.Unlock()
-		if len(batch) > 0 {
-			return batch
-		}
-		if _, open := <-in.ready; !open {
-			return tea.QuitMsg{}
-		}
+	first, open := <-m.events
+	if !open {
+		return tea.QuitMsg{}
 	}
+	batch := []protocol.Event{first}
+	for len(batch) < most && len(m.events) > 0 {
+		batch = append(batch, <-m.events)
+	}
+	return batch
 }

@@ -12,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"pgregory.net/rapid"
 
+	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
@@ -35,8 +36,8 @@ func TestASubAgentShowsUnderItsCall(t *testing.T) {
 	f, now := feed{width: 60, root: "/p"}, time.Now()
 	for _, event := range []protocol.Event{
 		protocol.CallStarted{ID: "a", Tool: "Agent", Title: "find the bug"},
-		protocol.Delta{Parent: "a", Phase: protocol.BlockBegins, Block: protocol.Block{Kind: "text"}},
-		protocol.Delta{Parent: "a", Phase: protocol.BlockGrows, Text: "aside\n"},
+		protocol.Delta{Parent: "a", Phase: llm.BlockBegins, Block: llm.Block{Kind: "text"}},
+		protocol.Delta{Parent: "a", Phase: llm.BlockGrows, Text: "aside\n"},
 		protocol.CallStarted{Parent: "a", ID: "b", Tool: "Read", Title: "x.go"},
 		protocol.CallEnded{Parent: "a", ID: "b"},
 		protocol.CallStarted{Parent: "a", ID: "c", Tool: "Edit", Title: "x.go"},
@@ -67,7 +68,7 @@ func TestAnyKeysOnAnyScreen(t *testing.T) {
 		protocol.TurnStarted{}, protocol.TurnEnded{Outcome: protocol.Failed, Error: long}, protocol.Said{Text: long},
 		protocol.StatusChanged{Status: protocol.Status{Model: long, Line: long}},
 		protocol.CallStarted{ID: "c", Title: long, Action: "run"}, protocol.CallEnded{ID: "c", Text: long, IsError: true},
-		protocol.Delta{Phase: protocol.BlockBegins, Block: protocol.Block{Kind: "text"}}, protocol.Delta{Phase: protocol.BlockGrows, Text: long},
+		protocol.Delta{Phase: llm.BlockBegins, Block: llm.Block{Kind: "text"}}, protocol.Delta{Phase: llm.BlockGrows, Text: long},
 		protocol.TodosChanged{Todos: []protocol.Todo{{Content: long}}}, protocol.Withdrawn{ID: "q"},
 		protocol.Asked{ID: "q", Permission: &protocol.Permission{Title: long, Warning: long, Changes: []protocol.Change{{New: long}}}},
 		protocol.Asked{ID: "q", Choice: &protocol.Choice{Search: true, Multiple: true, Options: []protocol.Option{{Label: long, Detail: long}}}},

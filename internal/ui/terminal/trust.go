@@ -28,7 +28,7 @@ func AskTrust(ctx context.Context, root string, files []config.Active) (answer T
 	events := make(chan protocol.Event)
 	defer close(events)
 	err = run(ctx, func(s *screen.Screen, tty *screen.TTY) *model {
-		m := newModel(ctx, noSession{}, receive(events), s, tty, Options{})
+		m := newModel(ctx, noSession{}, events, s, tty, Options{})
 		m.feed.add(warning(short(root, "") + " has settings that can run programs or change what lathe may do."))
 		for _, file := range files {
 			m.feed.print(append(text.Paragraphs(margin, text.Bold, fmt.Sprintf("%s (%s)", text.Clean(file.Path), file.What), s.Width),
@@ -50,7 +50,7 @@ func AskTrust(ctx context.Context, root string, files []config.Active) (answer T
 	return answer, err
 }
 
-// noSession stands where the engine will be, once it is known what it may load.
+// noSession stands where the session will be, once it is known what it may load.
 type noSession struct{ protocol.Session }
 
 func (noSession) Submit(protocol.Submission) error { return nil }

@@ -141,8 +141,7 @@ func (s *Set) addFolder(dir, scope string) {
 	}
 	s.visited[dir] = true
 	// A project's files may reach as far as its repository, and no further.
-	folders := s.Config().Dirs.Folders()
-	boundary := folders[len(folders)-1]
+	boundary := s.Config().Dirs.Top()
 	if tool.Within(boundary, dir) {
 		boundary = dir
 	}

@@ -22,7 +22,7 @@ func MemoryFile(dirs config.Dirs) string {
 
 // Memory tells the model where its notes are and what they say, along with any
 // that Claude Code has kept. It is empty if the user has turned memory off.
-func Memory(cfg *config.Config, mask func(string) string) string {
+func Memory(cfg *config.Config) string {
 	enabled := true
 	if _, _ = cfg.Get("autoMemoryEnabled", &enabled); !enabled {
 		return ""
@@ -30,17 +30,16 @@ func Memory(cfg *config.Config, mask func(string) string) string {
 	own := MemoryFile(cfg.Dirs)
 	text := fmt.Sprintf("Your memory of this project is %s. Add a short line there for a convention, decision or correction that later conversations will need.", own)
 	if notes := start(own); notes != "" {
-		text += " It says:\n" + mask(notes)
+		text += " It says:\n" + notes
 	}
-	folders := cfg.Dirs.Folders()
 	slug := strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
 			return r
 		}
 		return '-'
-	}, folders[len(folders)-1])
+	}, cfg.Dirs.Top())
 	if notes := start(filepath.Join(cfg.Dirs.Claude, "projects", slug, "memory", "MEMORY.md")); notes != "" {
-		text += "\n\nOlder notes, which you cannot change:\n" + mask(notes)
+		text += "\n\nOlder notes, which you cannot change:\n" + notes
 	}
 	return text
 }

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"lathe/internal/protocol"
+	"lathe/internal/llm"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )
@@ -32,7 +32,7 @@ type state struct {
 // fold stands in the text as its label.
 type fold struct {
 	label, text string
-	image       *protocol.Block
+	image       *llm.Block
 }
 
 // A paste past either limit is folded.
@@ -50,7 +50,7 @@ func (e *Editor) Text() string { return e.text }
 func (e *Editor) Before() string { return e.text[:e.caret] }
 
 // Message gives the draft with every paste unfolded, and its images.
-func (e *Editor) Message() (message string, images []protocol.Block) {
+func (e *Editor) Message() (message string, images []llm.Block) {
 	var pairs []string
 	for _, f := range e.folds {
 		if f.image == nil {
@@ -102,7 +102,7 @@ func (e *Editor) fold(s string) (label string) {
 }
 
 // Attach inserts an image.
-func (e *Editor) Attach(image protocol.Block) {
+func (e *Editor) Attach(image llm.Block) {
 	label := fmt.Sprintf("[Image #%d]", len(e.folds)+1)
 	e.folds = append(e.folds, fold{label: label, image: &image})
 	e.replace(e.caret, e.caret, label+" ")

@@ -1,0 +1,86 @@
+package app
+
+import (
+	"lathe/internal/agent"
+	"lathe/internal/command"
+	"lathe/internal/conversation"
+	"lathe/internal/feature/bash"
+	"lathe/internal/feature/briefing"
+	"lathe/internal/feature/codeindex"
+	"lathe/internal/feature/files"
+	"lathe/internal/feature/mentions"
+	"lathe/internal/feature/plan"
+	"lathe/internal/feature/question"
+	"lathe/internal/feature/skills"
+	"lathe/internal/feature/structured"
+	"lathe/internal/feature/title"
+	"lathe/internal/feature/web"
+	"lathe/internal/protocol"
+	"lathe/internal/tool"
+	"lathe/internal/tool/file"
+	"lathe/internal/tool/recall"
+	"lathe/internal/tool/search"
+	"lathe/internal/tool/todo"
+)
+
+// features is all that an agent can do. The order is that of the tools and the
+// facts in a request, of the commands in a menu, and of the calls at each point of a turn.
+func (app *App) features() ([]agent.Feature, error) {
+	spec := app.spec
+	mention := mentions.Reader{Elsewhere: app.hub.Mention}
+	features := []agent.Feature{
+		command.Feature(command.Options{Session: app.Session, Store: app.Store, Models: app.Models.Choices, Environ: app.supervisor.Environ}),
+		briefing.Project(app.supervisor.Environ),
+		files.Feature(codeindex.Parse, app.shareBuffers),
+		bash.Feature(app.supervisor, app.hooks.Exported),
+		tools(func(a *agent.Agent) []*tool.Tool { return search.Tools(a.Workspace()) }),
+		tools(logTools),
+		mention.Feature,
+		app.Index.Feature,
+		web.Feature,
+		plan.Feature(spec.Mode),
+		question.Feature,
+		briefing.Instructions(spec.NoInstructions),
+		app.team.Feature,
+	}
+	if spec.Schema != "" {
+		answer, err := structured.Feature(spec.Schema)
+		if err != nil {
+			return nil, err
+		}
+		features = append(features, answer)
+	}
+	features = append(features,
+		app.hooks.Feature,
+		app.hub.Feature(app.refreshServers()),
+		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, Fork: app.team.Fork}),
+		briefing.Closing(spec.AppendPrompt),
+	)
+	if spec.FrontEnd.Dialogs {
+		features = append(features, title.Feature, app.hooks.StatusLine)
+	}
+	return append(features, spec.Features...), nil
+}
+
+// tools is a feature that has nothing else.
+func tools(equip func(*agent.Agent) []*tool.Tool) agent.Feature {
+	return func(a *agent.Agent) agent.Parts { return agent.Parts{Tools: equip(a)} }
+}
+
+// logTools gives the tools with which an agent keeps and consults its own log.
+func logTools(a *agent.Agent) []*tool.Tool {
+	save := func(todos []protocol.Todo) {
+		a.Log.Append(conversation.Record{Todos: &todos})
+		if a.IsMain() {
+			a.Emit(protocol.TodosChanged{Todos: todos})
+		}
+	}
+	return []*tool.Tool{todo.Tool(save), recall.Tool(a.Log.Path(), a.PageBytes)}
+}
+
+// shareBuffers lets the file tools see an editor's unsaved text. A private copy has none.
+func (app *App) shareBuffers(ws *tool.Workspace, f *file.Files) {
+	if buffers := app.spec.Buffers; buffers != nil && ws.Copy == "" {
+		f.Buffer, f.Saved = buffers.Read, buffers.Saved
+	}
+}

@@ -1,0 +1,114 @@
+// Package bash gives each agent a shell, and runs the command lines that the user types.
+package bash
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"lathe/internal/agent"
+	"lathe/internal/conversation"
+	"lathe/internal/llm"
+	"lathe/internal/protocol"
+	"lathe/internal/sys/proc"
+	"lathe/internal/tool"
+	"lathe/internal/tool/shell"
+)
+
+// Feature gives the tools. Env gives more variables for each command.
+func Feature(supervisor *proc.Supervisor, env func() []string) agent.Feature {
+	return func(a *agent.Agent) agent.Parts {
+		s := shell.New(a.Workspace(), supervisor, shell.Options{
+			DefaultTimeout: milliseconds(a.Settings.Getenv("BASH_DEFAULT_TIMEOUT_MS")),
+			MaxTimeout:     milliseconds(a.Settings.Getenv("BASH_MAX_TIMEOUT_MS")),
+		})
+		s.Env, s.OnEnd = env, a.Session.StatusChanged
+		b := &bash{agent: a, shell: s, tools: s.Tools()}
+		return agent.Parts{
+			Tools: b.tools, Facts: b.facts, Status: b.status, Handle: b.handle, BeforeStep: b.beforeStep,
+			Close: func(string) { s.Close() },
+		}
+	}
+}
+
+type bash struct {
+	agent *agent.Agent
+	shell *shell.Shell
+	tools []*tool.Tool
+}
+
+func milliseconds(value string) time.Duration {
+	n, _ := strconv.Atoi(value)
+	return time.Duration(max(n, 0)) * time.Millisecond
+}
+
+const folderKey = "the working folder"
+
+// facts names the working folder once it has changed. A summary may lose a cd,
+// and a resumed conversation starts in the root again.
+func (b *bash) facts(int) []conversation.Fact {
+	dir := b.shell.Dir()
+	told := slices.ContainsFunc(b.agent.Log.State().Facts, func(f conversation.Fact) bool { return f.Key == folderKey })
+	if dir == b.agent.Workspace().Root && !told {
+		return nil
+	}
+	return []conversation.Fact{{Key: folderKey, Text: "Commands run in " + dir + "."}}
+}
+
+func (b *bash) status(status *protocol.Status) {
+	for _, job := range b.shell.Jobs() {
+		if job.Running {
+			status.Jobs++
+			status.Running = append(status.Running, protocol.Option{Value: job.ID, Detail: job.Command})
+		}
+	}
+}
+
+func (b *bash) beforeStep(context.Context, *agent.Turn) error {
+	if ended := b.shell.Finished(); len(ended) > 0 {
+		b.agent.Window.Remind(strings.Join(ended, "\n"))
+	}
+	return nil
+}
+
+func (b *bash) handle(ctx context.Context, submission protocol.Submission) (handled bool, err error) {
+	switch s := submission.(type) {
+	case protocol.Prompt:
+		return true, b.runTyped(ctx, s.Text)
+	case protocol.Background:
+		if !b.shell.Background() {
+			return true, errors.New("no command is running")
+		}
+		return true, nil
+	default:
+		return false, nil
+	}
+}
+
+// runTyped runs the user's own command line, which needs nobody's approval.
+func (b *bash) runTyped(ctx context.Context, line string) error {
+	a, bashTool := b.agent, b.tools[0]
+	block := llm.Block{ID: llm.NewCallID(), Name: bashTool.Name, Input: llm.JSON(map[string]string{"command": line})}
+	call, err := bashTool.Prepare(block.Input)
+	if err != nil {
+		return err
+	}
+	a.Emit(agent.Started(block, bashTool))
+	result, err := call.Run(ctx, tool.Grant{
+		ID:       block.ID,
+		Progress: func(tail string) { a.Emit(protocol.CallProgress{ID: block.ID, Tail: tail}) },
+		Hidden:   func(string) bool { return false },
+		Wrap:     func(argv []string, _ string) []string { return argv },
+	})
+	if err != nil {
+		result = tool.Failure("%v", err)
+	}
+	a.Emit(agent.Ended(block.ID, result))
+	a.Window.Sync()
+	a.Window.Remind(fmt.Sprintf("The user ran this command:\n%s\nIts output:\n%s", line, result.Text))
+	return nil
+}

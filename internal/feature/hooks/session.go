@@ -1,0 +1,103 @@
+package hooks
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lathe/internal/agent"
+	"lathe/internal/extend/hook"
+	"lathe/internal/sys/proc"
+	"lathe/internal/sys/textfile"
+)
+
+// onBegin fires SessionStart. After a summary it is part of the turn, and may
+// put back what that took away. Otherwise it runs in the background, and the next message waits for it.
+func (x *agentHooks) onBegin(ctx context.Context, why agent.Beginning) {
+	if why == agent.Rewound || !x.Runner.Has(hook.SessionStart, x.scoped()) {
+		return
+	}
+	if why != agent.Compacted {
+		starting := make(chan hook.Outcome, 1)
+		x.starting = starting
+		x.agent.Background(func(ctx context.Context) { starting <- x.startSession(ctx, why) })
+		return
+	}
+	outcome := x.startSession(ctx, why)
+	if outcome.Context != "" {
+		x.agent.Window.Remind(outcome.Context)
+	}
+	if err := halt(outcome); err != nil {
+		x.agent.Turn().Stop(err)
+	}
+}
+
+// awaitStart waits for the SessionStart hooks, if they are still running.
+func (x *agentHooks) awaitStart(ctx context.Context) error {
+	if x.starting == nil {
+		return nil
+	}
+	select {
+	case outcome := <-x.starting:
+		x.starting, x.greeting = nil, outcome.Context
+		return halt(outcome)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (x *agentHooks) startSession(ctx context.Context, why agent.Beginning) hook.Outcome {
+	exports := filepath.Join(x.agent.Workspace().Spill, "exports.sh")
+	if err := textfile.Write(exports, nil, 0o600); err != nil {
+		x.agent.Warn("CLAUDE_ENV_FILE: " + err.Error())
+	}
+	defer func() { _ = os.Remove(exports) }()
+	event := hook.Event{Name: hook.SessionStart, Subjects: []string{string(why)}, Env: []string{"CLAUDE_ENV_FILE=" + exports}}
+	outcome := x.fire(ctx, event, func() fields {
+		input := fields{"source": why, "model": ""}
+		if choice := x.agent.Session.Choice(); choice.Err == nil {
+			input["model"] = choice.Client.Model.ID
+		}
+		return input
+	})
+	if outcome.Context != "" {
+		outcome.Context = "The user's SessionStart hook says:\n" + outcome.Context
+	}
+	if info, err := os.Stat(exports); err == nil && info.Size() > 0 && ctx.Err() == nil {
+		x.applyExports(ctx, exports)
+	}
+	return outcome
+}
+
+// applyExports runs the script that hooks wrote, and keeps the variables that it changed.
+func (x *agentHooks) applyExports(ctx context.Context, script string) {
+	command := proc.Command{Argv: []string{"bash", "-c", `. "$0" >&2; exec env -0`, script}, Dir: x.agent.Workspace().Root}
+	out, err := x.Supervisor.Run(ctx, command, 30*time.Second)
+	if err != nil || out.Code != 0 {
+		x.agent.Warn(fmt.Sprintf("What a hook wrote to CLAUDE_ENV_FILE could not be applied: %v %s", err, out.Stderr))
+		return
+	}
+	before := x.Supervisor.Environ()
+	changed := slices.DeleteFunc(strings.Split(string(out.Stdout), "\x00"), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"", "_", "PWD", "OLDPWD", "SHLVL"}, name) || slices.Contains(before, entry)
+	})
+	x.exports.Store(new(slices.Concat(x.Exported(), changed)))
+}
+
+// Exported is the variables that SessionStart hooks have set for commands.
+func (h *Hooks) Exported() []string {
+	if env := h.exports.Load(); env != nil {
+		return slices.Clip(*env)
+	}
+	return nil
+}
+
+func (x *agentHooks) endSession(why string) {
+	x.stopIdling()
+	x.fire(context.Background(), hook.Event{Name: hook.SessionEnd, Subjects: []string{why}}, func() fields { return fields{"reason": why} })
+}

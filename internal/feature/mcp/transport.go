@@ -1,0 +1,192 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"lathe/internal/sys/network"
+	"lathe/internal/sys/proc"
+	"lathe/internal/sys/textfile"
+)
+
+// mostMessage bounds one message from a server.
+const mostMessage = 64 << 20
+
+// link is one way to a server, and the session on it.
+type link struct {
+	transport sdk.Transport
+	session   *sdk.ClientSession
+	// release frees what the transport stands on.
+	release func()
+	// process is set for a server that lathe started, and drained is closed at the end of its stdout.
+	process *proc.Process
+	drained chan struct{}
+	// output is what it wrote besides messages.
+	output tail
+}
+
+func (l *link) close() {
+	if l.release != nil {
+		l.release()
+	}
+	if l.session != nil {
+		_ = l.session.Close() // it is of no more use either way
+	}
+}
+
+// cause puts how the server ended in place of an error that says only that it hung up.
+func (l *link) cause(err error) error {
+	hungUp := errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, sdk.ErrConnectionClosed)
+	if l.process == nil || !hungUp {
+		return err
+	}
+	patience := time.After(time.Second)
+	for _, ended := range []<-chan struct{}{l.process.Exited(), l.drained} {
+		select {
+		case <-ended:
+		case <-patience:
+			return err
+		}
+	}
+	return fmt.Errorf("it ended with %s", l.process.Wait())
+}
+
+// explain adds the server's last words to an error.
+func (l *link) explain(err error) error {
+	if last := l.output.String(); last != "" {
+		return fmt.Errorf("%w; it last wrote: %s", err, last)
+	}
+	return err
+}
+
+func (s *server) open(signIn bool) (*link, error) {
+	switch {
+	case s.Transport != nil:
+		return &link{transport: s.Transport}, nil
+	case s.Type == "" || s.Type == "stdio":
+		return s.spawn()
+	default:
+		return s.dial(signIn)
+	}
+}
+
+func (s *server) expand(text string) string {
+	return expand(text, func(name string) (string, bool) {
+		value, source := s.hub.Settings.Config().Lookup(name)
+		switch {
+		case name == "CLAUDE_PROJECT_DIR":
+			return s.hub.Settings.Config().Dirs.Root, true
+		case s.URL != "" && slices.Contains(s.hub.Keys(), strings.TrimSpace(value)):
+			return "", true
+		}
+		return value, source != ""
+	})
+}
+
+func (s *server) spawn() (*link, error) {
+	l, root := &link{}, s.hub.Settings.Config().Dirs.Root
+	command := proc.Command{Dir: root, Env: []string{"CLAUDE_PROJECT_DIR=" + root}, Stderr: &l.output}
+	for _, word := range append([]string{s.Command}, s.Args...) {
+		command.Argv = append(command.Argv, s.expand(word))
+	}
+	for name, value := range s.Env {
+		command.Env = append(command.Env, name+"="+s.expand(string(value)))
+	}
+	process, stdin, stdout, err := s.hub.Supervisor.StartPiped(command)
+	if err != nil {
+		return nil, err
+	}
+	l.process, l.drained = process, make(chan struct{})
+	input := newQueuedWriter(stdin)
+	l.transport = &sdk.IOTransport{Reader: l.messagesIn(stdout), Writer: input, MaxLineLength: mostMessage}
+	l.release = func() {
+		_, _ = input.Close(), stdout.Close()
+		process.Stop()
+	}
+	return l, nil
+}
+
+// messagesIn sets aside the lines that are not messages, since many servers log to stdout.
+func (l *link) messagesIn(stdout io.Reader) io.ReadCloser {
+	out, in := io.Pipe()
+	go func() {
+		defer close(l.drained)
+		lines := bufio.NewScanner(stdout)
+		lines.Buffer(nil, mostMessage)
+		for lines.Scan() {
+			line := append(slices.Clip(lines.Bytes()), '\n')
+			if !bytes.Contains(line, []byte(`"jsonrpc"`)) || !json.Valid(line) {
+				_, _ = l.output.Write(line) // it cannot fail
+			} else if _, err := in.Write(line); err != nil {
+				return
+			}
+		}
+		in.CloseWithError(lines.Err())
+	}()
+	return out
+}
+
+func (s *server) dial(signIn bool) (*link, error) {
+	transport, err := network.Transport(s.hub.Settings.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	address, headers := s.expand(s.URL), http.Header{}
+	for name, value := range s.Headers {
+		headers.Set(name, s.expand(value))
+	}
+	client := &http.Client{Transport: withHeaders{transport, headers}, CheckRedirect: network.SameHost}
+	if s.Type == "sse" {
+		return &link{transport: &sdk.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: mostMessage}}, nil
+	}
+	streamable := &sdk.StreamableClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: mostMessage}
+	if headers.Get("Authorization") == "" {
+		// The entry's headers are for the server, not for whoever it names to sign in with.
+		streamable.OAuthHandler = newAuthorizer(s, address, &http.Client{Transport: transport, Timeout: s.hub.startTimeout()}, signIn)
+	}
+	return &link{transport: streamable}, nil
+}
+
+type withHeaders struct {
+	http.RoundTripper
+	headers http.Header
+}
+
+func (t withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	for name, values := range t.headers {
+		r.Header[name] = values
+	}
+	return t.RoundTripper.RoundTrip(r)
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	text string
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = textfile.Tail(t.text+string(p), 600)
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.Join(strings.Fields(textfile.Printable(t.text)), " ")
+}
