@@ -131,7 +131,7 @@ func scip(home scratch.Home, dir string, t truth) {
 // endsPath reports whether some path goes through no further module after this one.
 func endsPath(o occurrence, after string, modules map[occurrence]bool) bool {
 	if !strings.HasPrefix(after, "::") {
-		return true
+		return !strings.HasPrefix(after, ")") // pub(crate) is no path
 	}
 	depth, previous := 0, ""
 	for _, span := range regexp.MustCompile(`\w+|\S`).FindAllStringIndex(after, -1)[2:] {

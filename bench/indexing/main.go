@@ -8,7 +8,9 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -17,12 +19,14 @@ import (
 )
 
 var (
-	lathe  = flag.String("lathe", "lathe", "the binary")
-	zoekt  = flag.String("zoekt", "", "zoekt-index, to run beside it")
-	builds = flag.Int("builds", 3, "how many cold builds")
-	runs   = flag.Int("runs", 21, "how many of each query")
-	word   = flag.String("word", "ParseDuration", "a name to search for; a common one inflates the peak memory shown for later runs")
-	phrase = flag.String("phrase", "how is a request cancelled when the connection closes", "a phrase to search for")
+	lathe       = flag.String("lathe", "lathe", "the binary")
+	zoekt       = flag.String("zoekt", "", "zoekt-index, to run beside it")
+	builds      = flag.Int("builds", 3, "how many cold builds")
+	runs        = flag.Int("runs", 21, "how many of each query")
+	word        = flag.String("word", "ParseDuration", "a name to search for; a common one inflates the peak memory shown for later runs")
+	coldQueries = flag.Int("cold", 0, "instead, put so many queries to a process with no index")
+	seed        = flag.Uint64("seed", 1, "of those queries")
+	phrase      = flag.String("phrase", "how is a request cancelled when the connection closes", "a phrase to search for")
 )
 
 type contender struct {
@@ -49,7 +53,11 @@ func main() {
 	flag.Parse()
 	for _, dir := range flag.Args() {
 		fmt.Println(dir)
-		measure(dir)
+		if *coldQueries > 0 {
+			measureCold(dir)
+		} else {
+			measure(dir)
+		}
 	}
 }
 
@@ -77,26 +85,47 @@ func measure(dir string) {
 
 	race(*runs, command("lathe search WORD", *lathe, "search", *word), command("lathe search PHRASE", *lathe, "search", *phrase),
 		command("rg WORD", "rg", "-n", *word, "."), command("lathe --version", *lathe, "--version"))
+	race(max(*runs/3, 1), command("lathe map", *lathe, "map"), command("lathe deps --cycles", *lathe, "deps", "--cycles"),
+		command("lathe analyze", *lathe, "analyze", "--dry-run", *phrase), command("rg WORD", "rg", "-n", *word, "."))
 	overMCP(home, dir)
 }
 
 // overMCP times a warm search from the client's side.
 func overMCP(home scratch.Home, dir string) {
+	server := connect(home, dir)
+	defer server.close()
+	race(*runs, contender{"search over MCP", func() scratch.Result { return server.search(*phrase) }})
+}
+
+// client talks to a running `lathe mcp serve`.
+type client struct {
+	server *exec.Cmd
+	in     io.WriteCloser
+	out    *bufio.Reader
+	calls  int
+}
+
+func connect(home scratch.Home, dir string) *client {
 	server := home.Command(dir, *lathe, "mcp", "serve")
-	in, out := scratch.Must(server.StdinPipe()), bufio.NewReader(scratch.Must(server.StdoutPipe()))
+	c := &client{server: server, in: scratch.Must(server.StdinPipe()), out: bufio.NewReader(scratch.Must(server.StdoutPipe()))}
 	scratch.Check(server.Start())
-	call := func(message string) scratch.Result {
-		began := time.Now()
-		scratch.Must(fmt.Fprintln(in, message))
-		return scratch.Result{Stdout: scratch.Must(out.ReadBytes('\n')), Wall: time.Since(began)}
-	}
-	call(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"0"}}}`)
-	scratch.Must(fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`))
-	id := 0
-	race(*runs, contender{"search over MCP", func() scratch.Result {
-		id++
-		return call(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"search","arguments":{"query":%q}}}`, id, *phrase))
-	}})
-	scratch.Check(in.Close())
-	scratch.Check(server.Wait())
+	c.call("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"0"}}`)
+	scratch.Must(fmt.Fprintln(c.in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+	return c
+}
+
+func (c *client) call(method, params string) scratch.Result {
+	began := time.Now()
+	c.calls++
+	scratch.Must(fmt.Fprintf(c.in, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", c.calls, method, params))
+	return scratch.Result{Stdout: scratch.Must(c.out.ReadBytes('\n')), Wall: time.Since(began)}
+}
+
+func (c *client) search(query string) scratch.Result {
+	return c.call("tools/call", fmt.Sprintf(`{"name":"search","arguments":{"query":%s}}`, scratch.Must(json.Marshal(query))))
+}
+
+func (c *client) close() {
+	scratch.Check(c.in.Close())
+	scratch.Check(c.server.Wait())
 }

@@ -47,8 +47,8 @@ func (q *question) accountForSearch(a *Answer, found int) {
 		a.Unseen = pack.Unseen(q.snap.Unseen)
 	}
 	if words := term.Words(q.Query); len(words) != 1 {
-		if n := len(q.snap.Unindexed()); found == 0 && n > 0 {
-			a.Unseen += " Not searched: " + wording.Count(n, "minified, binary or very large file") + "."
+		if found == 0 && len(q.snap.Unindexed()) > 0 {
+			a.Unseen += " Not searched: " + wording.Count(len(q.snap.Unindexed()), "minified, binary or very large file") + "."
 		}
 	} else if stray := q.Stray(words[0]); len(stray) > 0 {
 		a.Unseen = pack.Doubts(stray, 120) + a.Unseen

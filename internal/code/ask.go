@@ -67,6 +67,10 @@ type question struct {
 	snap *index.Snapshot
 }
 
+func newQuestion(r Request, snap *index.Snapshot) *question {
+	return &question{r, graph.New(snap), snap}
+}
+
 // Ask answers from the project as it is now.
 func (p *Project) Ask(ctx context.Context, r Request) (a Answer, err error) {
 	answer, ok := map[Op]func(*question) (Answer, error){
@@ -82,13 +86,11 @@ func (p *Project) Ask(ctx context.Context, r Request) (a Answer, err error) {
 	case r.Tokens < 0 || r.Limit < 0 || r.Depth < 0:
 		return a, errors.New("a limit, depth or budget cannot be negative")
 	}
-	err = p.view(ctx, func(snap *index.Snapshot) (err error) {
-		a, err = answer(&question{r, graph.New(snap), snap})
-		if snap.Missing > 0 {
-			a.Partial = fmt.Sprintf("Partial answer: %d of %d files are indexed so far, and indexing goes on.", snap.Files, snap.Files+snap.Missing)
-			if err != nil {
-				a.Summary, err = "Nothing yet: "+err.Error(), nil
-			}
+	err = p.view(ctx, r, func(snap *index.Snapshot) (err error) {
+		a, err = answer(newQuestion(r, snap))
+		a.Partial = partial(snap, r)
+		if err != nil && snap.Missing > 0 {
+			a.Summary, err = "Nothing yet: "+err.Error(), nil
 		}
 		return err
 	})

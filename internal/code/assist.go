@@ -3,8 +3,6 @@ package code
 import (
 	"context"
 	"fmt"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -69,16 +67,6 @@ func (p *Project) hint(prompt string) string {
 	return textfile.Inert(page.String())
 }
 
-// Warm brings the index up to date in the background, and then gives back the memory that it took.
-func (p *Project) Warm() {
-	go func() {
-		if snap, err := p.current().Refresh(p.background); err == nil && snap.Parsed > 0 { // the next question meets any error again
-			runtime.GC() // the parsers' pooled arenas outlive one collection
-			debug.FreeOSMemory()
-		}
-	}()
-}
-
 // Name is a file, or a symbol in one.
 type Name struct {
 	Path   string
@@ -88,7 +76,7 @@ type Name struct {
 
 // Names lists the project's files and then the types and functions of its source, for completion.
 func (p *Project) Names(ctx context.Context) (names []Name, err error) {
-	err = p.view(ctx, func(snap *index.Snapshot) error {
+	err = p.view(ctx, Request{Op: Symbols}, func(snap *index.Snapshot) error {
 		var symbols []Name
 		ids, paths := snap.All()
 		names = names[:0]

@@ -3,7 +3,7 @@ package code
 import (
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	"lathe/internal/code/graph"
 	"lathe/internal/code/index"
@@ -153,7 +153,7 @@ func (q *question) listTests(tests []string) string {
 // cycles returns the cycles that go through any of the files, their edges, and those as text.
 func (q *question) cycles(files []*graph.File) (cycles [][]string, edges []graph.Edge, lines []string) {
 	cycles = [][]string{}
-	asked := map[*graph.File]bool{}
+	asked, ring, line := make(map[*graph.File]bool, len(files)), map[*graph.File]int{}, make([]byte, 0, 4<<10)
 	for _, f := range files {
 		asked[f] = true
 	}
@@ -162,19 +162,20 @@ func (q *question) cycles(files []*graph.File) (cycles [][]string, edges []graph
 			continue
 		}
 		var paths []string
-		inside := map[*graph.File]bool{}
 		for _, f := range group {
-			paths, inside[f] = append(paths, f.Path), true
+			paths, ring[f] = append(paths, f.Path), len(cycles)+1
 		}
 		cycles, lines = append(cycles, paths), append(lines, fmt.Sprintf("Cycle of %d files:\n", len(group)))
 		for _, f := range group {
-			var targets []string
+			line, separator := append(line[:0], "  "+f.Path...), " → "
 			for _, e := range q.Imports(f) {
-				if inside[e.To] {
-					edges, targets = append(edges, e), append(targets, fmt.Sprintf("%s (line %d)", e.To.Path, e.Line))
+				if ring[e.To] == len(cycles) {
+					line = append(append(line, separator...), e.To.Path...)
+					line = append(strconv.AppendInt(append(line, " (line "...), int64(e.Line), 10), ')')
+					edges, separator = append(edges, e), ", "
 				}
 			}
-			lines = append(lines, "  "+f.Path+" → "+strings.Join(targets, ", ")+"\n")
+			lines = append(lines, string(line)+"\n")
 		}
 	}
 	return cycles, edges, lines

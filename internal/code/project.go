@@ -3,14 +3,16 @@
 package code
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"lathe/internal/code/embed"
@@ -28,8 +30,8 @@ type Options struct {
 	Hidden func(abs string) bool
 	// Progress, if set, is called as files are indexed, from several goroutines.
 	Progress func(done, total int)
-	// Patience is how long a question waits for indexing before it is answered from what is there so
-	// far, while indexing goes on in the background. Zero waits for all of it.
+	// Patience, if set, is for a lasting process: while the index is cold, a question parses only what it
+	// needs and the build goes on in the background. One that needs every file waits this long for it.
 	Patience time.Duration
 }
 
@@ -40,11 +42,10 @@ type Project struct {
 	// Close stops any indexing in the background.
 	Close func()
 
-	overdue atomic.Bool // the build in progress has outlasted one caller already
-
-	mu    sync.Mutex
-	index *index.Index
-	model fs.FileInfo // of the model that index uses
+	mu      sync.Mutex
+	warming chan struct{} // closed when the build in the background ends; nil if there is none
+	index   *index.Index
+	model   fs.FileInfo // of the model that index uses
 }
 
 // Open touches nothing on disk, so it costs nothing at start-up.
@@ -69,6 +70,7 @@ func (p *Project) current() *index.Index {
 	info, _ := os.Stat(p.modelPath())
 	if p.index == nil || (info != nil || p.model != nil) && !os.SameFile(info, p.model) {
 		p.index, p.model = &index.Index{Root: p.Root, Dir: p.Cache, Encodings: p.Encodings, Hidden: p.Hidden, Progress: p.Progress}, info
+		context.AfterFunc(p.background, p.index.Close)
 		if info != nil {
 			p.index.Model, _ = embed.Open(p.modelPath()) // without one, search is lexical; Index says so
 		}
@@ -104,7 +106,7 @@ type Stats struct {
 // Index brings the whole index up to date, however long that takes.
 func (p *Project) Index(ctx context.Context) (Stats, error) {
 	ix := p.current()
-	snap, err := ix.Refresh(ctx)
+	snap, err := ix.Recheck(ctx)
 	if err == nil && !snap.Verify() {
 		snap, err = ix.Refresh(ctx)
 	}
@@ -120,50 +122,48 @@ func (p *Project) Index(ctx context.Context) (Stats, error) {
 	return stats, nil
 }
 
-// errBusy says that indexing outlasted the caller's patience.
-var errBusy = errors.New("still indexing")
+// Warm brings the index up to date in the background.
+func (p *Project) Warm() { p.warm() }
 
-func (p *Project) refresh(ctx context.Context) (*index.Snapshot, error) {
+// warm returns a channel that closes when the index is up to date. It then gives back the memory that
+// the build took.
+func (p *Project) warm() <-chan struct{} {
 	ix := p.current()
-	if p.Patience == 0 {
-		return ix.Refresh(ctx)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.warming != nil {
+		return p.warming
 	}
-	patience := p.Patience
-	if p.overdue.Load() {
-		patience /= 5
-	}
-	var snap *index.Snapshot
-	done := make(chan error, 1)
+	done := make(chan struct{})
+	p.warming = done
 	go func() {
-		var err error
-		snap, err = ix.Refresh(p.background)
-		p.overdue.Store(false)
-		done <- err
+		snap, err := ix.Refresh(p.background) // the next question meets any error again
+		p.mu.Lock()
+		p.warming = nil
+		p.mu.Unlock()
+		close(done)
+		if err == nil && snap.Parsed > 0 {
+			runtime.GC() // the parsers' pooled arenas outlive one collection
+			debug.FreeOSMemory()
+		}
 	}()
-	select {
-	case err := <-done:
-		return snap, err
-	case <-time.After(patience):
-		p.overdue.Store(true)
-		return nil, errBusy
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return done
 }
 
 // view runs answer on the project as it is now. If the index proves damaged, it repairs it and
 // runs answer again.
-func (p *Project) view(ctx context.Context, answer func(*index.Snapshot) error) error {
+func (p *Project) view(ctx context.Context, r Request, answer func(*index.Snapshot) error) error {
 	for range 8 {
-		snap, err := p.refresh(ctx)
-		if errors.Is(err, errBusy) {
-			snap, err = p.current().Peek(ctx)
-		}
+		snap, err := p.snapshot(ctx, r)
 		if err != nil {
 			return err
 		}
-		if err = answer(snap); !snap.Damaged() {
-			return err
+		err = answer(snap)
+		if snap.Sketches+snap.Missing > 0 {
+			p.Warm() // only now, so that it does not slow the answer
+		}
+		if !snap.Damaged() {
+			return cmp.Or(ctx.Err(), err)
 		}
 		snap.Verify() // find all the damage at once
 	}

@@ -177,26 +177,6 @@ func TestSeveralProcessesShareAnIndex(t *testing.T) {
 	group.Wait()
 }
 
-func TestAColdBuildGivesAPartialAnswer(t *testing.T) {
-	f := setUp(t, map[string]string{"a.py": "def early(): pass\n"})
-	if f.Hint(t.Context(), "fix early") != "" || len(f.segments()) > 0 {
-		t.Error("a hint touched a cold index")
-	}
-	f.search("early")
-	time.Sleep(50 * time.Millisecond)
-	f.search("early")
-	f.write("b.py", "def late(): pass\n")
-	release := make(chan struct{})
-	slow := Open(Options{Root: f.Root, Cache: f.Cache, Patience: 10 * time.Millisecond, Progress: func(int, int) { <-release }})
-	a := fixture{t, slow}.ask(Request{Op: Search, Query: "early late"})
-	close(release)
-	if !strings.Contains(a.String(), "Partial answer: 1 of 2 files") || !strings.Contains(a.Text, "def early") {
-		t.Errorf("got %q", a)
-	}
-	_, err := slow.Index(t.Context())
-	f.must(err)
-}
-
 func TestWhatStaysOut(t *testing.T) {
 	f := setUp(t, map[string]string{
 		".gitignore": "ignored.py\n", "ignored.py": "needle = 1", "blob.py": "needle\x00", "app.min.js": "needle",
@@ -379,5 +359,46 @@ func TestEvidenceFollowsDependentsUntilThereAreMany(t *testing.T) {
 	}
 	if text := setUp(t, files).ask(Request{Op: Evidence, Query: "who needs core.py"}).Text; !strings.Contains(text, "Dependents further away are left out") {
 		t.Error(text)
+	}
+}
+
+func TestStoredLinksEqualFreshOnes(t *testing.T) {
+	const n = 300
+	random := rand.New(rand.NewPCG(9, 9))
+	source := func(i, name int) string {
+		return fmt.Sprintf("%simport { f%d } from '@/m%d'\nexport * from './m%d'\nexport function f%d() { return f%[2]d() }\n",
+			strings.Repeat("\n", random.IntN(3)), (i+1)%n, (i+1)%n, i/2, name)
+	}
+	files := map[string]string{".gitignore": "tsconfig.json\n"}
+	for i := range n {
+		files[fmt.Sprintf("src/m%d.ts", i)] = source(i, i)
+	}
+	f := setUp(t, files)
+	answers := func(f fixture) string {
+		return f.ask(Request{Op: Deps, Depth: 1}).String() + f.ask(Request{Op: Deps, Cycles: true}).String() + f.ask(Request{Op: Map, Tokens: 900}).Text
+	}
+	for round := range 15 {
+		i := random.IntN(n)
+		switch name := fmt.Sprintf("src/m%d.ts", i); round % 5 {
+		case 0: // a build file that the index does not hold
+			f.write("tsconfig.json", fmt.Sprintf(`{"compilerOptions": {"paths": {"@/*": ["%s/*"]}}}`, []string{"src", "lib"}[round%2]))
+		case 1: // the same shape, on other lines
+			f.write(name, "\n\n\n"+source(i, i))
+		case 2:
+			f.write(name, source(random.IntN(n), random.IntN(n)))
+		case 3:
+			_ = os.Remove(filepath.Join(f.Root, name))
+		default:
+			f.Hidden = func(abs string) bool { return strings.HasSuffix(abs, name) }
+			f = f.another()
+		}
+		got := answers(f)
+		notes, _ := filepath.Glob(filepath.Join(f.Cache, "*.note"))
+		for _, note := range notes {
+			f.must(os.Rename(note, note+".away"))
+		}
+		if want := answers(f.another()); got != want || len(notes) != 2 {
+			t.Fatalf("round %d, with %d notes: got\n%s\nwant\n%s", round, len(notes), got, want)
+		}
 	}
 }

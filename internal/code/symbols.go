@@ -76,6 +76,9 @@ func (q *question) symbols() (Answer, error) {
 		}
 		part := strings.ToLower(q.Query)
 		for _, f := range files {
+			if q.snap.Sketched(f.ID) && !strings.Contains(strings.ToLower(q.snap.Text(f.ID)), part) {
+				continue // not worth a parse
+			}
 			for i, s := range q.snap.Outline(f.ID).Symbols {
 				if strings.Contains(strings.ToLower(s.Name), part) {
 					defs = append(defs, graph.Def{File: f, Index: int32(i)})

@@ -46,6 +46,8 @@ type lead struct {
 	word string
 	// file is set if the word is only the name of this file, and not of anything that it defines.
 	file *File
+	// owners are the types that have a field of this name.
+	owners []string
 	// skip, if set, tells the files in which a mention means nothing.
 	skip func(*File) bool
 }
@@ -61,12 +63,16 @@ func (g *Graph) Account(name string, defs []Def, refs []Ref) (doubts, settled []
 		listed[r.File] = true
 	}
 	homes := filesOf(defs)
+	word := lead{word: name}
 	for _, d := range defs {
+		if d.Symbol().Kind == syntax.Field {
+			word.owners = append(word.owners, lastPart(d.Symbol().Container))
+		}
 		if g.isDefault(d) {
 			doubts = append(doubts, g.unresolvedImporters(d.File)...)
 		}
 	}
-	open, settled := g.follow([]lead{{word: name}}, listed, homes, false)
+	open, settled := g.follow([]lead{word}, listed, homes, false)
 	return tidyDoubts(append(doubts, open...)), slices.DeleteFunc(settled, func(d Doubt) bool { return slices.Contains(homes, d.File) })
 }
 
@@ -107,8 +113,9 @@ func (g *Graph) HiddenDependents(targets []*File, steps []Step, further bool) []
 
 // HiddenDependencies returns the source files among these whose own edges are missing or incomplete.
 func (g *Graph) HiddenDependencies(files []*File) (doubts []Doubt) {
+	g.Link(files)
 	for _, f := range files {
-		g.Imports(f)
+		g.linksOf(f)
 		switch {
 		case f.language.Family == lang.Other, f.outlined && !f.has(lang.Configuration), len(files) == 1 && !f.language.Linked():
 			doubts = append(doubts, Doubt{File: f, Reason: NotParsed})

@@ -116,8 +116,10 @@ func (r *goResolver) resolve(f *File, imp *syntax.Import) imported {
 		found = r.find(home, imp.Path)
 		r.found[[2]string{home, imp.Path}] = found
 	}
-	if found.binding = cmp.Or(imp.Alias, found.binding); imp.Alias == "_" {
-		found.targets = found.modules
+	found.binding = cmp.Or(imp.Alias, found.binding)
+	if imp.Alias == "_" && found.found() {
+		one := found.modules[0]
+		found.targets = slices.DeleteFunc(slices.Clone(r.folder(one.dir)), func(f *File) bool { return isGoTest(f) || f.Syntax().Package != one.parsed.Package })
 	}
 	return found
 }
@@ -136,12 +138,8 @@ func (r *goResolver) find(home, importPath string) imported {
 		}
 	}
 	for _, dir := range append(dirs, path.Join(home, "vendor", importPath)) {
-		files := slices.DeleteFunc(slices.Clone(r.folder(dir)), func(f *File) bool { return isGoTest(f) || f.Syntax().Package == "main" })
-		if len(files) > 0 {
-			// A stray file that is never built may name another package.
-			name := files[max(slices.IndexFunc(files, func(f *File) bool { return f.parsed.Package == path.Base(dir) }), 0)].parsed.Package
-			files = slices.DeleteFunc(files, func(f *File) bool { return f.parsed.Package != name })
-			return imported{meaning: meaning{modules: files}, binding: name}
+		if file := r.representative(dir); file != nil {
+			return imported{meaning: meaning{modules: one(file)}, binding: file.parsed.Package}
 		}
 	}
 	name := path.Base(importPath)
@@ -152,6 +150,21 @@ func (r *goResolver) find(home, importPath string) imported {
 	// Without a go.mod, nothing tells the project's own import paths from those of libraries.
 	unsure := !r.declared && strings.Contains(importPath, "/") && r.hasFolder(path.Base(importPath))
 	return imported{meaning: meaning{outside: !unsure}, binding: name}
+}
+
+// representative returns one file of the package that a folder offers, which stands for all of them. A
+// stray file that is never built may name another package.
+func (r *goResolver) representative(dir string) (first *File) {
+	for _, f := range r.folder(dir) {
+		switch {
+		case isGoTest(f) || f.Syntax().Package == "main":
+		case f.parsed.Package == path.Base(dir):
+			return f
+		case first == nil:
+			first = f
+		}
+	}
+	return first
 }
 
 func btoi(b bool) int {

@@ -1,6 +1,6 @@
 // Package graph joins what the index knows of single files: which file an import names, which
-// definition a name stands for, and so what depends on what. It works on demand and stores nothing,
-// because one changed file can change the answer for any other.
+// definition a name stands for, and so what depends on what. It works on demand, because one
+// changed file can change the answer for any other; store.go says when earlier work can be used again.
 package graph
 
 import (
@@ -32,46 +32,54 @@ type Graph struct {
 	required    map[string][]Def
 	fitting     map[[2]Def]bool                   // whether a type satisfies an interface
 	byLanguage  map[*lang.Language][]index.FileID // the files that suspects has not given yet
-	// facts are by FileID, and shared with the graphs that work beside this one.
-	facts []atomic.Pointer[syntax.File]
+	restored    bool                              // the store has been read
+	*shared
+}
+
+// shared is what the graphs that work side by side have in common.
+type shared struct {
+	facts []atomic.Pointer[syntax.File] // by FileID
+	reads sync.Map                      // the text of each build file that was asked for, by path
 }
 
 // New returns the graph of a snapshot. It costs nothing until it is asked something.
 func New(snap *index.Snapshot) *Graph {
-	return sharing(snap, make([]atomic.Pointer[syntax.File], snap.Cap()))
+	return sharing(snap, &shared{facts: make([]atomic.Pointer[syntax.File], snap.Cap())})
 }
 
-func sharing(snap *index.Snapshot, facts []atomic.Pointer[syntax.File]) *Graph {
-	return &Graph{snap: snap, facts: facts, files: make([]*File, snap.Cap()), resolvers: map[lang.Family]resolver{},
-		definers: map[string][]Def{}, active: map[step]bool{}, fruitless: map[step]meaning{},
-		required: map[string][]Def{}, fitting: map[[2]Def]bool{}}
+// Beside returns a graph for another goroutine, which reads no file that this one has read.
+func (g *Graph) Beside() *Graph { return sharing(g.snap, g.shared) }
+
+func sharing(snap *index.Snapshot, common *shared) *Graph {
+	return &Graph{snap: snap, shared: common, files: make([]*File, snap.Cap()), resolvers: map[lang.Family]resolver{},
+		definers: map[string][]Def{}, required: map[string][]Def{}, fitting: map[[2]Def]bool{}, active: map[step]bool{},
+		fruitless: map[step]meaning{}}
 }
 
 // File is a node of the graph.
 type File struct {
 	ID   index.FileID
-	Path string
 	Role index.Role
+	Path string
 
-	snap      *index.Snapshot
-	dir       string
-	language  *lang.Language
-	parsed    *syntax.File
-	shared    *atomic.Pointer[syntax.File]
+	snap     *index.Snapshot
+	dir      string
+	language *lang.Language
+	shared   *atomic.Pointer[syntax.File]
+	parsed   *syntax.File
+	lines    *syntax.Lines
+
 	byName    map[string]int32 // one more than the first symbol of each name
 	namesakes []int32          // and than the next one, for each symbol
 	byLine    []syntax.Use
 	names     []*meaning
 	imports   []*imported
-	edges     []Edge
-	resolved  bool // edges and the next two are complete
-	outlined  bool // it could not be parsed
-	dangling  bool // an import of it led nowhere
-	importers []Edge
-	listed    bool // its edges are among their targets' importers
-	hidden    *bool
-	lines     *syntax.Lines
-	used      map[string]int // how many importers have each of its names
+
+	linkage
+	edges, importers []Edge
+	resolved         bool // edges is complete
+	listed           bool // its edges are among their targets' importers
+	vetted, hidden   bool
 }
 
 // File returns the node of a file.
@@ -86,7 +94,14 @@ func (g *Graph) File(id index.FileID) *File {
 // Files returns the files below a folder that may be shown, in the order of their paths.
 func (g *Graph) Files(dir string) []*File {
 	ids, _ := g.snap.Under(dir)
-	return slices.DeleteFunc(g.nodes(ids), (*File).Hidden)
+	files := make([]*File, len(ids))
+	inParallel(len(ids)/manyFiles+1, func(run int) {
+		for i := run * manyFiles; i < min((run+1)*manyFiles, len(ids)); i++ {
+			files[i] = g.File(ids[i])
+			files[i].Hidden()
+		}
+	})
+	return slices.DeleteFunc(files, (*File).Hidden)
 }
 
 func (g *Graph) nodes(ids []index.FileID) []*File {
@@ -152,10 +167,10 @@ func (f *File) Lines() *syntax.Lines {
 
 // Hidden reports whether the file must stay out of results.
 func (f *File) Hidden() bool {
-	if f.hidden == nil {
-		f.hidden = new(f.snap.Hidden(f.ID))
+	if !f.vetted {
+		f.vetted, f.hidden = true, f.snap.Hidden(f.ID)
 	}
-	return *f.hidden
+	return f.hidden
 }
 
 // Def is a symbol with its file.
@@ -179,15 +194,23 @@ func compareDefs(a, b Def) int {
 	return cmp.Or(cmp.Compare(a.File.Role, b.File.Role), strings.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Index, b.Index))
 }
 
-// named returns the file's symbols of one name that accept lets through.
-func (f *File) named(name string, accept func(*syntax.Symbol) bool) (defs []Def) {
-	symbols := f.Syntax().Symbols
+func (f *File) defines(name string) bool {
 	if f.byName == nil {
+		symbols := f.Syntax().Symbols
 		f.byName, f.namesakes = make(map[string]int32, len(symbols)), make([]int32, len(symbols))
 		for i := len(symbols) - 1; i >= 0; i-- {
 			f.namesakes[i], f.byName[symbols[i].Name] = f.byName[symbols[i].Name], int32(i+1)
 		}
 	}
+	return f.byName[name] > 0
+}
+
+// named returns the file's symbols of one name that accept lets through.
+func (f *File) named(name string, accept func(*syntax.Symbol) bool) (defs []Def) {
+	if !f.defines(name) {
+		return nil
+	}
+	symbols := f.parsed.Symbols
 	for i := f.byName[name] - 1; i >= 0; i = f.namesakes[i] - 1 {
 		if accept == nil || accept(&symbols[i]) {
 			defs = append(defs, Def{f, i})
@@ -242,8 +265,12 @@ func (g *Graph) Ending(suffix string) (files []*File) {
 
 // read returns a build file, which may be ignored or lie above the project. A missing one is empty.
 func (g *Graph) read(file string) string {
-	text, _ := textfile.ReadText(filepath.Join(g.snap.Root(), file))
-	return text
+	known, ok := g.reads.Load(file)
+	if !ok {
+		text, _ := textfile.ReadText(filepath.Join(g.snap.Root(), file))
+		known, _ = g.reads.LoadOrStore(file, text)
+	}
+	return known.(string)
 }
 
 // ancestors lists dir and the folders above it, up to the project's root.

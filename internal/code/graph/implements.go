@@ -251,8 +251,13 @@ func (g *Graph) Callers(contracts []Contract) (edges []Edge) {
 	linked := map[*File]bool{}
 	for _, c := range contracts {
 		target, name := c.Body.File, c.Declared.Symbol().Name
-		for _, f := range g.using(name, []Def{c.Declared}) {
-			if f == target || linked[f] {
+		files := g.using(name, []Def{c.Declared})
+		if len(files) >= someFiles {
+			g.restore()
+		}
+		for _, f := range files {
+			// With its links at hand, a file that has an edge already need not have its names traced.
+			if f == target || linked[f] || f.known && g.linksTo(f, target) {
 				continue
 			}
 			for _, use := range f.Syntax().Uses {
@@ -260,7 +265,7 @@ func (g *Graph) Callers(contracts []Contract) (edges []Edge) {
 					continue
 				}
 				linked[f] = true
-				if !slices.ContainsFunc(g.Imports(f), func(e Edge) bool { return e.To == target }) {
+				if !g.linksTo(f, target) {
 					edges = append(edges, Edge{From: f, To: target, Line: use.Line, Through: c.Declared.Symbol()})
 				}
 				break

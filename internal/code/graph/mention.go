@@ -144,6 +144,8 @@ func (g *Graph) judge(f *File, m mention, homes []*File, needsEdge bool) Reason 
 	switch {
 	case m.setting == lang.InString:
 		return Quoted
+	case slices.ContainsFunc(f.parsed.Names, func(n syntax.Name) bool { return slices.Contains(m.owners, n.Text) }):
+		return Untraced // Point { x } and Point(x=x) set the field as well as read the local
 	case f.parsed.HasLocal(m.word):
 		return Local
 	case strings.HasPrefix(m.text, "package ") || strings.HasPrefix(m.text, "namespace "):

@@ -193,21 +193,3 @@ func (g *Graph) UsesAcross(e Edge) (refs []Ref) {
 	}
 	return tidy(refs)
 }
-
-// Users estimates how many files use a definition: those of its importers that have its name.
-func (g *Graph) Users(d Def) int {
-	if d.File.used == nil {
-		d.File.used = map[string]int{}
-		importers := g.Importers(d.File)
-		for _, e := range importers[:min(len(importers), 40)] {
-			seen := map[string]bool{}
-			for _, name := range e.From.Syntax().Names {
-				if !seen[name.Text] && d.File.named(name.Text, nil) != nil {
-					seen[name.Text] = true
-					d.File.used[name.Text]++
-				}
-			}
-		}
-	}
-	return d.File.used[d.Symbol().Name]
-}

@@ -27,47 +27,60 @@ import (
 
 const (
 	sourceInHand = 36 << 20               // bytes of source in all unfinished segments, which bounds memory
-	firstSave    = 800 * time.Millisecond // a long build saves at doubling times, so that Peek has something to show
+	firstSave    = 800 * time.Millisecond // a long build saves at doubling times, so that a short run is not wasted
 	maxWorkers   = 8
 )
 
 // build indexes the changes and adds the new segments to snap.
 func (ix *Index) build(ctx context.Context, snap *Snapshot, changes []change) error {
-	size := int64(0)
-	for _, c := range changes {
-		size += c.Size
-	}
 	snap.findOldRows(changes)
-	changes = append(changes, snap.fold(size)...)
-	// Source comes first, as it is what a partial answer most needs.
+	changes = append(changes, snap.fold(sizeOf(changes))...)
+	b := &build{Index: ix, snap: snap, changes: sourceFirst(changes)}
+	b.run(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ix.tidy()
+	return nil
+}
+
+func sizeOf(changes []change) (size int64) {
+	for _, c := range changes {
+		if c.Size <= MaxFileSize {
+			size += c.Size
+		}
+	}
+	return size
+}
+
+// sourceFirst orders the changes by how much an early answer needs them.
+func sourceFirst(changes []change) []change {
 	var byRole [Skipped][]change
 	for _, c := range changes {
 		role := RoleOf(c.Path)
 		byRole[role] = append(byRole[role], c)
 	}
-	changes = slices.Concat(byRole[:]...)
+	return slices.Concat(byRole[:]...)
+}
 
-	b := &build{Index: ix, snap: snap, changes: changes, started: time.Now()}
+// run indexes the changes on every processor, until ctx ends, and adds the new segments to the snapshot.
+func (b *build) run(ctx context.Context) {
+	b.started = time.Now()
 	var group sync.WaitGroup
-	workers := min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxWorkers, int(size>>16)+1)
+	workers := min(runtime.GOMAXPROCS(0), runtime.NumCPU(), maxWorkers, int(sizeOf(b.changes)>>16)+1)
 	for range workers {
 		group.Go(func() { b.work(ctx, sourceInHand/max(workers, 2)) })
 	}
 	group.Wait()
-	if err := ctx.Err(); err != nil {
-		return err
-	}
 	for _, s := range b.made {
-		p := snap.attach(s)
+		p := b.snap.attach(s)
 		p.fresh = true
 		for row := range s.files() {
-			snap.live[int(p.base)+row] = true
+			b.snap.live[int(p.base)+row] = true
 		}
 	}
-	snap.Parsed = int(b.parsed.Load())
-	snap.count()
-	ix.tidy()
-	return nil
+	b.snap.Parsed = int(b.parsed.Load())
+	b.snap.count()
 }
 
 // findOldRows links each change to a row of the same path, whose parse may still hold.
@@ -99,9 +112,8 @@ func (s *Snapshot) fold(size int64) (moved []change) {
 		for row := range p.files() {
 			if id := p.base + FileID(row); s.live[id] {
 				s.live[id] = false
-				if e, err := walk.Lstat(filepath.Join(s.index.Root, s.Path(id))); err == nil {
-					e.Path = s.Path(id)
-					moved = append(moved, change{e, id})
+				if c, ok := s.changeOf(id); ok {
+					moved = append(moved, c)
 				}
 			}
 		}
@@ -109,13 +121,30 @@ func (s *Snapshot) fold(size int64) (moved []change) {
 	return moved
 }
 
+// changeOf returns the change that would index a file again, unless it has gone.
+func (s *Snapshot) changeOf(id FileID) (change, bool) {
+	e, err := walk.Lstat(filepath.Join(s.index.Root, s.Path(id)))
+	e.Path = s.Path(id)
+	return change{e, id}, err == nil
+}
+
+// depth is how thoroughly a build reads its files.
+type depth uint8
+
+const (
+	parseAndSave depth = iota
+	parseEarly         // for a draft, in memory
+	sketchOnly         // likewise
+)
+
 type build struct {
 	*Index
-	snap          *Snapshot
-	changes       []change
-	started       time.Time
-	taken, parsed atomic.Int64
-	made          []*segment // under Index.mu
+	snap                *Snapshot
+	changes             []change
+	depth               depth
+	started             time.Time
+	taken, done, parsed atomic.Int64
+	made                []*segment // under Index.mu
 }
 
 func (b *build) work(ctx context.Context, segmentSource int) {
@@ -127,10 +156,13 @@ func (b *build) work(ctx context.Context, segmentSource int) {
 		if s, ok := b.read(ctx, b.changes[i-1]); ok && ctx.Err() == nil { // a parse that was cut short must not be kept
 			w.add(s)
 		}
-		if b.Progress != nil {
+		if ctx.Err() == nil {
+			b.done.Add(1)
+		}
+		if b.Progress != nil && b.depth == parseAndSave {
 			b.Progress(i, len(b.changes))
 		}
-		if elapsed := time.Since(b.started); w.bytes > segmentSource || elapsed > due && len(w.rows) > 0 {
+		if elapsed := time.Since(b.started); w.bytes > segmentSource || elapsed > due && len(w.rows) > 0 && b.depth == parseAndSave {
 			b.save(w.finish())
 			due = 2 * max(elapsed, firstSave)
 		}
@@ -147,28 +179,38 @@ func (b *build) read(ctx context.Context, c change) (source, bool) {
 		s.version = unsettled
 	}
 	data, err := b.readText(c.Path)
-	if errors.Is(err, fs.ErrPermission) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.snap.Unreadable = append(b.snap.Unreadable, c.Path)
+		b.snap.Unreadable = append(slices.Clip(b.snap.Unreadable), c.Path)
+		b.snap.retry = b.snap.retry || !errors.Is(err, fs.ErrPermission)
 	}
 	if err != nil || data == nil {
 		return s, err == nil
 	}
 	text := unsafe.String(unsafe.SliceData(data), len(data)) // data is never written again
-	s.role, s.content = roleOf(c.Path, text), contentOf(data)
+	s.role, s.content = roleOf(c.Path, text), Hash(data)
 	if s.role == Skipped {
 		return s, true
 	}
 	s.text = text
-	if c.old != None {
+	if c.old != None && b.depth == parseAndSave {
 		if p, row := b.snap.locate(c.old); p.long(row, colContent) == s.content {
 			if s.parsed, s.role = b.snap.Facts(c.old), b.snap.Role(c.old); !p.damaged.Load() {
 				return s, true
 			}
 		}
 	}
-	s.parsed = lang.Parse(ctx, c.Path, text)
+	switch b.depth {
+	case sketchOnly:
+		s.parsed = lang.Outline(c.Path, text)
+	case parseEarly:
+		s.parsed = b.drafts.parse(ctx, c.Path, text, s.content)
+	default:
+		if s.parsed = b.drafts.parsed(parseKey(c.Path, s.content)); s.parsed == nil {
+			s.parsed = lang.Parse(ctx, c.Path, text)
+		}
+	}
 	b.parsed.Add(1)
 	if s.role == Source && mostlyTests(s.parsed) {
 		s.role = Test
@@ -208,7 +250,15 @@ func (ix *Index) readText(path string) ([]byte, error) {
 // save publishes a segment. Where the cache cannot be written, it stays in memory for this process.
 func (b *build) save(data []byte) {
 	name := fmt.Sprintf("%016x-%08x%s", b.started.UnixNano(), rand.Uint32(), b.suffix())
-	s := &segment{name: name, size: int64(len(data))}
+	s := &segment{name: name, size: int64(len(data)), sketch: b.depth == sketchOnly}
+	if b.depth != parseAndSave {
+		s.data = bytes.NewReader(bytes.Clone(data))
+		s.load()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.made = append(b.made, s)
+		return
+	}
 	file, err := publish(filepath.Join(b.Dir, name), data)
 	if s.data = file; err != nil {
 		s.data = bytes.NewReader(bytes.Clone(data))
@@ -241,7 +291,8 @@ func publish(path string, data []byte) (*os.File, error) {
 func (ix *Index) tidy() {
 	entries, _ := os.ReadDir(ix.Dir)
 	for _, e := range entries {
-		stale := strings.HasSuffix(e.Name(), ".seg") && !strings.HasSuffix(e.Name(), ix.suffix())
+		name := strings.TrimSuffix(e.Name(), noteSuffix)
+		stale := strings.HasSuffix(name, ".seg") && !strings.HasSuffix(name, ix.suffix())
 		if strings.HasSuffix(e.Name(), ".tmp") {
 			info, err := e.Info()
 			stale = err == nil && time.Since(info.ModTime()) > time.Minute

@@ -10,10 +10,10 @@ package index
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"hash/maphash"
+	"math"
 	"math/bits"
 	"os"
 	"path/filepath"
@@ -48,9 +48,15 @@ type Index struct {
 	// Progress, if set, is called as files are indexed, from several goroutines.
 	Progress func(done, total int)
 
+	tree   tree
+	drafts drafts
+
 	building sync.Mutex
-	mu       sync.Mutex
-	open     map[string]*segment
+	last     *Snapshot // under building
+	lastAge  int       // of tree, when last was made
+
+	mu   sync.Mutex
+	open map[string]*segment
 }
 
 // change is a file with no live row, or one whose segment is being folded into a new one.
@@ -63,8 +69,28 @@ type change struct {
 func (ix *Index) Refresh(ctx context.Context) (*Snapshot, error) {
 	ix.building.Lock()
 	defer ix.building.Unlock()
-	snap, changes, err := ix.scan(ctx)
+	return ix.refresh(ctx, math.MaxInt64)
+}
+
+// Recheck is Refresh with nothing taken over from the last snapshot.
+func (ix *Index) Recheck(ctx context.Context) (*Snapshot, error) {
+	ix.building.Lock()
+	defer ix.building.Unlock()
+	ix.last = nil
+	return ix.refresh(ctx, math.MaxInt64)
+}
+
+// refresh returns nil if more than so many bytes would have to be indexed.
+func (ix *Index) refresh(ctx context.Context, most int64) (*Snapshot, error) {
+	age, err := ix.age(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if ix.last != nil && age == ix.lastAge && ix.last.holds() {
+		return ix.last, nil
+	}
+	snap, changes, err := ix.scan(ctx, ix.segments())
+	if err != nil || sizeOf(changes) > most {
 		return nil, err
 	}
 	if len(changes) > 0 {
@@ -78,16 +104,14 @@ func (ix *Index) Refresh(ctx context.Context) (*Snapshot, error) {
 		}
 	}
 	snap.parts = slices.DeleteFunc(snap.parts, func(p *part) bool { return p.liveFiles == 0 })
+	ix.last, ix.lastAge = snap, age
+	ix.drafts.drop()
 	return snap, nil
 }
 
-// Peek returns a snapshot of the files that are already indexed, and counts the rest as Missing.
-func (ix *Index) Peek(ctx context.Context) (*Snapshot, error) {
-	snap, changes, err := ix.scan(ctx)
-	if err == nil {
-		snap.Missing = len(changes)
-	}
-	return snap, err
+// holds reports whether a snapshot is still good, given that no file has changed.
+func (s *Snapshot) holds() bool {
+	return !s.retry && !s.Damaged() && !slices.ContainsFunc(s.Withheld, func(path string) bool { return !s.index.hidden(path) })
 }
 
 // Stored returns the project as it was last indexed, without a look at it. Whoever shows one of its
@@ -120,7 +144,7 @@ func (s *Snapshot) Standing(id FileID) (present, same bool) {
 		return true, true
 	}
 	data, _ := s.index.readText(s.Path(id)) // one that cannot be read is not the same
-	return true, contentOf(data) == p.long(row, colContent)
+	return true, Hash(data) == p.long(row, colContent)
 }
 
 // Delete removes the index, once any build has stopped writing to it.
@@ -199,79 +223,6 @@ func (ix *Index) remove(name string) {
 	_ = os.Remove(filepath.Join(ix.Dir, name)) // the next query tries again
 }
 
-// scan matches the segments against the files on disk.
-func (ix *Index) scan(ctx context.Context) (*Snapshot, []change, error) {
-	snap := &Snapshot{index: ix}
-	for _, s := range ix.segments() {
-		snap.attach(s)
-	}
-	// An open-addressed table from version to row. Of two equal rows, the newer one stays.
-	slots := make([]FileID, 2<<bits.Len(uint(len(snap.versions))))
-	find := func(version uint64) *FileID {
-		for i := int(version >> 40); ; i++ {
-			if slot := &slots[i&(len(slots)-1)]; *slot == 0 || snap.versions[*slot-1] == version {
-				return slot
-			}
-		}
-	}
-	for id, version := range snap.versions {
-		*find(version) = FileID(id + 1)
-	}
-
-	var mu sync.Mutex
-	var changes []change
-	limit, cache := ix.limit(), strings.TrimPrefix(filepath.Dir(ix.Dir), ix.Root+"/")
-	skip := func(e walk.Entry) bool {
-		return e.Kind == walk.Dir && (e.Path == cache || foreign(filepath.Base(e.Path))) || e.Kind > walk.Dir
-	}
-	unreadable := func(path string, _ error) {
-		mu.Lock()
-		defer mu.Unlock()
-		snap.Unreadable = append(snap.Unreadable, path+"/")
-	}
-	err := walk.Walk(ctx, ix.Root, walk.Options{Stat: true, Ignored: true, MaxFiles: limit, Skip: skip, Unreadable: unreadable}, func(e walk.Entry) error {
-		if id := *find(versionOf(e)); id != 0 && !e.Ignored {
-			snap.live[id-1] = true
-			return nil
-		}
-		hidden := ix.hidden(e.Path)
-		mu.Lock()
-		defer mu.Unlock()
-		switch {
-		case hidden:
-			snap.Withheld = append(snap.Withheld, e.Path)
-		case e.Kind == walk.Dir:
-			snap.Ignored = append(snap.Ignored, e.Path+"/")
-		case e.Ignored:
-			snap.Ignored = append(snap.Ignored, e.Path)
-		default:
-			changes = append(changes, change{e, None})
-		}
-		return nil
-	})
-	if errors.Is(err, walk.ErrTooMany) {
-		return nil, nil, fmt.Errorf("%s has more than %d files, the limit for an index here; start in a project's own folder, or list what to leave out in a .ignore file", ix.Root, limit)
-	}
-	snap.count()
-	return snap, changes, err
-}
-
-func (ix *Index) limit() int {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(home+"/", strings.TrimSuffix(ix.Root, "/")+"/") {
-		return MaxHomeFiles
-	}
-	return MaxFiles
-}
-
-// foreign names the folders that tools fill, for projects that have no ignore file to say so.
-func foreign(name string) bool {
-	switch name {
-	case "node_modules", "site-packages", "__pycache__", ".hg", ".svn", ".jj":
-		return true
-	}
-	return false
-}
-
 func (ix *Index) hidden(path string) bool {
 	return ix.Hidden != nil && ix.Hidden(filepath.Join(ix.Root, path))
 }
@@ -286,7 +237,8 @@ func versionOf(e walk.Entry) uint64 {
 	return h | 1
 }
 
-func contentOf(data []byte) uint64 {
+// Hash is how the index tells whether some bytes are the same as before.
+func Hash(data []byte) uint64 {
 	return uint64(crc32.ChecksumIEEE(data))<<32 | uint64(crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)))
 }
 

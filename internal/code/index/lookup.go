@@ -48,25 +48,27 @@ func ImportedStem(language *lang.Language, imp *syntax.Import) string {
 	return imp.Path[strings.LastIndexAny(imp.Path, ".:")+1:]
 }
 
-// holders returns the parsed files that hold a key, and the sketched ones that hold the words of text.
+// holders returns the files that hold a key, and the sketched ones that hold the words of text.
 func (s *Snapshot) holders(key term.Key, text string) []FileID {
 	var ids []FileID
 	for p := range s.Postings(key) {
-		if !s.Sketched(p.File) {
-			ids = append(ids, p.File)
-		}
+		ids = append(ids, p.File)
 	}
-	if s.Missing > 0 {
-		ids = append(ids, slices.DeleteFunc(s.withWords(text), func(id FileID) bool {
-			return !s.Sketched(id) || lang.Of(s.Path(id)).Family == lang.Data || !s.spells(id, text)
-		})...)
+	if s.Sketches > 0 {
+		ids = append(ids, slices.DeleteFunc(s.withWords(text), func(id FileID) bool { return !s.Sketched(id) || !s.spells(id, text) })...)
 	}
-	return s.byPath(ids)
+	return slices.Compact(s.byPath(ids))
 }
 
-// spells reports whether a file holds each word of text, letter for letter. That is far cheaper to
-// find out than to parse the file.
+// spells reports whether a file's code may hold each word of text. That is far cheaper to find out than
+// to parse the file.
 func (s *Snapshot) spells(id FileID, text string) bool {
+	switch language := lang.Of(s.Path(id)); {
+	case language.Family < lang.Other:
+		return false
+	case language.Has(lang.DerivedNames):
+		return true
+	}
 	source := s.Text(id)
 	return !slices.ContainsFunc(term.Words(text), func(word string) bool { return !strings.Contains(source, word) })
 }

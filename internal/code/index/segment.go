@@ -11,7 +11,7 @@ import (
 
 // format is part of each segment's name. Raise it when the layout, the terms or what a parser finds
 // changes, and old segments are replaced.
-const format = "4"
+const format = "5"
 
 // A segment is an immutable file that describes some source files. It is a row of records, each
 // followed by its CRC-32, so that a query checks only what it reads:
@@ -30,6 +30,7 @@ type segment struct {
 	rows    []byte
 	paths   []byte
 	damaged atomic.Bool
+	sketch  bool // its files were only outlined
 }
 
 // The words of the footer.
@@ -51,7 +52,8 @@ const (
 	colSize    = 10
 	colLength  = 11 // in words
 	colRole    = 12
-	rowSize    = 13 * 4
+	colShape   = 13 // two words: the hash of what other files can learn from it
+	rowSize    = 15 * 4
 )
 
 // The records of a file.

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"lathe/internal/code/embed"
 	"lathe/internal/code/syntax"
@@ -22,17 +23,20 @@ const None FileID = -1
 
 // Snapshot is the project at one moment. It is safe for use by several goroutines.
 type Snapshot struct {
-	Files   int   // how many are searchable
-	Sources int   // how many of those have the role Source
-	Skipped int   // binary, minified or too large
-	Bytes   int64 // in the searchable files
-	Words   int64
-	Parsed  int   // files that were parsed to make this snapshot
-	Missing int   // files that are not indexed yet; only from Peek
-	Unsaved error // why what was parsed could not be saved
+	Files    int   // how many are searchable
+	Sources  int   // how many of those have the role Source
+	Skipped  int   // binary, minified or too large
+	Bytes    int64 // in the searchable files
+	Words    int64
+	Parsed   int   // files that were parsed to make this snapshot
+	Sketches int   // files that are not parsed yet; only in a draft
+	Missing  int   // files that are not even sketched
+	Unsaved  error // why what was parsed could not be saved
 	Unseen
 
 	index    *Index
+	parseNow func(FileID) *syntax.File // for sketched files; nil leaves them as outlined
+	retry    bool                      // a file could not be read, which may pass
 	parts    []*part
 	versions []uint64
 	live     []bool
@@ -68,7 +72,7 @@ func (s *Snapshot) attach(seg *segment) *part {
 }
 
 func (s *Snapshot) count() {
-	s.Files, s.Sources, s.Skipped, s.Bytes, s.Words = 0, 0, 0, 0, 0
+	s.Files, s.Sources, s.Skipped, s.Bytes, s.Words, s.Sketches = 0, 0, 0, 0, 0, 0
 	for _, p := range s.parts {
 		p.liveFiles, p.bytes, p.liveBytes = 0, 0, 0
 		for row := range p.files() {
@@ -77,6 +81,9 @@ func (s *Snapshot) count() {
 				continue
 			}
 			p.liveFiles, p.liveBytes = p.liveFiles+1, p.liveBytes+size
+			if p.sketch {
+				s.Sketches++
+			}
 			switch Role(p.word(row, colRole)) {
 			case Skipped:
 				s.Skipped++
@@ -123,7 +130,8 @@ func (s *Snapshot) Cap() int { return len(s.live) }
 // Path is relative to the root, with forward slashes.
 func (s *Snapshot) Path(id FileID) string {
 	p, row := s.locate(id)
-	return string(p.path(row))
+	path := p.path(row)
+	return unsafe.String(unsafe.SliceData(path), len(path)) // a segment's table is never written
 }
 
 // Role says what a file is for.
@@ -131,9 +139,6 @@ func (s *Snapshot) Role(id FileID) Role {
 	p, row := s.locate(id)
 	return Role(p.word(row, colRole))
 }
-
-// Sketched reports whether a file's words are indexed, but it has not been parsed yet.
-func (s *Snapshot) Sketched(FileID) bool { return false }
 
 // Hidden reports whether a file must stay out of results. Rules can change after a file is indexed,
 // so whoever shows a file asks first.
@@ -146,7 +151,7 @@ func (s *Snapshot) All() ([]FileID, []string) {
 		for _, p := range s.parts {
 			for row := range p.files() {
 				if id := p.base + FileID(row); s.live[id] && Role(p.word(row, colRole)) != Skipped {
-					byID[id], s.sorted = string(p.path(row)), append(s.sorted, id)
+					byID[id], s.sorted = s.Path(id), append(s.sorted, id)
 				}
 			}
 		}
@@ -184,9 +189,16 @@ func (s *Snapshot) Lines(id FileID) *syntax.Lines {
 	return syntax.SplitLines(textfile.Printable(string(data)))
 }
 
+func (s *Snapshot) parsesNow(p *part, row int) bool {
+	return p.sketch && s.parseNow != nil && Role(p.word(row, colRole)) != Skipped
+}
+
 // Outline returns a file's package and symbols.
 func (s *Snapshot) Outline(id FileID) *syntax.File {
 	p, row := s.locate(id)
+	if s.parsesNow(p, row) {
+		return s.parseNow(id)
+	}
 	file := &syntax.File{}
 	if data := p.fileRecord(row, symbolsRecord); data != nil {
 		file.DecodeSymbols(data)
@@ -197,6 +209,9 @@ func (s *Snapshot) Outline(id FileID) *syntax.File {
 // Facts returns all that the parser found in a file.
 func (s *Snapshot) Facts(id FileID) *syntax.File {
 	p, row := s.locate(id)
+	if s.parsesNow(p, row) {
+		return s.parseNow(id)
+	}
 	symbols, uses, file := p.fileRecord(row, symbolsRecord), p.fileRecord(row, usesRecord), &syntax.File{}
 	if symbols != nil && uses != nil {
 		file.DecodeSymbols(symbols)
@@ -218,6 +233,9 @@ func (s *Snapshot) Chunks(id FileID) []Chunk {
 		c.Symbol, c.Start = int32(next(&data)-1), int32(next(&data))
 		c.End, c.Length, c.NameLength = c.Start+int32(next(&data)), int32(next(&data)), int32(next(&data))
 		c.NameLength, c.Test, c.Minor = c.NameLength>>2, c.NameLength&2 != 0, c.NameLength&1 != 0
+		if s.parsesNow(p, row) {
+			c.Symbol = syntax.Top // it counts the symbols that were guessed
+		}
 	}
 	return chunks
 }

@@ -26,6 +26,7 @@ type writer struct {
 	*inverter
 	encoder                   *embed.Encoder // nil with no model
 	buf, rows, paths, vectors []byte
+	shape                     []byte
 	bytes                     int // of source
 }
 
@@ -67,6 +68,8 @@ func (w *writer) add(s source) {
 	for _, n := range [...]int{len(w.buf), len(w.paths), len(s.text), int(length), int(s.role)} {
 		w.rows = le.AppendUint32(w.rows, uint32(n))
 	}
+	w.shape = s.parsed.AppendShape(w.shape[:0])
+	w.rows = le.AppendUint64(w.rows, Hash(w.shape))
 	w.bytes += len(s.text)
 }
 

@@ -26,8 +26,8 @@ func only(text string, spans []span) string {
 	}
 	for _, s := range spans {
 		copy(out[s.start:], text[s.start:s.end])
-		if s.end < len(out) && out[s.end] != '\n' {
-			out[s.end] = ';'
+		if s.end < len(out) {
+			out[s.end] = '\n' // ends its statement; lines are counted in text, so none is added
 		}
 	}
 	return string(out)

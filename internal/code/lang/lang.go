@@ -72,6 +72,8 @@ const (
 	AttributeSuffix
 	// Component makes the file a definition, which markup may use with no import.
 	Component
+	// DerivedNames lets a file define or use a name that it spells otherwise, as user-card is UserCard.
+	DerivedNames
 	// DefaultExport lets a file offer one thing that each importer names as it likes.
 	DefaultExport
 	// ClosedModules hides the names around a module from the code inside it.
@@ -145,7 +147,7 @@ func parse(ctx context.Context, file, text string) (parsed *syntax.File) {
 	case l.Linked() && len(text) > maxParsed:
 	case l.grammar != nil:
 		parsed = l.grammar.get().parse(ctx, text)
-	case l.read != nil:
+	case l.read != nil && !l.Has(Configuration):
 		parsed = l.read(ctx, file, text)
 	}
 	if parsed == nil {
@@ -157,7 +159,11 @@ func parse(ctx context.Context, file, text string) (parsed *syntax.File) {
 // Outline finds a file's definitions by their looks, many times faster than Parse and less surely.
 func Outline(file, text string) *syntax.File {
 	switch l := Of(file); {
-	case l.Family >= Other && !l.Has(Configuration), l.Family == Data && strings.HasPrefix(text, "#!"):
+	case l.Has(Configuration): // has no keywords, and is quick to read
+		if len(text) <= maxParsed {
+			return l.read(context.Background(), file, text)
+		}
+	case l.Family >= Other, l.Family == Data && strings.HasPrefix(text, "#!"):
 		return guess(text)
 	case l.Family == Prose && strings.HasPrefix(path.Ext(file), ".m"):
 		return headings(text)

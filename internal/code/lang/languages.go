@@ -25,7 +25,7 @@ const (
 	scriptTraits = ImportsByPath | ImportsAssets | DefaultExport | DuckTyped | Minified
 	jvmTraits    = ImplicitSelf | EdgesFromUses | DeclaresPackage | FixedMembers
 	cTraits      = ImplicitSelf | ImportsByPath | ImportsAssets | SplitDefinitions | looseGrammar | macros
-	rubyTraits   = ImplicitSelf | ImportsByPath | EdgesFromUses
+	rubyTraits   = ImplicitSelf | ImportsByPath | EdgesFromUses | DerivedNames
 	tokenTraits  = ImplicitSelf | EdgesFromUses | FixedMembers
 )
 
@@ -39,7 +39,7 @@ var languages = [...]Language{
 	{Name: "JavaScript", Family: JavaScript, extensions: ".tsx .js .jsx .mjs .cjs", grammar: &tsx, Comments: slashes,
 		Traits: scriptTraits, Reexports: scriptReexports},
 	{Name: "Vue, Svelte and Astro", Family: JavaScript, extensions: ".vue .svelte .astro", read: readComponent, Comments: slashes,
-		Traits: scriptTraits&^Minified | Component | EdgesFromUses, Reexports: scriptReexports},
+		Traits: scriptTraits&^Minified | Component | EdgesFromUses | DerivedNames, Reexports: scriptReexports},
 	{Name: "Java", Family: JVM, extensions: ".java", grammar: &lazy{describe: javaGrammar}, Comments: slashes,
 		Traits: jvmTraits},
 	{Name: "Kotlin", Family: JVM, extensions: ".kt .kts", grammar: &lazy{describe: kotlinGrammar}, Comments: slashes,

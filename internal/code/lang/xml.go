@@ -2,6 +2,7 @@ package lang
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -10,13 +11,10 @@ import (
 
 // readXML finds the Java names in configuration: any qualified name of a class, the methods and
 // properties of a Spring bean, and the statements of a MyBatis mapper, which implement its interface.
-func readXML(ctx context.Context, _, text string) *syntax.File {
+func readXML(_ context.Context, _, text string) *syntax.File {
 	b := syntax.NewBuilder(text, "<!--")
 	bean, mapper := syntax.Unknown, syntax.Unknown
 	for t := range tags(text, 0) {
-		if ctx.Err() != nil {
-			return nil
-		}
 		useClass(b, span{t.start + 1, t.start + 1 + len(t.name)}) // as Android's layouts do
 		useClass(b, t.content)
 		for _, a := range t.attributes {
@@ -28,7 +26,7 @@ func readXML(ctx context.Context, _, text string) *syntax.File {
 				mapper, b.Current = class, syntax.Top
 				b.Current = defineElement(b, b.Names[class].Text, syntax.Class, t, len(text))
 				b.Symbols[b.Current].Bases = []syntax.Ref{class}
-			case mapper >= 0 && a.name == "id" && value != "" && strings.Contains(" select insert update delete ", " "+t.name+" "):
+			case mapper >= 0 && a.name == "id" && value != "" && slices.Contains([]string{"select", "insert", "update", "delete"}, t.name):
 				b.Use(mapper, value, a.value.start)
 				end := max(strings.Index(text[t.start:min(t.start+maxStatement, len(text))], "</"+t.name), 0)
 				defineElement(b, value, syntax.Function, t, t.start+end+1)

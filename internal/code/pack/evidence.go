@@ -18,6 +18,8 @@ func Evidence(snap *index.Snapshot, question string, tokens int) string {
 	const mostSubjects = 4
 	g, page := graph.New(snap), NewPage(tokens)
 	files := g.Files(".")
+	hits := make(chan []rank.Hit, 1)
+	go func(beside *graph.Graph) { hits <- WithCallees(beside, rank.Search(snap, question, 20, nil)) }(g.Beside())
 	page.Add(fmt.Sprintf("## Structure\n\n%s, by folder:\n", wording.Count(len(files), "file")))
 	page.Add(Folders(pathsOf(files), min(tokens/12, 800)))
 	if unseen := Unseen(snap.Unseen); unseen != "" {
@@ -57,7 +59,7 @@ func Evidence(snap *index.Snapshot, question string, tokens int) string {
 		page.Add("\n## Main files\n\n" + outline)
 	}
 	page.Add("\n## Code\n\n")
-	code, _ := Context(g, WithCallees(g, rank.Search(snap, question, 20, nil)), page.Left())
+	code, _ := Context(g, <-hits, page.Left())
 	page.Add(code)
 	return page.String()
 }

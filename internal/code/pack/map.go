@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"lathe/internal/code/graph"
-	"lathe/internal/code/index"
 	"lathe/internal/code/syntax"
 	"lathe/internal/sys/wording"
 )
@@ -25,25 +24,33 @@ type Mapped struct {
 // files use most, and names the folders of the files that it left out.
 func Map(g *graph.Graph, files []*graph.File, tokens int) (text string, shown []Mapped) {
 	rank := g.Importance(files)
-	ranked := slices.SortedStableFunc(slices.Values(files), func(a, b *graph.File) int { return cmp.Compare(rank[b], rank[a]) })
+	ranked := slices.Clone(files)
+	slices.SortFunc(ranked, func(a, b *graph.File) int {
+		if rank[a.ID] == rank[b.ID] {
+			return strings.Compare(a.Path, b.Path)
+		}
+		return cmp.Compare(rank[b.ID], rank[a.ID])
+	})
 	type item struct {
 		file   int
 		symbol int32 // syntax.Top for the file's name alone
 		worth  float64
 	}
 	var items []item
-	for i, f := range ranked[:min(len(ranked), tokens/8+1)] {
-		symbols := notable(g, f)
+	for i, symbols := range g.Notable(ranked[:min(len(ranked), tokens/8+1)]) {
+		f := ranked[i]
 		if len(symbols) == 0 {
-			items = append(items, item{i, syntax.Top, rank[f]})
+			items = append(items, item{i, syntax.Top, rank[f.ID]})
 		}
-		for place, symbol := range symbols {
-			items = append(items, item{i, symbol, rank[f] / math.Pow(float64(place)+1, 0.7)})
+		for place, symbol := range symbols[:min(len(symbols), tokens/(4*i+4)+1)] { // no more could fit, after as many of each better file
+			items = append(items, item{i, symbol, rank[f.ID] / math.Pow(float64(place)+1, 0.7)})
 		}
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(b.worth, a.worth) })
 
 	trial, chosen := NewPage(tokens-min(tokens/5, 300)), map[int][]int32{}
+	const mostMisses = 20 // after which only scraps of the budget are left
+	misses := 0
 	for _, it := range items {
 		f := ranked[it.file]
 		symbols, listed := chosen[it.file]
@@ -56,6 +63,8 @@ func Map(g *graph.Graph, files []*graph.File, tokens int) (text string, shown []
 		}
 		if trial.Add(cost) {
 			chosen[it.file] = symbols
+		} else if misses++; misses == mostMisses {
+			break
 		}
 	}
 	page := NewPage(tokens)
@@ -85,27 +94,6 @@ func brief(f *graph.File, symbol int32) string {
 	return Signature(f.Syntax(), &s)
 }
 
-// notable returns a file's definitions, the most used and the largest first.
-func notable(g *graph.Graph, f *graph.File) (symbols []int32) {
-	if f.Role == index.Test || f.Role >= index.Document {
-		return nil
-	}
-	all, worth, seen := f.Syntax().Symbols, map[int32]float64{}, map[string]bool{}
-	for i, s := range all {
-		holder := s.Kind == syntax.Module && i+1 < len(all) && all[i+1].Parent == int32(i) // shown with what it holds
-		if holder || s.Kind == syntax.Field || s.Private || seen[s.Qualified()] || s.Parent != syntax.Top && !all[s.Parent].Kind.HasMembers() {
-			continue
-		}
-		w := math.Log2(2+float64(s.End-s.Line)) * math.Log2(2+float64(g.Users(graph.Def{File: f, Index: int32(i)})))
-		if s.Kind.HasMembers() {
-			w *= 2
-		}
-		symbols, worth[int32(i)], seen[s.Qualified()] = append(symbols, int32(i)), w, true
-	}
-	slices.SortStableFunc(symbols, func(a, b int32) int { return cmp.Compare(worth[b], worth[a]) })
-	return symbols
-}
-
 func pathsOf(files []*graph.File) (paths []string) {
 	for _, f := range files {
 		paths = append(paths, f.Path)
@@ -116,11 +104,22 @@ func pathsOf(files []*graph.File) (paths []string) {
 // Folders counts the paths by folder, as many levels down as the budget allows.
 func Folders(paths []string, tokens int) string {
 	var lines []string
+	counts := map[string]int{}
+	for _, p := range paths {
+		counts[path.Dir(p)]++
+	}
 	for depth := 12; depth > 0; depth-- {
-		counts := map[string]int{}
-		for _, p := range paths {
-			parts := strings.Split(path.Dir(p), "/")
-			counts[strings.Join(parts[:min(depth, len(parts))], "/")]++
+		cost := 0
+		for dir, n := range counts {
+			if strings.Count(dir, "/") < depth {
+				cost += len(dir)
+				continue
+			}
+			delete(counts, dir)
+			counts[strings.Join(strings.Split(dir, "/")[:depth], "/")] += n
+		}
+		if cost > 3*tokens && depth > 1 {
+			continue
 		}
 		lines = lines[:0]
 		for _, dir := range slices.Sorted(maps.Keys(counts)) {

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"encoding/binary"
+	"sort"
 	"unsafe"
 )
 
@@ -88,7 +89,9 @@ func (f *File) codeUses(c *codec) {
 		number(c, &u.Name, 0)
 		number(c, &step, 0)
 		line += step >> 1
-		u.Line, u.Call = line, step&1 != 0
+		if c.reading {
+			u.Line, u.Call = line, step&1 != 0
+		}
 	}
 }
 
@@ -123,7 +126,9 @@ func (c *codec) text(s *string) {
 func (c *codec) flags(a, b *bool) {
 	n := bit(*a) | bit(*b)<<1
 	number(c, &n, 0)
-	*a, *b = n&1 != 0, n&2 != 0
+	if c.reading {
+		*a, *b = n&1 != 0, n&2 != 0
+	}
 }
 
 func bit(b bool) int32 {
@@ -131,4 +136,46 @@ func bit(b bool) int32 {
 		return 1
 	}
 	return 0
+}
+
+// AppendShape encodes all that the edges of other files can depend on: what the file defines and
+// imports, without the bodies and the line numbers that most edits change.
+func (f *File) AppendShape(buf []byte) []byte {
+	c := &codec{buf: buf}
+	chain := func(ref Ref) {
+		for ; ref >= 0; ref = f.Names[ref].Of {
+			c.text(&f.Names[ref].Text)
+			number(c, &f.Names[ref].Scope, 0)
+		}
+		number(c, &ref, 0)
+	}
+	c.text(&f.Package)
+	for i := range list(c, &f.Symbols) {
+		s := &f.Symbols[i]
+		c.text(&s.Name)
+		c.text(&s.Container)
+		c.flags(&s.Declared, &s.Private)
+		number(c, &s.Kind, 0)
+		number(c, &s.Parent, 0)
+		if s.Kind <= Macro { // `partial`, or the `this` of an extension
+			c.text(&s.Signature)
+		}
+		chain(s.Type)
+		for j := range list(c, &s.Bases) {
+			chain(s.Bases[j])
+		}
+	}
+	for i := range f.Imports {
+		imp := &f.Imports[i]
+		c.text(&imp.Statement)
+		c.text(&imp.Path)
+		c.text(&imp.Name)
+		c.text(&imp.Alias)
+		number(c, &imp.Scope, 0)
+		if imp.Kind == Namespace {
+			above := int32(sort.Search(len(f.Symbols), func(j int) bool { return f.Symbols[j].Line >= imp.Line }))
+			number(c, &above, 0)
+		}
+	}
+	return c.buf
 }

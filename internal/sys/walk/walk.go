@@ -37,6 +37,7 @@ type Entry struct {
 	Path    string // relative to the root, with forward slashes
 	Kind    Kind
 	Ignored bool // only with Options.Ignored
+	Linked  bool // a file that has other hard links; only with Options.Stat
 	Info         // only with Options.Stat
 }
 
@@ -126,6 +127,7 @@ func (e *Entry) stat(dir int, name string) error {
 	default:
 		e.Kind = Special
 	}
+	e.Linked = e.Kind == File && st.Nlink > 1
 	e.Info = Info{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, fs.FileMode(st.Mode).Perm()}
 	return nil
 }

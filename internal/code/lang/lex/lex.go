@@ -2,6 +2,7 @@
 package lex
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -87,13 +88,17 @@ func (l *lexer) code(depth int) {
 			l.at += lineLength(rest)
 		case strings.HasPrefix(rest, "/*"):
 			l.comment()
-		case c == '/' && l.Patterns && len(l.tokens) > 0 && strings.Contains("( , : = [", l.tokens[len(l.tokens)-1].Text):
+		case c == '/' && l.Patterns && l.expectsValue():
 			l.quote(&Quote{Open: "/", Close: "/"})
 		case l.quoted():
 		default:
 			l.token(rest, depth)
 		}
 	}
+}
+
+func (l *lexer) expectsValue() bool {
+	return len(l.tokens) > 0 && slices.Contains([]string{"(", "[", ",", ":", "="}, l.tokens[len(l.tokens)-1].Text)
 }
 
 func lineLength(text string) int {
