@@ -21,6 +21,7 @@ import (
 	"lathe/internal/protocol"
 	"lathe/internal/session"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 	"lathe/internal/window/instructions"
 )
@@ -40,6 +41,7 @@ type App struct {
 	team       *subagents.Team
 	hooks      *hooks.Hooks
 	hub        *mcp.Hub
+	encodings  *textfile.Encodings
 }
 
 // Open builds a session and starts it. It is closed when ctx ends, whatever its front end is doing.
@@ -105,7 +107,11 @@ func (app *App) buildServices() (err error) {
 	app.Models.Watch(app.Gate.AddSecret)
 	app.library = skill.Follow(app.settings, spec.Agents, app.Gate.Hidden)
 	app.team = subagents.NewTeam(app.library)
-	app.Index = codeindex.Open(dirs, app.Gate.Hidden)
+	app.encodings, err = spec.Config.FileEncodings()
+	if err != nil {
+		return err
+	}
+	app.Index = codeindex.Open(dirs, app.encodings, app.Gate.Hidden)
 	app.hooks = &hooks.Hooks{Runner: hook.NewRunner(app.settings, app.supervisor, spec.Hooks, app.Warn), Supervisor: app.supervisor}
 	app.hub = app.newHub()
 	return nil
@@ -165,6 +171,7 @@ func (app *App) sessionOptions(choice agent.Choice, role *skill.Agent, features 
 	}
 	options.NewAgent = func(log *conversation.Log) *agent.Agent {
 		workspace := &tool.Workspace{Root: dirs.Root, Home: dirs.Home, Spill: filepath.Join(app.Store.Outputs(), log.ID()), Mask: app.Gate.Mask}
+		workspace.Encodings = app.encodings.Fresh()
 		main := agent.Spec{
 			Log: log, Prompt: spec.SystemPrompt, MaxSteps: spec.MaxTurns,
 			Scope: agent.Scope{Tools: tool.BuiltIn(spec.Tools), Workspace: workspace, Budget: budget},

@@ -12,6 +12,8 @@ import (
 	"lathe/internal/agent"
 	"lathe/internal/app"
 	"lathe/internal/code"
+	"lathe/internal/code/rank"
+	"lathe/internal/code/term"
 	"lathe/internal/conversation"
 	"lathe/internal/guard"
 	"lathe/internal/llm"
@@ -19,8 +21,12 @@ import (
 	"lathe/internal/ui/headless"
 )
 
-//go:embed code_analyze.md
-var analyzePrompt string
+var (
+	//go:embed code_analyze.md
+	analyzePrompt string
+	//go:embed code_terms.md
+	termsPrompt string
+)
 
 func analyzeCommand() *cobra.Command {
 	var dryRun bool
@@ -37,10 +43,14 @@ func analyzeCommand() *cobra.Command {
 			case !dryRun:
 				return analyze(cmd, query, tokens)
 			}
-			evidence, err := gather(cmd, query, tokens)
-			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n%s\n\n%s\n", analyzePrompt, evidence, textfile.Inert(query))
+			evidence, support, err := gather(cmd, query, tokens)
+			if err != nil {
+				return err
 			}
+			if support < rank.Enough {
+				fmt.Fprintln(os.Stderr, "Little in the project matches this question, so a real run would first ask the model for search terms.")
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n%s\n\n%s\n", analyzePrompt, evidence, textfile.Inert(query))
 			return err
 		},
 	}
@@ -49,12 +59,37 @@ func analyzeCommand() *cobra.Command {
 	return cmd
 }
 
-func gather(cmd *cobra.Command, query string, tokens int) (evidence string, err error) {
+func gather(cmd *cobra.Command, query string, tokens int) (evidence string, support rank.Support, err error) {
 	err = withProject(cmd, func(project *code.Project, gate *guard.Gate) error {
 		answer, err := project.Ask(cmd.Context(), code.Request{Op: code.Evidence, Query: query, Tokens: tokens})
 		evidence = "<evidence>\n" + gate.Mask(strings.TrimSpace(answer.Text)) + "\n</evidence>"
+		support, _ = answer.Data.(rank.Support)
 		return err
 	})
+	return evidence, support, err
+}
+
+// investigate gathers the evidence for a question. If the question's own words find little, it asks
+// the model for better ones. If those find nothing, there is no answer worth paying for.
+func investigate(ctx context.Context, cmd *cobra.Command, a *agent.Agent, query string, tokens int) (string, error) {
+	evidence, support, err := gather(cmd, query, tokens)
+	if err != nil || support == rank.Enough {
+		return evidence, err
+	}
+	// The evidence opens with the project's folders.
+	const outlineBytes, mostTerms = 2500, 20
+	outline, _, _ := strings.Cut(strings.TrimPrefix(evidence, "<evidence>\n"), "\n## ")
+	request := textfile.Head(outline, outlineBytes) + "\nThe question: " + a.Gate.Mask(query)
+	reply, err := a.Window.Aside(ctx, llm.ForAside, termsPrompt, request, llm.Observer{})
+	if err != nil {
+		return "", fmt.Errorf("asking the model for search terms: %w", err)
+	}
+	words := term.Words(reply)
+	terms := strings.Join(words[:min(len(words), mostTerms)], " ")
+	evidence, support, err = gather(cmd, terms+" "+query, tokens)
+	if err == nil && support == rank.Nothing {
+		err = fmt.Errorf("nothing in the project matches the question, or the model's search terms for it (%s), so no answer was asked for; name a file or an identifier", textfile.Inert(terms))
+	}
 	return evidence, err
 }
 
@@ -66,8 +101,8 @@ func analyze(cmd *cobra.Command, query string, tokens int) error {
 	}
 	spec.SystemPrompt, spec.Tools, spec.MaxTurns, spec.NoInstructions = &analyzePrompt, []string{}, 1, true
 	spec.Features = []agent.Feature{func(a *agent.Agent) agent.Parts {
-		return agent.Parts{OnPrompt: func(_ context.Context, _ *agent.Turn, input *conversation.Input) error {
-			evidence, err := gather(cmd, query, min(tokens, a.WindowSize()/2))
+		return agent.Parts{OnPrompt: func(ctx context.Context, _ *agent.Turn, input *conversation.Input) error {
+			evidence, err := investigate(ctx, cmd, a, query, min(tokens, a.WindowSize()/2))
 			input.Attached = append(input.Attached, llm.Text(evidence))
 			return err
 		}}

@@ -72,8 +72,13 @@ func (q *question) pack() (Answer, error) {
 	return a, nil
 }
 
+// evidence gives a rank.Support as its data.
 func (q *question) evidence() (Answer, error) {
-	return Answer{Text: pack.Evidence(q.snap, q.Query, q.Tokens)}, nil
+	support := rank.SupportOf(q.snap, q.Query)
+	if pack.NamesAMissingFile(q.Graph, q.Query) { // that it is missing is the answer
+		support = rank.Enough
+	}
+	return Answer{Text: pack.Evidence(q.snap, q.Query, q.Tokens), Data: support}, nil
 }
 
 // MappedFile is one file of the project's outline.

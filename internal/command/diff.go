@@ -75,8 +75,10 @@ func (c *commands) uncommitted(ctx context.Context, top, name string, isNew bool
 			return change, fmt.Errorf("git cat-file: %w", err)
 		}
 	}
-	before, after := textfile.Unmark([]byte(committed)), textfile.Unmark(now)
-	if len(before) > mostDiffBytes || textfile.IsBinary(before) || textfile.IsBinary(after) {
+	encoding := c.agent.Workspace().Encodings.Of(change.Path)
+	before, errBefore := encoding.Text([]byte(committed))
+	after, errAfter := encoding.Text(now)
+	if len(before) > mostDiffBytes || errBefore != nil || errAfter != nil {
 		return change, errors.New("binary or too large")
 	}
 	change.Old, change.New = string(before), string(after)

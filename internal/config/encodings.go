@@ -6,7 +6,7 @@ import (
 	"lathe/internal/sys/textfile"
 )
 
-// FileEncodings reads the "fileEncodings" key. Each call returns a new value.
+// FileEncodings reads the "fileEncodings" key.
 func (c *Config) FileEncodings() (*textfile.Encodings, error) {
 	var labels map[string]string
 	source, err := c.Get("fileEncodings", &labels)

@@ -22,6 +22,8 @@ const (
 	ForProbe   Purpose = "probe"
 	// ForRefresh repeats a turn's request only to keep it in the cache.
 	ForRefresh Purpose = "refresh"
+	// ForAside asks something that stays out of the conversation.
+	ForAside Purpose = "aside"
 	// ForSearch gives the model the provider's own web search.
 	ForSearch Purpose = "search"
 )

@@ -84,8 +84,14 @@ func readRows(data []byte) (rows []float32, dimensions int, err error) {
 	if !ok {
 		matrix = tensors["embedding.weight"]
 	}
+	fromBERT := false
+	for _, name := range [...]string{"embeddings.word_embeddings.weight", "bert.embeddings.word_embeddings.weight"} {
+		if table, ok := tensors[name]; ok {
+			matrix, fromBERT = table, true
+		}
+	}
 	if len(matrix.Shape) != 2 || matrix.Shape[1] <= 0 {
-		return nil, 0, errors.New("it has no table of embeddings, so it is not a static (model2vec) model")
+		return nil, 0, errors.New("it has no table of embeddings, so it is neither a model2vec nor a BERT model")
 	}
 	dimensions = matrix.Shape[1]
 	vectors, err1 := matrix.values(body)
@@ -107,7 +113,30 @@ func readRows(data []byte) (rows []float32, dimensions int, err error) {
 	for i := range min(len(rows), len(weights)*dimensions) {
 		rows[i] *= weights[i/dimensions]
 	}
+	if fromBERT {
+		makeStatic(rows, dimensions)
+	}
 	return rows, dimensions, nil
+}
+
+// makeStatic fits a transformer's token vectors for averaging. It takes out what they all share, and
+// scales down the common tokens (smooth inverse frequency: Arora et al., ICLR 2017). A vocabulary lists
+// the commonest tokens first, so Zipf's law gives their frequency.
+func makeStatic(rows []float32, dimensions int) {
+	const smoothing = 1e-4
+	tokens := len(rows) / dimensions
+	mean, harmonic := make(Vector, dimensions), 0.0
+	for i := range tokens {
+		mean.Add(rows[i*dimensions:], 1/float32(tokens))
+		harmonic += 1 / float64(i+2)
+	}
+	for i := range tokens {
+		frequency := 1 / float64(i+2) / harmonic
+		row := rows[i*dimensions:][:dimensions]
+		for j := range row {
+			row[j] = (row[j] - mean[j]) * float32(smoothing/(smoothing+frequency))
+		}
+	}
 }
 
 type tensor struct {

@@ -74,3 +74,15 @@ func TestCompileRefusesWhatItCannotRun(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestABERTModelsTokensAreCentredAndTheCommonOnesScaledDown(t *testing.T) {
+	const head = `{"embeddings.word_embeddings.weight":{"dtype":"I8","shape":[2,2],"data_offsets":[0,4]}}`
+	data := append(binary.LittleEndian.AppendUint64(nil, uint64(len(head))), head+"\x09\x05\x09\x07"...)
+	rows, dimensions, err := readRows(data)
+	if err != nil || dimensions != 2 {
+		t.Fatal(dimensions, err)
+	}
+	if common, rare := rows[1], rows[3]; rows[0] != 0 || rows[2] != 0 || common >= 0 || rare <= -common {
+		t.Errorf("got %v", rows)
+	}
+}

@@ -1,5 +1,5 @@
-// Package embed runs a static embedding model (model2vec) in process: a text's vector is the mean of
-// its tokens' vectors.
+// Package embed runs a static embedding model in process: a text's vector is the mean of its tokens'
+// vectors. Those come from a model2vec model, or from the first layer of a BERT model.
 package embed
 
 import (
@@ -118,7 +118,7 @@ func (e *Encoder) Encode(texts ...string) Vector {
 			}
 		}
 	}
-	e.sum.normalize()
+	e.sum.Normalize()
 	return e.sum
 }
 
@@ -171,7 +171,8 @@ func (v Vector) Add(other Vector, weight float32) {
 	}
 }
 
-func (v Vector) normalize() {
+// Normalize scales the vector to a length of one, unless it is zero.
+func (v Vector) Normalize() {
 	var square float32
 	for _, x := range v {
 		square += x * x

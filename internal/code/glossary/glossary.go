@@ -23,6 +23,7 @@ type Word struct {
 	// English holds its senses, the likeliest first. Each is one or more words.
 	// It is empty for a word that says nothing of code, or that is not known.
 	English []string
+	Known   bool
 }
 
 type glossary struct {
@@ -106,7 +107,8 @@ func Split(text string) []Word {
 	var words []Word
 	for i := 0; i < len(written); i += length[i] {
 		end := i + length[i]
-		words = append(words, Word{string(written[i:end]), g.english[string(simplified[i:end])]})
+		english, known := g.english[string(simplified[i:end])]
+		words = append(words, Word{string(written[i:end]), english, known})
 	}
 	return words
 }

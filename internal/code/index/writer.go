@@ -138,25 +138,6 @@ func reexports(statement, file string) bool {
 	return slices.ContainsFunc(lang.Of(file).Reexports, starts) || strings.HasPrefix(path.Base(file), "__init__.")
 }
 
-// addVectors appends a vector for each chunk to buf, and keeps their mean for the file.
-func (w *writer) addVectors(buf []byte, s source, lines *syntax.Lines, chunks []Chunk) []byte {
-	if w.encoder == nil {
-		return buf
-	}
-	mean, title := make(embed.Vector, w.encoder.Dimensions), strings.Join(term.Parts(nil, Stem(s.path)), " ")
-	for _, c := range chunks {
-		name := ""
-		if c.Symbol != syntax.Top {
-			name = strings.Join(term.Parts(nil, s.parsed.Symbols[c.Symbol].Qualified()), " ")
-		}
-		vector := w.encoder.Encode(title, name, lines.Span(c.Start, c.End))
-		mean.Add(vector, float32(min(c.Length, 200)))
-		buf = vector.AppendQuantized(buf)
-	}
-	w.vectors = mean.AppendQuantized(w.vectors)
-	return buf
-}
-
 // finish returns the segment's bytes, which are valid until the next add.
 func (w *writer) finish() []byte {
 	footer := [footerWords]uint32{fileCount: uint32(len(w.rows) / rowSize)}

@@ -33,6 +33,9 @@ func missingFiles(g *graph.Graph, question string) (missing []string) {
 	return missing
 }
 
+// NamesAMissingFile reports whether a question names a source file that the project does not have.
+func NamesAMissingFile(g *graph.Graph, question string) bool { return missingFiles(g, question) != nil }
+
 // NoSuchFile says that the project has no file of a name, and which names come nearest.
 func NoSuchFile(g *graph.Graph, name string) string {
 	const most = 3

@@ -3,6 +3,7 @@ package rank
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"lathe/internal/code/glossary"
 	"lathe/internal/code/term"
@@ -28,23 +29,26 @@ func spaced(text string) string {
 	return b.String()
 }
 
-// translate returns the English senses of each Chinese word in a run that has any.
-// A word that has none is given as nil, as it parts its neighbours.
-func translate(run string) (senses [][]string) {
+// translate returns nil for a run with no Chinese.
+func translate(run string) []glossary.Word {
 	if !strings.ContainsFunc(run, glossary.IsChinese) {
 		return nil
 	}
-	for _, word := range glossary.Split(run) {
-		senses = append(senses, word.English)
-	}
-	return senses
+	return glossary.Split(run)
+}
+
+func isChinesePair(text string) bool {
+	return strings.ContainsFunc(text, glossary.IsChinese) && utf8.RuneCountInString(text) == 2
 }
 
 // addTranslation adds the terms that English code would have for a run of Chinese.
 func addTranslation(b *bag, run string, weight float64) {
 	var before []string
-	for _, senses := range translate(run) {
-		for i, sense := range senses {
+	for _, chinese := range translate(run) {
+		if !chinese.Known { // only Chinese in the code can cover it
+			b.add(chinese.Chinese, weight*0.2, false)
+		}
+		for i, sense := range chinese.English {
 			share := weight
 			if i > 0 {
 				share *= otherSenseWeight
@@ -64,7 +68,7 @@ func addTranslation(b *bag, run string, weight float64) {
 				b.add(term.Stem(first[strings.LastIndexByte(first, ' ')+1:]+words[0]), share*joinedWeight, true)
 			}
 		}
-		before = senses
+		before = chinese.English
 	}
 }
 
@@ -79,8 +83,8 @@ func inEnglish(text string) string {
 		if translation == nil {
 			words = append(words, field)
 		}
-		for _, senses := range translation {
-			words = append(words, senses[:min(len(senses), 1)]...)
+		for _, word := range translation {
+			words = append(words, word.English[:min(len(word.English), 1)]...)
 		}
 	}
 	return strings.Join(words, " ")

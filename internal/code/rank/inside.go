@@ -148,7 +148,7 @@ func (s *search) combine(files []*file) {
 		}
 		f.inPath = paths[i] > 0
 		f.score = float64(f.text)/topText + best + secondChunk*second + filePath*paths[i]/topPath +
-			fileDefines*float64(f.defines) + fileSimilar*float64(f.similar)/topSimilar
+			fileDefines*float64(f.defines) + s.meaning*float64(f.similar)/topSimilar
 		if m := s.placed[f.id]; m != nil {
 			f.score += fileNamed * m.weight
 		}

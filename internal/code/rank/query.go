@@ -116,7 +116,7 @@ func addWords(b *bag, text string, weight float64, guess bool) {
 		parts := term.Parts(nil, word)
 		for _, t := range term.Split(nil, word) {
 			switch {
-			case utf8.RuneCountInString(t) == 1 && len(parts) > 1:
+			case utf8.RuneCountInString(t) == 1 && (len(parts) > 1 || len(words) > 1):
 				b.add(t, weight*0.3, true) // one character of a Chinese phrase
 			case slices.ContainsFunc(parts, func(part string) bool { return term.Stem(part) == t }):
 				b.add(t, weight, false)

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"lathe/internal/code/embed"
-	"lathe/internal/code/glossary"
 	"lathe/internal/code/index"
 	"lathe/internal/code/syntax"
 	"lathe/internal/code/term"
@@ -47,6 +46,7 @@ type search struct {
 	terms, named []lookup
 	total        float64 // the weight of the terms that a match is expected to cover
 	vector       embed.Vector
+	meaning      float64 // what a file's vector adds to its score, at its best
 	placed       map[index.FileID]*mention
 }
 
@@ -71,13 +71,18 @@ func Glance(snap *index.Snapshot, text string, limit int) []Hit {
 	return s.hits(files, limit)
 }
 
-func score(snap *index.Snapshot, text string, limit int, keep func(string) bool) (*search, []*file) {
+func newSearch(snap *index.Snapshot, text string) *search {
 	s := &search{query: parse(text), snap: snap, profile: phraseProfile}
 	if s.report {
 		s.profile = reportProfile
 	}
 	s.lookUp()
 	s.findPlaces()
+	return s
+}
+
+func score(snap *index.Snapshot, text string, limit int, keep func(string) bool) (*search, []*file) {
+	s := newSearch(snap, text)
 	if model := snap.Model(); model != nil {
 		s.vector = model.NewEncoder().Encode(s.text)
 	}
@@ -112,20 +117,33 @@ func (s *search) rarity(sources, files int) float64 {
 	return math.Log((count(s.snap.Sources, s.snap.Files)*(1+s.smoothing) + 1) / (count(sources, files) + 0.5))
 }
 
+func (s *search) rarityOf(postings iter.Seq[index.Posting]) float64 {
+	sources, files := 0, 0
+	for p := range postings {
+		files++
+		if p.Role == index.Source {
+			sources++
+		}
+	}
+	return s.rarity(sources, files)
+}
+
+func isEmpty(postings iter.Seq[index.Posting]) bool {
+	for range postings {
+		return false
+	}
+	return true
+}
+
 func (s *search) lookUp() {
 	for _, w := range s.words {
-		l, sources, files := lookup{w, s.snap.Postings(term.Of(w.text))}, 0, 0
-		for p := range l.postings {
-			if files++; p.Role == index.Source {
-				sources++
-			}
-		}
-		l.weight *= s.rarity(sources, files)
-		// Chinese that no file holds is covered by its translation.
-		if !w.derived && (files > 0 || !strings.ContainsFunc(w.text, glossary.IsChinese)) {
+		l := lookup{w, s.snap.Postings(term.Of(w.text))}
+		l.weight *= s.rarityOf(l.postings)
+		held := !isEmpty(l.postings)
+		if !w.derived && (held || !isChinesePair(w.text)) { // otherwise its translation stands for it
 			s.total += l.weight
 		}
-		if files > 0 {
+		if held {
 			s.terms = append(s.terms, l)
 		}
 	}
@@ -219,6 +237,16 @@ func (s *search) prior(role index.Role) float64 {
 	return 0.4
 }
 
+// meaningWeight lets vectors decide where words cannot: the less of a phrase that the best file covers,
+// the more they count. A report is too long for any file to cover.
+func (s *search) meaningWeight(covered float64) float64 {
+	if s.report {
+		return fileSimilar
+	}
+	unmatched := 1 - min(covered/max(s.total, 1e-9), 1)
+	return fileSimilar + fileSimilarUnmatched*unmatched*unmatched
+}
+
 // tally is what the first pass adds up for every file.
 type tally struct {
 	text, defines, covered, similar float32
@@ -259,14 +287,16 @@ func (s *search) bestFiles(limit int, keep func(string) bool) (files []*file) {
 	top := tally{text: 1e-9, defines: 1, similar: 1e-9}
 	for _, t := range tallies {
 		top.text, top.defines, top.similar = max(top.text, t.text), max(top.defines, t.defines), max(top.similar, t.similar)
+		top.covered = max(top.covered, t.covered)
 	}
+	s.meaning = s.meaningWeight(float64(top.covered))
 	type scored struct {
 		id    index.FileID
 		score float64
 	}
 	var all []scored
 	for i, t := range tallies {
-		score := float64(t.text/top.text + t.defines/top.defines/2 + t.similar/top.similar/2)
+		score := float64(t.text/top.text + t.defines/top.defines/2 + t.similar/top.similar*float32(s.meaning))
 		if len(s.placed) > 0 && s.placed[index.FileID(i)] != nil {
 			score += s.placed[index.FileID(i)].weight
 		}

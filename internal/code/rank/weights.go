@@ -11,13 +11,14 @@ const (
 
 // What each signal adds to a file's score. Its own BM25 adds one, and its best chunk that chunk's score.
 const (
-	secondChunk     = 0.3
-	filePath        = 0.8 // words of the query in its name or folder
-	fileNamed       = 0.7 // the query gives its path or module
-	fileDefines     = 0.3 // it defines a name of the query, or is called after one
-	fileSimilar     = 0.4
-	filePopular     = 0.15 // scales by how often it is imported
-	spreadToImports = 0.1
+	secondChunk          = 0.3
+	filePath             = 0.8  // words of the query in its name or folder
+	fileNamed            = 0.7  // the query gives its path or module
+	fileDefines          = 0.3  // it defines a name of the query, or is called after one
+	fileSimilar          = 0.4  // its vector
+	fileSimilarUnmatched = 12   // and this much more, if no file holds a word of the query
+	filePopular          = 0.15 // scales by how often it is imported
+	spreadToImports      = 0.1
 )
 
 // How the parts of a query and of a file count.

@@ -15,6 +15,7 @@ import (
 	"lathe/internal/conversation"
 	"lathe/internal/llm"
 	"lathe/internal/sys/git"
+	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 	"lathe/internal/tool/file"
 	"lathe/internal/tool/index"
@@ -31,8 +32,8 @@ type Index struct {
 }
 
 // Open reads nothing yet. Hidden says which of the project's files must stay out.
-func Open(dirs config.Dirs, hidden func(path string) bool) *Index {
-	return &Index{code.Open(code.Options{Root: dirs.Root, Cache: dirs.Index(), Hidden: hidden, Patience: Patience}), hidden}
+func Open(dirs config.Dirs, encodings *textfile.Encodings, hidden func(path string) bool) *Index {
+	return &Index{code.Open(code.Options{Root: dirs.Root, Cache: dirs.Index(), Encodings: encodings, Hidden: hidden, Patience: Patience}), hidden}
 }
 
 // Feature equips an agent. One with a private copy of the project gets an index of that.
@@ -79,7 +80,7 @@ func (x *Index) warmSoon(ctx context.Context) {
 // openCopy applies the project's rules to the same names in a copy.
 func (x *Index) openCopy(ws *tool.Workspace) *code.Project {
 	return code.Open(code.Options{
-		Root: ws.Copy, Cache: filepath.Join(os.TempDir(), "lathe-index-"+rand.Text()), Patience: Patience,
+		Root: ws.Copy, Cache: filepath.Join(os.TempDir(), "lathe-index-"+rand.Text()), Encodings: x.Encodings, Patience: Patience,
 		Hidden: func(path string) bool { return x.hidden(ws.Root + path[len(ws.Copy):]) },
 	})
 }

@@ -92,7 +92,7 @@ func (p *parent) specFor(t *agent.Turn, job task) agent.Spec {
 	scope.Hooks = childHooks(t, job.role)
 	scope.Workspace = &tool.Workspace{
 		Root: own.Root, Copy: own.Copy, Shared: own.Shared, Home: own.Home, Mask: own.Mask,
-		Spill: filepath.Join(own.Spill, id[:8]),
+		Spill: filepath.Join(own.Spill, id[:8]), Encodings: own.Encodings,
 	}
 	spec := agent.Spec{
 		Log:      conversation.New(filepath.Join(t.Main().Log.Folder(), id+".jsonl"), id, own.Root),

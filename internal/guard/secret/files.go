@@ -100,8 +100,9 @@ func InHome(home string) []string {
 // read gives the text of a small, regular file, and nothing for any other.
 func read(path string) string {
 	data, _, err := textfile.Read(path, maxFile)
-	if data = textfile.Unmark(data); err != nil || textfile.IsBinary(data) {
+	if err != nil {
 		return ""
 	}
-	return string(data)
+	text, _ := textfile.Encoding{}.Text(data) // a binary file has none
+	return string(text)
 }

@@ -170,6 +170,9 @@ func (e *Encodings) String() string {
 	return strings.Join(rules, ", ")
 }
 
+// Fresh returns the same globs, with nothing stated of single files.
+func (e *Encodings) Fresh() *Encodings { return &Encodings{root: e.root, rules: e.rules} }
+
 // State sets the encoding of the file at an absolute path, whatever the globs say.
 func (e *Encodings) State(file string, encoding Encoding) { e.stated.Store(file, encoding) }
 
