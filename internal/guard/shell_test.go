@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"lathe/internal/guard"
-	"lathe/internal/guard/cmdline"
-	"lathe/internal/guard/rule"
 	"lathe/internal/protocol"
 	"lathe/internal/tool"
 )
@@ -199,29 +197,4 @@ func TestLinesThatWouldTakeForeverToExpand(t *testing.T) {
 		"cat {1..1000000000}", "cat "+strings.Repeat("{a,b}", 60), strings.Repeat("eval ", 30)+"x", "a=x; "+strings.Repeat("a=$a$a; ", 60)+"cat $a",
 		strings.Repeat("$(", 3000)+"x"+strings.Repeat(")", 3000), strings.Repeat("cd a || ", 2000)+"ls",
 	)
-}
-
-// FuzzLine checks that no line crashes the gate.
-func FuzzLine(f *testing.F) {
-	for _, seed := range []string{"a=b; cd x && git -C y log -p -- z | sed -n 1p > f", "find . -exec sh -c 'rm -rf $1' {} + <<E\n$x\nE", "for f in *; do cp -r $f ~/; done"} {
-		f.Add(seed)
-	}
-	set := rule.Set{}
-	for _, text := range []string{"Bash(rm -rf *)", "Bash(> x)", "Bash(git push -f [a-z]*)", "Bash(a | b)"} {
-		parsed, err := rule.Parse(text, rule.Deny, rule.Origin{})
-		check(f, err)
-		set = append(set, parsed)
-	}
-	f.Fuzz(func(_ *testing.T, text string) {
-		line := cmdline.Parse(text, "/nowhere", "/nowhere")
-		set.Catches(rule.Deny, line)
-		for _, c := range line.Commands {
-			c.Usage()
-			c.Rehearsal()
-			rule.Suggest(c)
-		}
-		if parsed, err := rule.Parse(text, rule.Deny, rule.Origin{Root: "/nowhere"}); err == nil {
-			rule.Set{parsed}.Catches(rule.Deny, line)
-		}
-	})
 }

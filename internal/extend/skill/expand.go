@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 var (
@@ -23,33 +25,7 @@ var (
 // command's output in its place. Commands are found first, so that neither an
 // argument nor a command's output can become one.
 func (l *Loaded) Expand(args string, variables map[string]string, run func(line string) (string, error)) (string, error) {
-	words, used := Words(args), false
-	fill := func(text string) string {
-		return placeholder().ReplaceAllStringFunc(text, func(reference string) string {
-			plain, escaped := strings.CutPrefix(reference, `\`)
-			name := plain[1:]
-			index, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]"))
-			if err != nil {
-				index = slices.Index(l.argumentNames, name)
-			}
-			switch value, isVariable := variables[strings.Trim(name, "{}")]; {
-			case escaped && (index >= 0 || name == "ARGUMENTS"):
-				return plain
-			case escaped:
-			case isVariable:
-				return value
-			case name == "ARGUMENTS" || name == "{ARGUMENTS}":
-				used = true
-				return args
-			case index >= 0 && index < len(words):
-				used = true
-				return words[index]
-			case index >= 0 && err != nil: // a named argument that was not given
-				return ""
-			}
-			return reference
-		})
-	}
+	e := expansion{Loaded: l, args: args, words: Words(args), variables: variables}
 	var out strings.Builder
 	done := 0
 	for _, at := range inlineCommand().FindAllStringSubmatchIndex(l.Body, -1) {
@@ -60,17 +36,108 @@ func (l *Loaded) Expand(args string, variables map[string]string, run func(line 
 		if line[0] < 0 {
 			start, line = at[4]-len("!`"), at[4:6]
 		}
-		output, err := run(fill(l.Body[line[0]:line[1]]))
+		output, err := run(e.fill(l.Body[line[0]:line[1]], true))
 		if err != nil {
 			return "", err
 		}
-		out.WriteString(fill(l.Body[done:start]) + output)
+		out.WriteString(e.fill(l.Body[done:start], false) + output)
 		done = at[1]
 	}
-	if out.WriteString(fill(l.Body[done:])); args != "" && !used {
+	out.WriteString(e.fill(l.Body[done:], false))
+	if args != "" && !e.used {
 		out.WriteString("\n\nARGUMENTS: " + args)
 	}
 	return out.String(), nil
+}
+
+type expansion struct {
+	*Loaded
+	args      string
+	words     []string
+	variables map[string]string
+	// used says that the body has taken an argument.
+	used bool
+}
+
+// fill replaces the placeholders in text. In a command line, each value is quoted so that it stays text.
+func (e *expansion) fill(text string, isCommand bool) string {
+	var out strings.Builder
+	done := 0
+	for _, at := range placeholder().FindAllStringIndex(text, -1) {
+		out.WriteString(text[done:at[0]])
+		done = at[1]
+		value, words, isValue := e.lookUp(text[at[0]:at[1]])
+		if isCommand && isValue {
+			value = quoteAfter(text[:at[0]], value, words)
+		}
+		out.WriteString(value)
+	}
+	return out.String() + text[done:]
+}
+
+// lookUp gives what a placeholder stands for, whole and as words. One that stands for nothing is no value.
+func (e *expansion) lookUp(reference string) (text string, words []string, isValue bool) {
+	plain, escaped := strings.CutPrefix(reference, `\`)
+	name := plain[1:]
+	index, notNumber := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]"))
+	if notNumber != nil {
+		index = slices.Index(e.argumentNames, name)
+	}
+	variable, isVariable := e.variables[strings.Trim(name, "{}")]
+	switch {
+	case escaped && (index >= 0 || name == "ARGUMENTS"):
+		return plain, nil, false
+	case escaped:
+	case isVariable:
+		return variable, []string{variable}, true
+	case name == "ARGUMENTS" || name == "{ARGUMENTS}":
+		e.used = true
+		return e.args, e.words, true
+	case index >= 0 && index < len(e.words):
+		e.used = true
+		return e.words[index], e.words[index : index+1], true
+	case index >= 0 && notNumber != nil: // a named argument that was not given
+		return "", nil, true
+	}
+	return reference, nil, false
+}
+
+// quoteAfter quotes a value for the place in a command line that before leads up to. Outside quotes, it is its words.
+func quoteAfter(before, value string, words []string) string {
+	switch openQuote(before) {
+	case '\'':
+		return strings.ReplaceAll(value, "'", `'\''`)
+	case '"':
+		return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(value)
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i], _ = syntax.Quote(strings.ReplaceAll(word, "\x00", ""), syntax.LangBash) // only a NUL cannot be quoted
+	}
+	return strings.Join(quoted, " ")
+}
+
+// openQuote gives the quotation mark that is open at the end of part of a command line, or 0.
+func openQuote(line string) byte {
+	// A command substitution starts afresh, and its end goes back to the quotes around it.
+	var open byte
+	var outer []byte
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case open != 0 && c == open:
+			open = 0
+		case open == '\'':
+		case c == '\\':
+			i++
+		case c == '(' && (open == 0 || i > 0 && line[i-1] == '$'):
+			outer, open = append(outer, open), 0
+		case c == ')' && open == 0 && len(outer) > 0:
+			outer, open = outer[:len(outer)-1], outer[len(outer)-1]
+		case open == 0 && (c == '"' || c == '\''):
+			open = c
+		}
+	}
+	return open
 }
 
 // Words parts arguments as a shell would, and expands nothing. A quote that

@@ -1,6 +1,11 @@
 package skill
 
-import "testing"
+import (
+	"os/exec"
+	"testing"
+
+	"pgregory.net/rapid"
+)
 
 func TestExpand(t *testing.T) {
 	for _, c := range [][3]string{
@@ -9,7 +14,7 @@ func TestExpand(t *testing.T) {
 		{`\$0 costs \$HOME`, "x", "$0 costs \\$HOME\n\nARGUMENTS: x"},
 		{"$0 $1", "don't stop'", "don't stop'"},
 		{"${DIR}/run ${OTHER}", "", "/dir/run ${OTHER}"},
-		{"a !`view $0` b, wow!`not`", "$1", "a <view $1> b, wow!`not`"},
+		{"a !`view $0` b, wow!`not`", "$1", "a <view '$1'> b, wow!`not`"},
 		{"```!\none\ntwo\n```\n$ARGUMENTS", "!`rm`", "<one\ntwo>\n!`rm`"},
 	} {
 		l := Loaded{Body: c[0], Trusted: true, argumentNames: []string{"file", "who"}}
@@ -18,4 +23,20 @@ func TestExpand(t *testing.T) {
 			t.Errorf("%q with %q gave %q, %v", c[0], c[1], got, err)
 		}
 	}
+}
+
+// Wherever a placeholder stands in an inline command, the shell gets the argument as it was given.
+func TestAnArgumentStaysTextInACommand(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		arg := rapid.StringOfN(rapid.RuneFrom([]rune("a;|&$()`\\<>*!#~{}=")), 1, 12, -1).Draw(t, "arg")
+		place := rapid.SampledFrom([]string{`$0`, `"$0"`, `'$ARGUMENTS'`, `$ARGUMENTS`, `"$(printf %s $0)"`, `"$(printf %s "$0")"`}).Draw(t, "place")
+		skill := &Loaded{Body: "!`printf %s " + place + "`", Trusted: true}
+		got, err := skill.Expand(arg, nil, func(line string) (string, error) {
+			out, err := exec.Command("bash", "-c", line).Output()
+			return string(out), err
+		})
+		if err != nil || got != arg {
+			t.Fatalf("the shell got %q: %v", got, err)
+		}
+	})
 }
