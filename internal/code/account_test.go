@@ -191,6 +191,10 @@ func TestImplementationsAndCallersThroughThem(t *testing.T) {
 			"Disk.java": "class Disk extends Base { public void save() {} }", "Page.java": "class Page { Store s; void f() { s.save(); } }",
 			"Cloud.java": "class Cloud extends Base {}", "Sync.java": "class Sync { void f(Cloud c) { c.save(); } }",
 		}, "Store.save", "Disk.java", "Page.java", "Sync.java"},
+		"C#": {map[string]string{
+			"Store.cs": "interface Store { int Size { get; } }", "Disk.cs": "class Disk : Store { public int Size => 1; }",
+			"Page.cs": "class Page { int F(Store s) => s.Size; }", "Sync.cs": "class Sync { int F(Other o) => o.Size; }",
+		}, "Store.Size", "Disk.cs", "Page.cs", "Sync.cs"},
 		"Go": {map[string]string{
 			"go.mod": "module m\n", "api/api.go": "package api\ntype Store interface {\n\tSave(a, b int) (n int, err error)\n}\ntype Saver interface{ Save() }\n",
 			"disk/disk.go": "package disk\ntype Disk struct{}\nfunc (d *Disk) Save(a int, f func(int, int)) (int, error) { return 0, nil }\n",

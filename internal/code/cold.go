@@ -52,7 +52,7 @@ func (r Request) needsEveryFile() bool {
 // sharpen parses the files that match a search best. That changes their scores, so it goes on until the
 // best are all parsed.
 func sharpen(ctx context.Context, draft *index.Snapshot, r Request) *index.Snapshot {
-	const beyond = 20 // hits that a sketch may have ranked too low
+	const beyond = 20                        // hits that a sketch may have ranked too low
 	keep, _ := newQuestion(r, draft).scope() // the answer meets any error again
 	ids, wanted := definers(draft, r.Query), max(r.Limit, 10)
 	for _, limit := range []int{wanted + beyond, wanted, wanted} {

@@ -103,7 +103,7 @@ func (g *Graph) overridden(d Def) (declared []Def) {
 			}
 		}
 	}
-	if !s.Kind.Callable() {
+	if !overridable(d) {
 		return declared
 	}
 	owners := g.owners(d)
@@ -115,12 +115,18 @@ func (g *Graph) overridden(d Def) (declared []Def) {
 			continue
 		}
 		for _, member := range base.members(s.Name) {
-			if member.Symbol().Kind.Callable() && !member.Symbol().Private {
+			if overridable(member) && !member.Symbol().Private {
 				declared = append(declared, member)
 			}
 		}
 	}
 	return declared
+}
+
+// overridable counts properties too, except where a field is only something that a method assigns.
+func overridable(d Def) bool {
+	s := d.Symbol()
+	return s.Kind.Callable() || s.Kind == syntax.Field && d.File.has(lang.ImplicitSelf) && d.File.has(lang.FixedMembers)
 }
 
 // satisfied returns the methods of one name in the interfaces that any of the types satisfies.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/code/index"
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
 )
@@ -56,6 +57,9 @@ func (g *Graph) Refs(name string, defs []Def) (refs []Ref) {
 	for _, f := range g.using(name, defs) {
 		spellings := []string{name}
 		for i, imp := range f.Syntax().Imports {
+			if g.importsFrom(f, i, defs) {
+				refs = append(refs, Ref{File: f, Line: imp.Line, Import: true})
+			}
 			if imp.Path == "" || imp.Alias == "" {
 				continue
 			}
@@ -92,6 +96,14 @@ func (g *Graph) Refs(name string, defs []Def) (refs []Ref) {
 		}
 	}
 	return tidy(refs)
+}
+
+// importsFrom reports whether an import takes members from one of the types, as `import static a.B.c` does.
+func (g *Graph) importsFrom(f *File, i int, defs []Def) bool {
+	return !f.has(lang.ImportsByPath) && slices.ContainsFunc(defs, func(d Def) bool {
+		path := f.parsed.Imports[i].Path
+		return d.Symbol().Kind.HasMembers() && slices.Contains(index.PathParts(path), d.Symbol().Name) && slices.Contains(g.importOf(f, i).targets, d.File)
+	})
 }
 
 // using returns the files, fit to be shown, that may use the definitions, which share one name.

@@ -48,6 +48,11 @@ func ImportedStem(language *lang.Language, imp *syntax.Import) string {
 	return imp.Path[strings.LastIndexAny(imp.Path, ".:")+1:]
 }
 
+// PathParts splits an import's dotted path.
+func PathParts(path string) []string {
+	return strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == ':' })
+}
+
 // holders returns the files that hold a key, and the sketched ones that hold the words of text.
 func (s *Snapshot) holders(key term.Key, text string) []FileID {
 	var ids []FileID

@@ -123,6 +123,11 @@ func (w *writer) addFacts(s source, owners []int32) {
 		}
 		w.fact(term.Imports(last))
 		w.fact(term.Uses(last))
+		if !language.Has(lang.ImportsByPath) {
+			for _, part := range PathParts(imp.Path) {
+				w.fact(term.Uses(part))
+			}
+		}
 		if imp.Name != "" {
 			w.fact(term.Uses(imp.Name))
 		}

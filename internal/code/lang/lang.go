@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"time"
 
 	"lathe/internal/code/syntax"
 )
@@ -132,6 +133,10 @@ const maxParsed = 4 << 20
 // Parse returns what can be read of a file. Broken syntax yields the parts that still parse. A file
 // that is too large or too slow to parse, or whose parse outlasts ctx, is only outlined.
 func Parse(ctx context.Context, file, text string) (parsed *syntax.File) {
+	// Tree-sitter has a tighter bound of its own. This one goes by the wall, so it is loose enough
+	// for a busy machine.
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second+time.Duration(len(text))*10*time.Microsecond)
+	defer cancel()
 	// Recovery from errors makes trees of any shape. One that the rules do not expect must cost that
 	// file its uses, not the user their session.
 	defer func() {

@@ -221,7 +221,11 @@ func (b *Builder) docAbove(line int32) (start int32, doc string) {
 			return start, b.doc(first, last)
 		case text[0] == '@' || strings.HasPrefix(text, "#[") || strings.HasPrefix(text, "template") && strings.HasSuffix(text, ">"):
 		case strings.HasSuffix(text, "*/") && b.Comments[0] == "//":
-			open := b.At(max(strings.LastIndex(b.Text[:b.Offset(start)], "/*"), 0))
+			floor := 0 // the comment is below the last definition, which keeps the search linear
+			if n := len(b.Symbols); n > 0 && b.Symbols[n-1].Line < start {
+				floor = b.Offset(b.Symbols[n-1].Line)
+			}
+			open := b.At(floor + max(strings.LastIndex(b.Text[floor:b.Offset(start)], "/*"), 0))
 			if !strings.HasPrefix(b.Trimmed(open), "/*") {
 				return start, b.doc(first, last)
 			}

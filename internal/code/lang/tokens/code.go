@@ -163,7 +163,7 @@ func (r *reader) local(i, end int) int {
 	case r.text(i) == "import":
 		return r.directive(i, end)
 	case r.text(i) == "case" && r.dialect == &Scala && !r.is(i+1, typeWord):
-		arrow := r.find(i, end, "=> if <-")
+		arrow := r.find(i+1, end, "=> if <- case")
 		r.pattern(i+1, arrow)
 		return arrow
 	case r.is(i, functionWord) && r.isName(i+1):

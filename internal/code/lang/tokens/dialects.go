@@ -213,6 +213,9 @@ func (r *reader) scalaDirective(start, end int) int {
 	var found []syntax.Import
 	i := start
 	for i == start || r.text(i) == "," {
+		if r.isName(i+1) && r.Current != syntax.Top { // it may be a value
+			r.use(syntax.Bare, i+1)
+		}
 		var path string
 		path, i = r.dotted(i + 1)
 		switch {
