@@ -209,3 +209,21 @@ func TestACancelStopsThePromptBeforeItAndNotTheOneAfter(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditorChoosesAModel(t *testing.T) {
+	home, project := t.TempDir(), t.TempDir()
+	server := llmtest.New("when model listed\ntext ok", llmtest.Options{})
+	e := startEditor(t, home, server.URL)
+	opened := e.call("session/new", `{"cwd":%q,"mcpServers":[]}`, project)
+	e.expect(opened, "result.configOptions.0.currentValue", "claude-sonnet")
+	e.expect(opened, "result.configOptions.0.options.#.value", `"listed"`)
+	id := opened.Get("result.sessionId").Str
+	e.expect(e.call("session/set_config_option", `{"sessionId":%q,"configId":"model","value":"listed"}`, id), "result.configOptions.0.currentValue", "listed")
+	e.expect(e.call("session/prompt", `{"sessionId":%q,"prompt":[{"type":"text","text":"hi"}]}`, id), "result.stopReason", "end_turn")
+	if err := server.Close(); err != nil {
+		t.Error(err)
+	}
+
+	keyless := startEditor(t, home, "", "--settings", `{"env":{"ANTHROPIC_API_KEY":""}}`)
+	keyless.expect(keyless.call("session/new", `{"cwd":%q,"mcpServers":[]}`, project), "error.code", "-32000")
+}

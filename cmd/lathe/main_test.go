@@ -36,7 +36,7 @@ func environment(home, url string) []string {
 		"HOME=" + home, "PATH=" + filepath.Dir(binary) + string(filepath.ListSeparator) + os.Getenv("PATH"),
 		"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + testKey, "LATHE_BACKOFF_MS=1",
 		"HTTPS_PROXY=http://127.0.0.1:1", // so that a test which loses its base URL stays on this machine
-		"AWS_EC2_METADATA_DISABLED=true",
+		"AWS_EC2_METADATA_DISABLED=true", "OLLAMA_HOST=127.0.0.1:1",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 	}

@@ -163,7 +163,7 @@ func startServer(t *testing.T, home, readyPath string, argv ...string) string {
 	_ = listener.Close()
 	_, port, _ := net.SplitHostPort(address)
 	var log bytes.Buffer
-	cmd := exec.Command(argv[0], strings.Split(strings.ReplaceAll(strings.Join(argv[1:], "\n"), "\nPORT\n", "\n"+port+"\n"), "\n")...)
+	cmd := exec.Command(argv[0], strings.Split(strings.ReplaceAll(strings.Join(argv[1:], "\n"), "\nPORT", "\n"+port), "\n")...)
 	cmd.Env = []string{"HOME=" + home, "OLLAMA_HOST=" + address, "OLLAMA_NO_CLOUD=1", "HTTPS_PROXY=http://127.0.0.1:1", "OMP_NUM_THREADS=1"}
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &log, &log, &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {

@@ -119,8 +119,11 @@ func (b *batch) prepare(block llm.Block) *call {
 		return c
 	}
 	c.tool = b.constrain(found)
+	if found.Added { // its schema was not known until now
+		c.Input = found.Conform(c.Input)
+	}
 	// The gate prepares the call again when its time comes, and reports an error then.
-	if prepared, err := c.tool.Prepare(block.Input); err == nil {
+	if prepared, err := c.tool.Prepare(c.Input); err == nil {
 		c.title, c.effects = prepared.Title, b.Gate.Refine(prepared.Effects)
 	} else {
 		c.effects = []tool.Effect{{Action: tool.External}}

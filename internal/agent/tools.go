@@ -27,7 +27,16 @@ func (a *Agent) Lists(t *tool.Tool, tokens int) bool {
 	if t.Optional && window.Small(tokens) && !a.Scope.Tools.Chosen() {
 		return false
 	}
-	return (t.Listed == nil || t.Listed()) && a.Offers(t)
+	return (t.Listed == nil || t.Listed()) && a.Offers(t) && a.suitsModel(t)
+}
+
+// suitsModel gives a model that writes patches the tool for that in place of those that it replaces, and any other model those.
+func (a *Agent) suitsModel(t *tool.Tool) bool {
+	client := a.Model().Client
+	if client == nil || !client.Model.WritesPatches() {
+		return t.Joins == nil
+	}
+	return !slices.ContainsFunc(a.tools, func(other *tool.Tool) bool { return other.Replaces(t) && a.Offers(other) })
 }
 
 // Listed gives the tools to describe to a model with this window.
@@ -80,12 +89,23 @@ func (a *Agent) find(ctx context.Context, name string) (*tool.Tool, error) {
 	return nil, fmt.Errorf("there is no tool named %q. The tools are: %s", name, strings.Join(names, ", "))
 }
 
-// resolve gives the call that a call stands for, which is nearly always itself.
+// resolve gives the call that a call stands for, under its tool's own names. That is nearly always itself.
 func (a *Agent) resolve(call llm.Block) llm.Block {
 	if call.Kind != llm.KindCall {
 		return call
 	}
-	if t := a.Tool(call.Name); t != nil && t.Forward != nil {
+	t := a.Tool(call.Name)
+	if t == nil && !strings.HasPrefix(call.Name, "mcp__") {
+		t = a.Tool(llm.ToolNamed(a.Listed(a.WindowSize()), call.Name))
+	}
+	if t == nil {
+		return call
+	}
+	if !t.Named(call.Name) {
+		call.Name = t.Name
+	}
+	call.Input = t.Conform(call.Input)
+	if t.Forward != nil {
 		if name, arguments := t.Forward(call.Input); name != "" {
 			call.Name, call.Input = name, arguments
 		}

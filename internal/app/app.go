@@ -49,6 +49,7 @@ func Open(ctx context.Context, spec Spec) (_ *App, err error) {
 	app := &App{Session: session.New(spec.FrontEnd), Store: conversation.StoreIn(spec.Config.Dirs), spec: spec}
 	app.settings = config.Follow(spec.Config, app.Warn)
 	app.Models = NewModels(app.settings, spec.FallbackModel)
+	app.Models.attended = spec.FrontEnd.Dialogs
 	app.supervisor = app.Models.Supervisor
 	defer func() {
 		if err != nil {
@@ -79,6 +80,9 @@ func Open(ctx context.Context, spec Spec) (_ *App, err error) {
 	context.AfterFunc(ctx, func() { _ = app.Close() }) // whoever else calls Close is given the error
 	return app, nil
 }
+
+// Choices lists the models that the user can pick.
+func (app *App) Choices(ctx context.Context) []protocol.Option { return app.Models.Choices(ctx) }
 
 func (app *App) tellAtStart() {
 	for _, notice := range app.spec.Notices {

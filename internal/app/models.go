@@ -27,6 +27,8 @@ type Models struct {
 
 	settings *config.Live
 	fallback string
+	// attended says that a person sees a long wait count down, and can end it.
+	attended bool
 
 	mu sync.Mutex
 	// sets has one for each version of the settings that has been used. The last was made from cfg.
@@ -61,7 +63,7 @@ func (m *Models) Current() *provider.Set {
 	defer m.mu.Unlock()
 	if m.cfg == nil || !m.cfg.SameButRules(cfg) {
 		set := provider.New(cfg)
-		set.Run = m.runKeyHelper
+		set.Run, set.Attended = m.runKeyHelper, m.attended
 		set.Watch(m.watcher)
 		m.sets = append(m.sets, set)
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -8,6 +10,7 @@ import (
 	"lathe/internal/app"
 	"lathe/internal/config"
 	"lathe/internal/conversation"
+	"lathe/internal/llm/provider"
 	"lathe/internal/protocol"
 	"lathe/internal/ui/acp"
 )
@@ -19,7 +22,7 @@ func acpCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return acp.Serve(cmd.Context(), os.Stdin, untilStopped(cmd.Context(), os.Stdout), acp.Options{
 				Version: version, List: storedIn,
-				Open: func(setup acp.Setup) (protocol.Session, error) { return openForEditor(cmd, f, setup) },
+				Open: func(setup acp.Setup) (acp.Session, error) { return openForEditor(cmd, f, setup) },
 			})
 		},
 	}
@@ -27,7 +30,7 @@ func acpCommand() *cobra.Command {
 	return cmd
 }
 
-func openForEditor(cmd *cobra.Command, f sessionFlags, setup acp.Setup) (protocol.Session, error) {
+func openForEditor(cmd *cobra.Command, f sessionFlags, setup acp.Setup) (acp.Session, error) {
 	f.root, f.resume = setup.Root, setup.Resume
 	f.mcpConfigs = append([]string{setup.Servers}, f.mcpConfigs...)
 	spec, err := f.spec(cmd)
@@ -38,7 +41,11 @@ func openForEditor(cmd *cobra.Command, f sessionFlags, setup acp.Setup) (protoco
 	if setup.Buffers != nil {
 		spec.Buffers = setup.Buffers
 	}
-	return app.Open(cmd.Context(), spec)
+	session, err := app.Open(cmd.Context(), spec)
+	if errors.Is(err, provider.ErrNoModel) {
+		err = fmt.Errorf("%w: %w", acp.ErrNoKey, err)
+	}
+	return session, err
 }
 
 func storedIn(root string) (stored []acp.Stored, err error) {

@@ -44,7 +44,9 @@ func (c *commands) cost(_ context.Context, _ string) (agent.Response, error) {
 		return agent.Response{Markdown: "No request has been made yet."}, nil
 	}
 	var rows [][]string
+	refreshes, refreshCost := 0, 0.0
 	for _, s := range status.Spend {
+		refreshes, refreshCost = refreshes+s.Refreshes, refreshCost+s.RefreshCost
 		cost, prompt := fmt.Sprintf("$%.4f", s.Cost), s.Prompt()
 		if s.Unpriced {
 			cost = "unknown"
@@ -55,6 +57,10 @@ func (c *commands) cost(_ context.Context, _ string) (agent.Response, error) {
 	total := fmt.Sprintf("Total: $%.4f", dollars)
 	if !known {
 		total += ", without the models whose price is unknown"
+	}
+	if refreshes > 0 {
+		total += fmt.Sprintf(". That includes $%.4f for %s to refresh the cache during pauses, which LATHE_CACHE_REFRESHES=0 turns off",
+			refreshCost, wording.Count(refreshes, "request"))
 	}
 	return agent.Response{Markdown: wording.Table([]string{"Model", "Requests:", "Tokens in:", "From cache:", "Tokens out:", "Cost:"}, rows) + "\n\n" + total + "."}, nil
 }

@@ -13,6 +13,8 @@ type CachePolicy struct {
 	Long bool
 	// WhileWorking is the most refreshes in one pause for calls to finish, and WhileIdle in one pause for the user.
 	WhileWorking, WhileIdle int
+	// MissCost is what a miss adds to the price of a token, in reads of it from the cache. Zero means that it is unknown.
+	MissCost float64
 	// Forks says that a summary is written at the end of the cached conversation.
 	Forks bool
 	// StayUnder is a prompt size, in tokens, past which every token costs more. Zero means none.
@@ -49,9 +51,9 @@ const (
 	openaiCacheLife = 30 * time.Minute
 
 	// A pause for calls always ends in a request, so its refreshes may cost half of
-	// the miss that they prevent. The user may never come back, so those get a fifth.
+	// the miss that they prevent. The user may never come back, so those get a tenth.
 	workingShare = 0.5
-	idleShare    = 0.2
+	idleShare    = 0.1
 	// longestKept bounds how long either kind goes on.
 	longestKept = time.Hour
 	// A price step below leastStep would leave too little room to work in.
@@ -79,10 +81,10 @@ func (m Model) CachePolicy(life time.Duration) CachePolicy {
 		policy.StayUnder = price.Steps[i].Above
 	}
 	if life > 0 && price.CacheRead > 0 {
-		refreshesPerMiss := (max(price.CacheWrite, price.Input) - price.CacheRead) / price.CacheRead
+		policy.MissCost = (max(price.CacheWrite, price.Input) - price.CacheRead) / price.CacheRead
 		most := int(longestKept / life)
-		policy.WhileWorking = min(int(workingShare*refreshesPerMiss), most)
-		policy.WhileIdle = min(int(idleShare*refreshesPerMiss), most/2)
+		policy.WhileWorking = min(int(workingShare*policy.MissCost), most)
+		policy.WhileIdle = min(int(idleShare*policy.MissCost), most/2)
 	}
 	return policy
 }

@@ -26,6 +26,9 @@ type Spend struct {
 	Cost              float64
 	Unpriced          bool
 	Window, MaxOutput int
+	// Refreshes and RefreshCost are the part of those that only kept the cache warm.
+	Refreshes   int
+	RefreshCost float64
 }
 
 // Status is the state of a session.

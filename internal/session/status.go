@@ -29,6 +29,7 @@ func (s *Session) Status() protocol.Status {
 		status.Spend = append(status.Spend, protocol.Spend{
 			Model: total.Model, Usage: total.Usage, Requests: total.Requests, Cost: total.Cost,
 			Unpriced: total.Unpriced, Window: window.Size(model, state.Ledger), MaxOutput: model.MaxOutput,
+			Refreshes: total.Refreshes, RefreshCost: total.RefreshCost,
 		})
 	}
 	main.Describe(&status)

@@ -3,6 +3,8 @@ package tool
 import (
 	"slices"
 	"strings"
+
+	"lathe/internal/llm"
 )
 
 // Set says which tools an agent may use. The zero value has all of them. It is
@@ -39,6 +41,10 @@ func (s Set) Chosen() bool { return s.builtIn != nil }
 
 // Has reports whether a tool is in the set.
 func (s Set) Has(t *Tool) bool {
+	lacks := func(name string) bool { return !s.Has(&Tool{ToolSpec: llm.ToolSpec{Name: name}}) }
+	if t.Joins != nil && !slices.ContainsFunc(t.Joins, lacks) {
+		return !lists(s.barred, t.Name)
+	}
 	if s.builtIn != nil && !t.Added && !slices.ContainsFunc(s.builtIn, t.Named) {
 		return false
 	}

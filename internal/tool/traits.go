@@ -3,6 +3,8 @@ package tool
 import (
 	"encoding/json"
 	"slices"
+
+	"lathe/internal/llm"
 )
 
 // Traits are all that the rest of lathe knows about a tool besides its calls'
@@ -17,6 +19,11 @@ type Traits struct {
 	CountsAs string
 	// Restate, if set, adds that tool's arguments to a call's, for a hook that was written for it.
 	Restate func(input json.RawMessage) json.RawMessage
+	// Joins names the tools whose work it does, and which it replaces for a model that writes
+	// patches. An agent that has them all has this one, and whatever bars one of them bars it.
+	Joins []string
+	// Split gives the calls of those tools that one of its own amounts to, for hooks.
+	Split func(input json.RawMessage) []llm.Block
 	// Needs names the tools whose powers it shares. It is withheld when all of them are.
 	Needs []string
 	// ComesWith names a tool that is of little use without it. An agent that is given that one gets this too.
@@ -56,9 +63,14 @@ func (t *Tool) Named(name string) bool { return name == t.Name || slices.Contain
 // GuardedNames gives the names by which a hook or a list of barred tools can mean the tool.
 func (t *Tool) GuardedNames() []string {
 	if t.CountsAs == "" {
-		return t.Names()
+		return append(t.Names(), t.Joins...)
 	}
 	return append(t.Names(), t.CountsAs)
+}
+
+// Replaces reports whether the tool does another's work.
+func (t *Tool) Replaces(other *Tool) bool {
+	return slices.Contains(t.Joins, other.Name) || slices.Contains(t.Joins, other.CountsAs)
 }
 
 // Withheld reports whether barring the tools that barred names amounts to barring this one.

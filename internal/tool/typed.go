@@ -7,22 +7,28 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"lathe/internal/llm"
 )
 
-// New makes a tool whose arguments decode into A. The schema's "required" list
-// is enforced here, so that an absent argument never passes for an empty one.
+// New makes a tool whose arguments decode into A. They are conformed to the schema
+// first. One that is required and absent is refused, so that it never passes for an
+// empty one, and so is one that neither the schema nor A has.
 func New[A any](name, description, schema string, prepare func(A) (Call, error)) *Tool {
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, []byte(schema)); err != nil {
 		panic(fmt.Sprintf("schema of %s: %v", name, err))
 	}
+	accepted := sync.OnceValue(func() []byte { return withFields(compact.Bytes(), reflect.TypeFor[A]()) })
 	return &Tool{
 		ToolSpec: llm.ToolSpec{Name: name, Description: strings.TrimSpace(description), Schema: compact.Bytes()},
 		Prepare: func(input json.RawMessage) (Call, error) {
 			var args A
-			if err := decode(input, compact.Bytes(), &args); err != nil {
+			if err := decode(input, accepted(), &args); err != nil {
 				return Call{}, fmt.Errorf("bad arguments for %s: %w; nothing was run", name, err)
 			}
 			return prepare(args)
@@ -30,40 +36,51 @@ func New[A any](name, description, schema string, prepare func(A) (Call, error))
 	}
 }
 
-func decode(input, schema []byte, args any) error {
-	var given map[string]json.RawMessage
-	if err := json.Unmarshal(input, &given); err != nil {
-		return errors.New("they must be one JSON object")
+// withFields adds to a schema the parameters that a tool takes without describing them.
+func withFields(schema []byte, args reflect.Type) []byte {
+	if args.Kind() != reflect.Struct {
+		return schema
 	}
-	var want struct{ Required []string }
-	if err := json.Unmarshal(schema, &want); err != nil {
-		return err
-	}
-	for _, name := range want.Required {
-		if value, ok := given[name]; !ok || string(value) == "null" {
-			return fmt.Errorf("%q is required", name)
+	for field := range args.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		path := "properties." + gjson.Escape(name)
+		if name != "" && name != "-" && !gjson.GetBytes(schema, path).Exists() {
+			schema, _ = sjson.SetBytes(schema, path+".type", jsonType(field.Type))
 		}
+	}
+	return schema
+}
+
+func decode(input, schema []byte, args any) error {
+	input = conform(input, schema)
+	if err := CheckArguments(input, schema, true); err != nil {
+		return err
 	}
 	err := json.Unmarshal(input, args)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%q must be %s, not a JSON %s", mismatch.Field, jsonType(mismatch.Type), mismatch.Value)
+		wanted := map[string]string{
+			"string": "a string", "boolean": "true or false", "array": "an array", "object": "an object", "number": "a number", "integer": "a whole number",
+		}[jsonType(mismatch.Type)]
+		return fmt.Errorf("%q must be %s, not a JSON %s", mismatch.Field, wanted, mismatch.Value)
 	}
 	return err
 }
 
 func jsonType(t reflect.Type) string {
 	switch t.Kind() {
+	case reflect.Pointer:
+		return jsonType(t.Elem())
 	case reflect.String:
-		return "a string"
+		return "string"
 	case reflect.Bool:
-		return "true or false"
+		return "boolean"
 	case reflect.Slice:
-		return "an array"
+		return "array"
 	case reflect.Struct, reflect.Map:
-		return "an object"
+		return "object"
 	case reflect.Float64:
-		return "a number"
+		return "number"
 	default:
-		return "a whole number"
+		return "integer"
 	}
 }

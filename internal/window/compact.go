@@ -57,7 +57,6 @@ func (w *Window) summarised(state conversation.State, summary string, limits lim
 			w.sinceSummary = fewRequests + 1
 		}
 		w.host.Emit(protocol.Compacted{Manual: manual, Before: before, After: w.Used()})
-		w.host.AfterSummary()
 	}
 	return r
 }

@@ -36,6 +36,7 @@ type Setting struct {
 
 // Prompt writes the setting out as the start of a request.
 func (s Setting) Prompt() conversation.Prompt {
+	s.Base = strings.TrimSpace(s.Base)
 	prompt := conversation.Prompt{System: s.Base, Tools: s.Tools, Facts: conversation.WithFacts(nil, s.Facts), Base: len(s.Base), Window: s.Window}
 	add := func(shared bool) {
 		for _, fact := range prompt.Facts {
@@ -64,7 +65,7 @@ func (w *Window) sync(limits limits) {
 	switch {
 	case len(state.Messages) == 0:
 		w.log.Append(conversation.Record{Prompt: new(setting.Prompt())})
-	case outgrown(state.Prompt, setting):
+	case outgrown(state.Prompt, setting), hasGrammar(state.Prompt.Tools) != hasGrammar(setting.Tools):
 		w.commit(w.edited(conversation.Resized, state, state.Messages, limits))
 	case !w.checked && quotesReasoning(state.Messages[0]):
 		w.commit(w.edited(conversation.Repaired, state, withoutQuotedReasoning(state.Messages), limits))
@@ -72,6 +73,11 @@ func (w *Window) sync(limits limits) {
 		w.update(setting, &state)
 	}
 	w.checked = true
+}
+
+// hasGrammar tells the tools of a model that writes patches from those of any other. No reminder can stand in for such a tool.
+func hasGrammar(tools []llm.ToolSpec) bool {
+	return slices.ContainsFunc(tools, func(t llm.ToolSpec) bool { return t.Grammar != "" })
 }
 
 // outgrown reports whether a window has shrunk so far that it calls for a shorter prompt.
@@ -109,7 +115,8 @@ func (w *Window) update(setting Setting, state *conversation.State) {
 
 // departures are the facts that make up for a prompt which can no longer change.
 func departures(now Setting, sent conversation.Prompt) (facts []conversation.Fact) {
-	if now.Base != sent.System[:min(sent.Base, len(sent.System))] && now.Base != "" {
+	base := strings.TrimSpace(now.Base)
+	if base != "" && base != strings.TrimSpace(sent.System[:min(sent.Base, len(sent.System))]) {
 		facts = append(facts, conversation.Fact{Key: "the system prompt", Text: "The opening of the system prompt is now:\n" + now.Base})
 	}
 	for _, tool := range now.Tools {

@@ -41,7 +41,22 @@ func (w *Window) edited(reason conversation.Reason, state conversation.State, me
 }
 
 func (w *Window) commit(r *revision) {
-	r.state.Counted, r.state.CountedMessages = 0, 0
+	w.record(r)
+	w.followSummary()
+}
+
+// followSummary lets the host add to the history after a summary. That must not happen
+// between a request and its reply, which is bound to the history as it was sent.
+func (w *Window) followSummary() {
+	if w.summaryIsNew {
+		w.summaryIsNew = false
+		w.host.AfterSummary()
+	}
+}
+
+func (w *Window) record(r *revision) {
+	w.summaryIsNew = w.summaryIsNew || r.reason == conversation.Compacted
+	r.state.Counted, r.state.CountedMessages, w.carried = 0, 0, 0
 	w.log.Append(conversation.Record{Restate: &conversation.Restate{Reason: r.reason, State: r.state}})
 	w.host.OutOfView(cutShort(r.state.Messages)...)
 	if r.announce != nil {

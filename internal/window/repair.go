@@ -158,7 +158,7 @@ func (r *repairs) edit(name string, likely bool, refusal *llm.Error, change chan
 		return func() {
 			state := r.log.State()
 			state.Messages = messages
-			r.commit(&revision{reason: conversation.Repaired, state: state})
+			r.record(&revision{reason: conversation.Repaired, state: state})
 			r.notice("The server refused the request (%s), and took it with %s. The log keeps the original.", refusal.Message, name)
 		}
 	}}
@@ -233,7 +233,7 @@ func (r *repairs) shrink(ctx context.Context, trial *llm.Request, size int, refu
 			r.notice("The server refused the request (%s), and took a smaller one; taking its window to be %d tokens.", refusal.Message, limits.window)
 		}
 		if smaller != nil {
-			r.commit(smaller)
+			r.record(smaller)
 		}
 	}
 }

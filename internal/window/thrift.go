@@ -8,27 +8,43 @@ import (
 )
 
 const (
-	// A trim of a cold cache costs nothing, so it waits only until it frees 1/coldShare
-	// of what is in use, and leastColdTrim tokens. It keeps the newest coldKept tokens.
-	coldShare     = 10
-	leastColdTrim = 4000
-	coldKept      = 8000
+	// A trim that pays for itself waits only until it frees 1/thriftShare of what is
+	// in use, and leastThriftTrim tokens. It keeps the newest thriftKept tokens.
+	thriftShare     = 10
+	leastThriftTrim = 4000
+	thriftKept      = 4000
 )
 
 // economise shortens a history that fits the window, where that makes the next requests cheaper.
 func (w *Window) economise(ctx context.Context, client *llm.Client, state conversation.State, now reading, limits limits) {
-	step := client.Cache.StayUnder
-	keep, worthwhile := limits.window/keptShare, limits.window/trimShare
-	if isCold(&state, client) {
-		keep, worthwhile = min(keep, coldKept), min(worthwhile, max(now.used/coldShare, leastColdTrim))
-	}
-	switch {
-	case step > 0 && now.used > step*95/100 && !w.pastStep:
+	if step := client.Cache.StayUnder; step > 0 && now.used > step*95/100 && !w.pastStep {
 		w.stayUnder(ctx, step, state, now, limits)
-	case now.old-max(keep-now.fresh, 0) >= worthwhile:
+		return
+	}
+	keep, worthwhile := limits.window/keptShare, limits.window/trimShare
+	if w.trimPays(client, &state, now) {
+		keep, worthwhile = min(keep, thriftKept), min(worthwhile, max(now.used/thriftShare, leastThriftTrim))
+	}
+	if now.beyond(keep) >= worthwhile {
 		r, _ := w.trimmed(state, keep, limits)
 		w.commit(r)
 	}
+	w.carried += now.beyond(thriftKept)
+}
+
+// trimPays reports whether the cache miss that a trim causes is worth it. It costs nothing if the
+// cache is cold. Otherwise it is once carrying old output along has cost as much as the miss would,
+// but only between two tasks, since within one the model is likely to need that output again.
+func (w *Window) trimPays(client *llm.Client, state *conversation.State, now reading) bool {
+	if isCold(state, client) {
+		return true
+	}
+	betweenTasks := len(state.Messages) > 0 && state.Messages[len(state.Messages)-1].Blocks[0].Kind != llm.KindResult
+	if client.Cache.MissCost == 0 || !betweenTasks {
+		return false
+	}
+	rewritten := now.used - now.beyond(thriftKept) - promptSize(state.Prompt)
+	return float64(w.carried) > client.Cache.MissCost*float64(rewritten)
 }
 
 // stayUnder keeps the prompt below the size at which every token costs more. Unlike

@@ -80,6 +80,9 @@ type reading struct {
 	old, fresh int
 }
 
+// beyond is the old output that a trim would clear if it kept the newest so many tokens.
+func (r reading) beyond(keep int) int { return max(r.old-max(keep-r.fresh, 0), 0) }
+
 func (m *meter) read(state *conversation.State) reading {
 	var r reading
 	counted, rest := promptSize(state.Prompt), 0

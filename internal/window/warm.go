@@ -2,12 +2,17 @@ package window
 
 import (
 	"sync/atomic"
+	"time"
 
 	"lathe/internal/llm"
 )
 
-// refreshTokens is the output limit of a refresh: the least that every API takes.
-const refreshTokens = 16
+const (
+	// refreshTokens is the output limit of a refresh: the least that every API takes.
+	refreshTokens = 16
+	// refreshMargin is the time that a refresh has to reach the server.
+	refreshMargin = 15 * time.Second
+)
 
 // warmer keeps one request in the server's cache through the pause that follows
 // it, by sending it again just before it would expire. Reading the cache costs
@@ -44,8 +49,8 @@ func (w *Window) keepWarm(client *llm.Client, request *llm.Request, reply *llm.R
 }
 
 func (k *warmer) schedule() {
-	clock := k.client.Time()
-	due := k.window.log.State().Cached.At.Add(k.client.Cache.Life * 9 / 10)
+	clock, life := k.client.Time(), k.client.Cache.Life
+	due := k.window.log.State().Cached.At.Add(life - min(refreshMargin, life/3))
 	k.cancel.Store(new(clock.AfterFunc(due.Sub(clock.Now()), k.refresh)))
 }
 

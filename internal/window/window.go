@@ -47,8 +47,14 @@ type Window struct {
 	stopWarming func()
 	life        context.Context
 	end         func()
-	// pastStep says that the history could not be kept under a price step. checked that it has been searched for quoted reasoning.
-	pastStep, checked bool
+	// carried adds up the old tool output that each request since the last trim has held, in tokens.
+	carried int
+	// pastStep says that the history could not be kept under a price step.
+	pastStep bool
+	// summaryIsNew says that the host has yet to follow up the last summary.
+	summaryIsNew bool
+	// checked says that it has been searched for quoted reasoning.
+	checked bool
 }
 
 // New makes the window onto a log.
@@ -79,6 +85,7 @@ const triesBeforeFallback = 2
 // The answer is not part of the history until Keep. With an error it holds what arrived.
 func (w *Window) Ask(ctx context.Context, observer llm.Observer) (Answer, error) {
 	w.stopWarming()
+	w.followSummary()
 	for {
 		client, effort, err := w.host.Model(llm.ForTurn)
 		if err == nil {
@@ -118,6 +125,7 @@ func (w *Window) Keep(a Answer) {
 		ID: a.ID, Model: a.Model, Tokens: a.Usage.Prompt() + a.Usage.Output,
 		Message: llm.Message{Role: llm.Assistant, Blocks: a.Blocks, Origin: a.Origin},
 	}})
+	w.followSummary()
 }
 
 // Aside asks one question outside the history, and gives the text of the reply.

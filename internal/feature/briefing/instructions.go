@@ -77,7 +77,7 @@ func (g *guidance) facts(window int) []conversation.Fact {
 			g.agent.Session.WarnOnce(fmt.Sprintf("%s is too long for this model's window: only its first %d of %d bytes are sent.", name, len(head), len(text)))
 			text = fmt.Sprintf("%s\n[The last %d bytes of this file do not fit the window. Read it for the rest.]", head, len(text)-len(head))
 		}
-		facts = append(facts, conversation.Fact{Key: fileKey + file.Path, Text: fmt.Sprintf("Follow these instructions from %s (%s):\n%s", name, file.Scope, text)})
+		facts = append(facts, conversation.Fact{Shared: true, Key: fileKey + file.Path, Text: fmt.Sprintf("Follow these instructions from %s (%s):\n%s", name, file.Scope, text)})
 	}
 	return facts
 }

@@ -22,7 +22,7 @@ func Feature(extras ...func(*tool.Workspace, *file.Files)) agent.Feature {
 			extra(a.Workspace(), t.files)
 		}
 		return agent.Parts{
-			Tools: t.files.Tools(), BeforeStep: t.beforeStep, OnBegin: t.onBegin, OutOfView: t.files.OutOfView,
+			Tools: append(t.files.Tools(), t.files.PatchTool()), BeforeStep: t.beforeStep, OnBegin: t.onBegin, OutOfView: t.files.OutOfView,
 			Close: func(string) { t.logSeen() },
 		}
 	}

@@ -51,6 +51,9 @@ func (c callHooks) AfterCall(ctx context.Context, req guard.Request, result tool
 }
 
 func (c callHooks) fireCall(ctx context.Context, name string, req guard.Request, result *tool.Result) hook.Outcome {
+	if req.Tool.Split != nil {
+		return c.fireEach(ctx, name, req, result)
+	}
 	event := hook.Event{Name: name, Subjects: req.Tool.GuardedNames()}
 	event.If = func(text string) bool {
 		matched, err := c.turn.Gate.Matches(req, text)

@@ -51,11 +51,10 @@ func (v *View) Tool(ctx context.Context, full string) (*tool.Tool, error) {
 	remote := now.tools[i]
 	spec := llm.ToolSpec{Name: remote.full, Description: remote.Description, Schema: llm.JSON(remote.InputSchema)}
 	return &tool.Tool{ToolSpec: spec, Traits: tool.Traits{Added: true}, Prepare: func(input json.RawMessage) (tool.Call, error) {
-		given := gjson.ParseBytes(input).Map()
-		for _, name := range gjson.GetBytes(spec.Schema, "required").Array() {
-			if !given[name.Str].Exists() {
-				return tool.Call{}, fmt.Errorf("%q is required; nothing was run. The arguments: %s", name.Str, textfile.Head(string(spec.Schema), v.Room()))
-			}
+		// An argument that the schema does not name is the server's to judge, unless the schema rules it out.
+		closed := gjson.GetBytes(spec.Schema, "additionalProperties").Type == gjson.False
+		if err := tool.CheckArguments(input, spec.Schema, closed); err != nil {
+			return tool.Call{}, fmt.Errorf("%w; nothing was run. The arguments: %s", err, textfile.Head(string(spec.Schema), v.Room()))
 		}
 		return tool.Call{
 			Effects: []tool.Effect{{Action: tool.External, Target: remote.full, ReadOnly: remote.Annotations != nil && remote.Annotations.ReadOnlyHint}},

@@ -94,7 +94,10 @@ func TestASignInIsKeptAndRenewed(t *testing.T) {
 	answer("/.well-known/oauth-authorization-server", func(*http.Request) string {
 		return `{"issuer":"SITE","authorization_endpoint":"SITE/authorize","token_endpoint":"SITE/token","code_challenge_methods_supported":["S256"]}`
 	})
-	answer("/token", func(*http.Request) string {
+	answer("/token", func(r *http.Request) string {
+		if resource := r.FormValue("resource"); !strings.HasSuffix(resource, "/mcp") {
+			t.Errorf("a request for a token by %s names the resource %q", r.FormValue("grant_type"), resource)
+		}
 		valid.Store(fmt.Sprint("token", issued.Add(1)))
 		return fmt.Sprintf(`{"access_token":%q,"token_type":"Bearer","refresh_token":"again","expires_in":3600}`, valid.Load())
 	})

@@ -21,6 +21,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"lathe/internal/llm"
 	"lathe/internal/sys/proc"
@@ -49,6 +50,8 @@ type grant struct {
 	TokenURL     string           `json:"token_url"`
 	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
 	Token        *oauth2.Token    `json:"token"`
+	// Resource is the server's name for itself, which the token is bound to.
+	Resource string `json:"resource,omitempty"`
 }
 
 func (s *server) grantFile(address string) string {
@@ -122,7 +125,16 @@ func (a *authorizer) renew() bool {
 		return false
 	}
 	cfg := oauth2.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle}}
-	token, err := cfg.TokenSource(context.WithValue(a.hub.life, oauth2.HTTPClient, a.client), &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
+	ctx := context.WithValue(a.hub.life, oauth2.HTTPClient, a.client)
+	// MCP wants the resource named again. Of the library's requests, only this kind takes more parameters.
+	naming := clientcredentials.Config{
+		ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Token.RefreshToken}, "resource": {cmp.Or(g.Resource, a.expand(a.URL))}},
+	}
+	token, err := naming.Token(ctx)
+	if _, refused := errors.AsType[*oauth2.RetrieveError](err); refused { // Entra does not take the parameter
+		token, err = cfg.TokenSource(ctx, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
+	}
 	if err == nil {
 		a.save(&cfg, token)
 	}
@@ -130,7 +142,7 @@ func (a *authorizer) renew() bool {
 }
 
 func (a *authorizer) save(cfg *oauth2.Config, token *oauth2.Token) {
-	a.saved = grant{1, cfg.ClientID, cfg.ClientSecret, cfg.Endpoint.TokenURL, cfg.Endpoint.AuthStyle, token}
+	a.saved = grant{1, cfg.ClientID, cfg.ClientSecret, cfg.Endpoint.TokenURL, cfg.Endpoint.AuthStyle, token, a.saved.Resource}
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(a.file), 0o700), textfile.Write(a.file, llm.JSON(a.saved), 0o600)); err != nil {
 		a.hub.Notice(fmt.Sprintf("The sign-in to %s holds for this session only: %v", a.Name, err))
 	}
@@ -200,6 +212,9 @@ func (a *authorizer) visit(ctx context.Context, args *auth.AuthorizationArgs) (*
 	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
 		return nil, fmt.Errorf("the server's sign-in page %q is not a web address", args.URL)
 	}
+	a.tokens.Lock()
+	a.saved.Resource = page.Query().Get("resource")
+	a.tokens.Unlock()
 	listener, err := net.Listen("tcp", a.redirect)
 	if err != nil {
 		return nil, err

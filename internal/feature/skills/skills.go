@@ -99,7 +99,7 @@ func (s *skills) facts(window int) []conversation.Fact {
 	if !s.agent.Lists(s.tool, window) {
 		return nil
 	}
-	return []conversation.Fact{{Key: "the skills", Text: "The skills are:" + skill.Catalogue(s.entries(), 2*agent.ListingBytes(window))}}
+	return []conversation.Fact{{Shared: true, Key: "the skills", Text: "The skills are:" + skill.Catalogue(s.entries(), 2*agent.ListingBytes(window))}}
 }
 
 func (s *skills) status(status *protocol.Status) {

@@ -51,7 +51,7 @@ func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Confi
 			warn(fmt.Sprintf("%s: its skill %s cannot be loaded: %v", role.Path, name, err))
 			continue
 		}
-		spec.Facts = append(spec.Facts, conversation.Fact{Key: "the skill " + name, Text: skill.Introduce(name, found.Dir(), loaded.Body)})
+		spec.Facts = append(spec.Facts, conversation.Fact{Shared: true, Key: "the skill " + name, Text: skill.Introduce(name, found.Dir(), loaded.Body)})
 	}
 	return spec
 }

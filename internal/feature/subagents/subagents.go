@@ -202,7 +202,7 @@ func (p *parent) facts(window int) []conversation.Fact {
 	if !p.agent.Lists(p.tool, window) {
 		return nil
 	}
-	return []conversation.Fact{{Key: "the agent types", Text: "The agent types are:" + skill.Catalogue(p.types(), agent.ListingBytes(window))}}
+	return []conversation.Fact{{Shared: true, Key: "the agent types", Text: "The agent types are:" + skill.Catalogue(p.types(), agent.ListingBytes(window))}}
 }
 
 func (p *parent) status(status *protocol.Status) {

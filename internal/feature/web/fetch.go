@@ -53,6 +53,8 @@ type Fetcher struct {
 type fetchArgs struct {
 	URL    string `json:"url"`
 	Offset int    `json:"offset"`
+	// Prompt is what Claude Code's tool would ask about the page. This one gives the page itself.
+	Prompt string `json:"prompt"`
 }
 
 // hopsKey counts, in a context, the times that one call has gone back to the gate.
@@ -101,7 +103,7 @@ func (f *Fetcher) run(ctx context.Context, id string, effect tool.Effect, offset
 		if hops == mostRedirects {
 			return tool.Result{}, fmt.Errorf("it was redirected %d times", hops)
 		}
-		result := f.Again(context.WithValue(ctx, hopsKey{}, hops+1), id, f.Tool(), llm.JSON(fetchArgs{d.url, offset}))
+		result := f.Again(context.WithValue(ctx, hopsKey{}, hops+1), id, f.Tool(), llm.JSON(fetchArgs{URL: d.url, Offset: offset}))
 		if d.url != effect.Target {
 			result.Text = "[Redirected to " + d.url + "]\n" + result.Text
 		}

@@ -51,9 +51,13 @@ func Search(engine Engine) *tool.Tool {
 			if err != nil {
 				return tool.Result{}, fmt.Errorf("the search failed: %w", err)
 			}
+			found := len(hits)
 			hits = slices.DeleteFunc(hits, func(hit Hit) bool {
 				return len(a.Allowed) > 0 && !within(hit.URL, a.Allowed) || within(hit.URL, a.Blocked)
 			})
+			if len(hits) < found { // it may draw on the sites that were ruled out
+				digest = ""
+			}
 			parts := []string{textfile.Head(digest, 8000)}
 			for _, hit := range hits[:min(len(hits), mostHits)] {
 				parts = append(parts, strings.TrimSpace(textfile.Head(hit.Title, 200)+"\n"+textfile.Head(hit.URL, 1000)+"\n"+textfile.Head(hit.Excerpt, 500)))
@@ -132,6 +136,12 @@ func FromReply(reply *llm.Reply) (digest string, hits []Hit, err error) {
 		}
 		for _, r := range raw.Get(`content.#(type=="web_search_result")#`).Array() {
 			hits = append(hits, Hit{r.Get("title").Str, r.Get("url").Str, r.Get("page_age").Str})
+		}
+		for _, r := range raw.Get(`content.#.annotations|@flatten|#(type=="url_citation")#`).Array() { // OpenAI's way
+			hit := Hit{Title: r.Get("title").Str, URL: r.Get("url").Str}
+			if !slices.Contains(hits, hit) {
+				hits = append(hits, hit)
+			}
 		}
 	}
 	if len(hits) > 0 {

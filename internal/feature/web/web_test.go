@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"lathe/internal/llm"
 	"lathe/internal/tool"
 )
 
@@ -48,5 +49,13 @@ func BenchmarkMarkdown(b *testing.B) {
 		if _, err := markdown(source, "https://example.com/"); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestOpenAIsCitationsAreTheResults(t *testing.T) {
+	const cited = `{"type":"url_citation","title":"Go","url":"https://go.dev/"}`
+	reply := &llm.Reply{Blocks: []llm.Block{{Kind: llm.KindText, Text: "Found.", Raw: []byte(`{"content":[{"annotations":[` + cited + `,` + cited + `]}]}`)}}}
+	if _, hits, err := FromReply(reply); err != nil || len(hits) != 1 || hits[0].URL != "https://go.dev/" {
+		t.Error(hits, err)
 	}
 }

@@ -97,6 +97,14 @@ func (t *translator) responses(kind, piece string, index int64, event gjson.Resu
 		"thinking": {"type": "reasoning", "id": id, "summary": []object{{"type": "summary_text", "text": t.text}}, "encrypted_content": t.signature},
 		"tool_use": {"type": "function_call", "id": id, "call_id": t.block.Get("id").Str, "name": t.block.Get("name").Str, "arguments": t.text},
 	}[blockKind]
+	freeForm := t.block.Get("name").Str == "apply_patch"
+	if freeForm {
+		item["type"], item["input"] = "custom_tool_call", gjson.Get(t.text, "input").Str
+		delete(item, "arguments")
+	}
+	if freeForm && kind == "content_block_delta" {
+		return nil
+	}
 	switch kind {
 	case "message_start":
 		return []any{object{"type": "response.created", "response": object{"id": "resp_1"}}}

@@ -37,7 +37,7 @@ func Calls(reply string, isTool func(name string) bool) []Call {
 		p.rest = strings.TrimLeft(p.rest, ",;"+spaces)
 	}
 	switch {
-	case p.rest != "" && len(p.calls) == 0 && p.isBrokenCall(reply):
+	case p.rest != "" && len(p.calls) == 0 && isBrokenCall(reply):
 		// It is a call all the same, and the model must hear that it did not run.
 		return []Call{{Arguments: strings.TrimSpace(reply)}}
 	case p.rest != "":
@@ -56,11 +56,16 @@ type callReader struct {
 }
 
 // isBrokenCall reports whether a reply opens as a call, and is not prose about the mark that opens one.
-func (p *callReader) isBrokenCall(reply string) bool {
+func isBrokenCall(reply string) bool {
+	reply = strings.TrimSpace(reply)
+	if strings.HasPrefix(reply, "<function=") {
+		return strings.HasSuffix(reply, "</function>") || strings.HasSuffix(reply, "</tool_call>")
+	}
 	return slices.ContainsFunc(wrappers, func(marks [2]string) bool {
-		inside, opens := strings.CutPrefix(strings.TrimSpace(reply), marks[0])
+		inside, opens := strings.CutPrefix(reply, marks[0])
+		inside = strings.TrimSpace(inside)
 		_, after, _ := strings.Cut(inside, marks[1])
-		return opens && strings.HasPrefix(strings.TrimSpace(inside), "{") && (marks[1] == "" || after == "")
+		return opens && (strings.HasPrefix(inside, "{") || strings.HasPrefix(inside, "<")) && (marks[1] == "" || after == "")
 	})
 }
 
@@ -192,6 +197,7 @@ func (p *callReader) functionTag() bool {
 		key, _ := p.upTo(">")
 		var value string
 		value, ok = p.upTo("</parameter>")
+		ok = ok && !strings.Contains(value, "\n<parameter=")                       // one that was never closed has swallowed the next
 		arguments[key] = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n") // the template adds one line break on each side
 	}
 	if ok && strings.HasPrefix(strings.TrimLeft(p.rest, spaces), "{") {

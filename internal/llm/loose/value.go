@@ -145,9 +145,7 @@ func (r *reader) value() (any, bool) {
 	case "null", "None":
 		return nil, true
 	default:
-		// A number at the very end of an open object may have lost digits.
-		cut := r.rest == "" && r.depth > 1
-		return json.RawMessage(word), !cut && json.Valid([]byte(word))
+		return json.RawMessage(word), json.Valid([]byte(word))
 	}
 }
 

@@ -29,7 +29,7 @@ func (f *Files) showPDF(ctx context.Context, raw []byte, pages string) (view, er
 	// The APIs refuse an encrypted file, even one whose password is empty.
 	if pages == "" && total <= maxPDFPages && len(raw) <= maxPDFBytes && !doc.Encrypted {
 		about := "PDF, " + wording.Count(total, "page")
-		media := []llm.Block{{Kind: llm.KindDocument, MediaType: "application/pdf", Data: raw}}
+		media := []llm.Block{{Kind: llm.KindDocument, MediaType: "application/pdf", Data: raw, Text: f.textOfPDF(ctx, raw, total)}}
 		return view{tool.Result{Text: about, Summary: about, Media: media}, 1, whole}, nil
 	}
 	first, last, err := pageRange(pages, total)
@@ -54,6 +54,22 @@ func (f *Files) showPDF(ctx context.Context, raw []byte, pages string) (view, er
 		note += fmt.Sprintf(" For more, set pages to %d-%d.", n, min(n+maxPDFPages-1, total))
 	}
 	return view{tool.Result{Text: tool.WithNotes(strings.TrimSpace(out.String()), note), Summary: about}, first, n - 1}, nil
+}
+
+// textOfPDF is what a model that takes no PDF gets instead. It is empty if that cannot be had, or would not fit.
+func (f *Files) textOfPDF(ctx context.Context, raw []byte, pages int) string {
+	doc, err := pdftext.Read(ctx, raw, 1, pages)
+	if err != nil || strings.TrimSpace(strings.Join(doc.Text, "")) == "" {
+		return ""
+	}
+	var out strings.Builder
+	for i, text := range doc.Text {
+		fmt.Fprintf(&out, "<page %d>\n%s\n", i+1, f.ws.Masked(text))
+	}
+	if out.Len() > f.pageBytes() {
+		return ""
+	}
+	return out.String()
 }
 
 func pageRange(pages string, total int) (first, last int, err error) {

@@ -42,7 +42,7 @@ type Stored struct {
 // Options are what the front end needs from the rest of lathe.
 type Options struct {
 	Version string
-	Open    func(Setup) (protocol.Session, error)
+	Open    func(Setup) (Session, error)
 	List    func(root string) ([]Stored, error)
 }
 
@@ -86,6 +86,8 @@ func (a *agent) handle(ctx context.Context, method string, raw json.RawMessage) 
 	result, err := a.dispatch(ctx, method, gjson.ParseBytes(raw))
 	if known, ok := errors.AsType[*acp.RequestError](err); ok {
 		return nil, known
+	} else if errors.Is(err, ErrNoKey) {
+		return nil, acp.NewRequestError(-32000, err.Error(), nil)
 	} else if err != nil {
 		return nil, acp.NewRequestError(-32603, err.Error(), nil)
 	}
@@ -100,11 +102,13 @@ func (a *agent) dispatch(ctx context.Context, method string, params gjson.Result
 	switch method {
 	case "initialize":
 		return a.initialize(params), nil
+	case "authenticate":
+		return object{}, nil
 	case "session/new", "session/load", "session/resume":
-		return a.open(method, params)
+		return a.open(ctx, method, params)
 	case "session/list":
 		return a.list(params.Get("cwd").Str)
-	case "session/prompt", "session/cancel", "session/set_mode", "session/close":
+	case "session/prompt", "session/cancel", "session/set_mode", "session/set_config_option", "session/close":
 	default:
 		return nil, acp.NewMethodNotFound(method)
 	}
@@ -124,6 +128,8 @@ func (a *agent) dispatch(ctx context.Context, method string, params gjson.Result
 		return object{}, s.cancel(params.Get(orderKey).Int())
 	case method == "session/close":
 		return object{}, s.close()
+	case method == "session/set_config_option":
+		return s.setOption(ctx, params.Get("configId").Str, params.Get("value").Str)
 	default:
 		return object{}, s.Submit(protocol.SetMode{Mode: protocol.Mode(params.Get("modeId").Str)})
 	}
@@ -134,7 +140,7 @@ func (a *agent) initialize(params gjson.Result) object {
 	defer a.mu.Unlock()
 	a.files = params.Get("clientCapabilities.fs")
 	return object{
-		"protocolVersion": 1, "authMethods": []object{}, "agentInfo": object{"name": "lathe", "version": a.Version},
+		"protocolVersion": 1, "authMethods": authMethods, "agentInfo": object{"name": "lathe", "version": a.Version},
 		"agentCapabilities": object{
 			"loadSession":         true,
 			"promptCapabilities":  object{"image": true, "embeddedContext": true},
@@ -144,7 +150,7 @@ func (a *agent) initialize(params gjson.Result) object {
 	}
 }
 
-func (a *agent) open(method string, params gjson.Result) (any, error) {
+func (a *agent) open(ctx context.Context, method string, params gjson.Result) (any, error) {
 	setup := Setup{Root: params.Get("cwd").Str, Resume: params.Get("sessionId").Str, Servers: serversOf(params.Get("mcpServers"))}
 	if !filepath.IsAbs(setup.Root) || (setup.Resume == "") != (method == "session/new") {
 		return nil, invalid("%s needs an absolute cwd, and a sessionId only if it is not a new session", method)
@@ -168,6 +174,7 @@ func (a *agent) open(method string, params gjson.Result) (any, error) {
 	}
 	status := s.Status()
 	s.id, s.root, s.mode = status.Conversation, status.Root, status.Mode
+	options := s.configOptions(ctx)
 	go s.pump()
 	<-s.opened
 
@@ -177,7 +184,7 @@ func (a *agent) open(method string, params gjson.Result) (any, error) {
 		return nil, s.close()
 	}
 	a.sessions[s.id] = s
-	return object{"sessionId": s.id, "modes": modesOf(status)}, nil
+	return object{"sessionId": s.id, "modes": modesOf(status), "configOptions": options}, nil
 }
 
 func serversOf(list gjson.Result) string {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	acp "github.com/coder/acp-go-sdk"
 	"github.com/google/uuid"
@@ -23,10 +24,11 @@ import (
 
 // session is one conversation, as the editor knows it.
 type session struct {
-	protocol.Session
+	Session
 	conn     *acp.Connection
 	id, root string
 	replay   bool
+	chosen   atomic.Pointer[chosenModel]
 	// opened is closed once the history has been sent, and drained once the last event has.
 	opened, drained chan struct{}
 
