@@ -84,7 +84,13 @@ func TestThroughLiteLLM(t *testing.T) {
 	if tools == "" {
 		return
 	}
-	upstream := llmtest.New("", llmtest.Options{Unchecked: true})
+	const thought = "A thought that is long enough to come in pieces."
+	upstream := llmtest.New("", llmtest.Options{Unchecked: true, Respond: func(r *llmtest.Request) string {
+		if strings.Contains(string(r.Body), "No files match") {
+			return "text finished"
+		}
+		return "think " + thought + "\ncall Glob {\"pattern\":\"*\"}"
+	}})
 	const models = `model_list:
 - {model_name: claude-sonnet-5-5, litellm_params: {model: bedrock/invoke/us.anthropic.claude-sonnet-5-5, aws_bedrock_runtime_endpoint: %q, api_key: dummy, aws_region_name: us-east-1}}
 - {model_name: claude-opus-5-5, litellm_params: {model: anthropic/claude-opus-5-5, api_base: %[1]q, api_key: dummy}}
@@ -112,13 +118,12 @@ general_settings: {master_key: %[2]s}
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			upstream.Add("think A thought that is long enough to come in pieces.\ncall Glob {\"pattern\":\"*\"}\n---\ntext finished")
 			if out := runWith(t, append(c.variables, "CLAUDE_CODE_MAX_RETRIES=0"), "-p", "go", "--effort", "high", "--model", c.model); out != "finished\n" {
 				t.Fatal(out)
 			}
 			requests := upstream.Requests()
 			last := requests[len(requests)-1]
-			if !strings.Contains(string(last.Body), "A thought that is long enough to come in pieces.") {
+			if !strings.Contains(string(last.Body), thought) {
 				t.Errorf("the reasoning did not go back: %s", last.Get("[messages,input]"))
 			}
 			if strings.Contains(c.model, "claude") && !strings.Contains(last.Get("messages.@reverse.0").Raw, "cache_control") {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -107,23 +108,29 @@ func (t *translator) responses(kind, piece string, index int64, event gjson.Resu
 	}
 	switch kind {
 	case "message_start":
-		return []any{object{"type": "response.created", "response": object{"id": "resp_1"}}}
+		return []any{object{"type": "response.created", "response": responseWith("in_progress", object{})}}
 	case "content_block_start":
 		return []any{object{"type": "response.output_item.added", "output_index": index, "item": item}}
 	case "content_block_delta":
 		name := map[string]string{"text": "output_text", "thinking": "reasoning_summary_text", "tool_use": "function_call_arguments"}[blockKind]
-		return []any{object{"type": "response." + name + ".delta", "output_index": index, "delta": piece}}
+		return []any{object{"type": "response." + name + ".delta", "output_index": index, "delta": piece, "item_id": id, "content_index": 0, "summary_index": 0}}
 	case "content_block_stop":
 		return []any{object{"type": "response.output_item.done", "output_index": index, "item": item}}
 	case "message_delta":
-		response := object{"usage": object{"input_tokens": t.input, "output_tokens": event.Get("usage.output_tokens").Int(), "input_tokens_details": object{"cached_tokens": t.cached}}}
+		response := object{"usage": object{"input_tokens": t.input, "output_tokens": event.Get("usage.output_tokens").Int(), "input_tokens_details": object{"cached_tokens": t.cached}, "total_tokens": t.input}}
 		if reason := event.Get("delta.stop_reason").Str; reason != "end_turn" && reason != "tool_use" {
 			response["incomplete_details"] = object{"reason": strings.Replace(reason, "max_tokens", "max_output_tokens", 1)}
-			return []any{object{"type": "response.incomplete", "response": response}}
+			return []any{object{"type": "response.incomplete", "response": responseWith("incomplete", response)}}
 		}
-		return []any{object{"type": "response.completed", "response": response}}
+		return []any{object{"type": "response.completed", "response": responseWith("completed", response)}}
 	}
 	return nil
+}
+
+// responseWith adds the fields that a strict gateway wants of a response.
+func responseWith(status string, fields object) object {
+	maps.Copy(fields, object{"id": "resp_1", "object": "response", "created_at": 1, "model": "model", "status": status, "output": []object{}})
+	return fields
 }
 
 // frame writes one translated event as its API frames it.

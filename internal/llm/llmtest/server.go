@@ -100,7 +100,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	path := strings.TrimPrefix(r.URL.Path, "/openai") // as Azure has it
 	req := &Request{Purpose: cmp.Or(r.Header.Get("X-Lathe-Purpose"), "turn"), Path: path, URL: r.RequestURI, Header: r.Header, Body: body, At: at}
-	out := &stream{w: w, done: r.Context().Done(), request: req}
+	out := &stream{w: w, done: r.Context().Done(), request: req, signature: unsigned}
 	s.mu.Lock()
 	s.received++
 	req.Number = s.received

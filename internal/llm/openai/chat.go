@@ -194,6 +194,10 @@ func assistantMessage(m *llm.Message, p *llm.Params) []byte {
 			thought += b.Text
 		}
 	}
+	// On the way to Claude, which is what marks are for, LiteLLM would put words of its own in place of empty text.
+	if message.Content == "" && len(message.Calls) > 0 && p.Has(llm.CacheMarks) {
+		message.Content = nil
+	}
 	if thought != "" || !p.Has(llm.BareReplies) {
 		message.ReasoningContent = &thought
 	}
