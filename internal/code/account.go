@@ -66,7 +66,7 @@ func (q *question) whyLeftOut(file string, info fs.FileInfo) string {
 	case slices.ContainsFunc(q.snap.Unreadable, covers):
 		return "cannot be read"
 	case info.IsDir():
-		return "holds no file that is indexed"
+		return "holds nothing but what is ignored, secret or not text"
 	case !info.Mode().IsRegular():
 		return "is a link or a special file"
 	case slices.Contains(q.snap.Withheld, file) || q.snap.Find(file) != index.None:

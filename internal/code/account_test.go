@@ -173,6 +173,7 @@ func TestAnAnswerSaysWhatItDidNotLookAt(t *testing.T) {
 		{Request{Op: Deps, Path: "b.lua"}, "b.lua (not parsed)"},
 		{Request{Op: Deps, Cycles: true}, "0 cycles, 2 files not analysed"},
 		{Request{Op: Evidence, Query: "what uses src/b2.lua or a.py?"}, "The project has no file or folder src/b2.lua.\n"},
+		{Request{Op: Evidence, Query: "what uses gen/user.py?"}, "gen/user.py is not in the index"},
 		{Request{Op: Evidence, Query: "what uses A.java?"}, "no file or folder A.java; the nearest: a.py"},
 	} {
 		if got := f.ask(c.Request).String(); !strings.Contains(got, c.want) || strings.Contains(got, "secret.py") {
@@ -222,5 +223,12 @@ func TestImplementationsAndCallersThroughThem(t *testing.T) {
 		if !regexp.MustCompile(c.caller+`.*\(through `+c.method).MatchString(text) || strings.Contains(text, c.innocent) {
 			t.Errorf("%s: got\n%s", name, text)
 		}
+	}
+}
+
+func TestAPrototypeIsAUseOfItsBody(t *testing.T) {
+	f := setUp(t, map[string]string{"api.h": "void save(void);\n", "disk.c": "void save(void) {}\n"})
+	if text := f.ask(Request{Op: Refs, Query: "save", Path: "disk.c"}).Text; !strings.Contains(text, "1 use:\napi.h\n") {
+		t.Error(text)
 	}
 }

@@ -179,36 +179,3 @@ func (c script) valueOf(name string) (start, end int) {
 	}
 	return 0, 0
 }
-
-// nodeModules are the modules that Node has built in.
-const nodeModules = " assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events fs" +
-	" http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder timers" +
-	" tls tty url util v8 vm wasi worker_threads zlib "
-
-// isForeign reports whether an import that names no indexed file surely names none of the project's
-// source. Any other may be an alias that is set up in a way that was not understood.
-func (r *scriptResolver) isForeign(f *File, spec string) bool {
-	spec, _, _ = strings.Cut(spec, "?")
-	name, _ := splitPackage(spec)
-	if strings.Contains(name, ":") || name == "$app" || name == "$env" || strings.Contains(nodeModules, " "+name+" ") || r.isBinary(path.Base(spec)) {
-		return true
-	}
-	if len(r.workspaces[name]) > 0 {
-		return false
-	}
-	return slices.ContainsFunc(ancestors(f.dir), func(dir string) bool {
-		m := r.manifest(dir)
-		return m != nil && (m.dependsOn(name) || m.dependsOn("@types/"+name))
-	})
-}
-
-// isBinary reports whether a file of this name is an image or the like, which has no node.
-func (r *scriptResolver) isBinary(base string) bool {
-	if r.binaries == nil {
-		r.binaries = map[string]bool{}
-		for _, id := range r.snap.Unsearchable() {
-			r.binaries[path.Base(r.snap.Path(id))] = true
-		}
-	}
-	return r.binaries[base]
-}

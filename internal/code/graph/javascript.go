@@ -2,14 +2,11 @@ package graph
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/tailscale/hujson"
 
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
@@ -25,116 +22,12 @@ type scriptResolver struct {
 	binaries   map[string]bool
 }
 
-// tsconfig has its folders relative to the project.
-type tsconfig struct {
-	baseURL, pathsDir string
-	paths             map[string]any
-	rootDirs          []string
-}
-
-type manifest struct {
-	Name, Source, Types, Module, Main string
-	Exports                           any
-	Imports                           map[string]any
-
-	Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]any
-}
-
-func (m *manifest) dependsOn(name string) bool {
-	return cmp.Or(m.Dependencies[name] != nil, m.DevDependencies[name] != nil, m.PeerDependencies[name] != nil, m.OptionalDependencies[name] != nil)
-}
-
 func newScriptResolver(base plain) *scriptResolver {
 	r := &scriptResolver{plain: base, aliases: map[string][]alias{}, configs: map[string]*tsconfig{}, workspaces: map[string][]string{}, manifests: map[string]*manifest{}}
 	for _, file := range r.called("package.json") {
 		r.manifest(path.Dir(file))
 	}
 	return r
-}
-
-// manifest returns a folder's package.json, even an ignored one, or nil.
-func (r *scriptResolver) manifest(dir string) *manifest {
-	file := path.Join(dir, "package.json")
-	m, ok := r.manifests[file]
-	if !ok {
-		if m = (&manifest{}); r.decode(file, m) {
-			r.workspaces[m.Name] = append(r.workspaces[m.Name], file)
-		} else {
-			m = nil
-		}
-		r.manifests[file] = m
-	}
-	return m
-}
-
-// decode reads JSON that may hold comments. What is missing or broken leaves value as it was.
-func (r *scriptResolver) decode(file string, value any) bool {
-	data, err := hujson.Standardize([]byte(r.read(file) + "\n"))
-	if err == nil {
-		_ = json.Unmarshal(data, value)
-	}
-	return err == nil
-}
-
-func (r *scriptResolver) config(dir string) *tsconfig {
-	c := r.configs[dir]
-	if c == nil {
-		c = &tsconfig{}
-		if !r.load(dir+"/tsconfig.json", c, 0) && !r.load(dir+"/jsconfig.json", c, 0) && dir != "." {
-			c = r.config(path.Dir(dir))
-		}
-		r.configs[dir] = c
-	}
-	return c
-}
-
-func (r *scriptResolver) load(file string, c *tsconfig, depth int) bool {
-	var raw struct {
-		Extends         any
-		References      []struct{ Path string }
-		CompilerOptions struct {
-			BaseURL  *string
-			Paths    map[string]any
-			RootDirs []string
-		}
-	}
-	if depth > 8 || !r.decode(file, &raw) {
-		return false
-	}
-	dir, options := path.Dir(file), raw.CompilerOptions
-	for _, parent := range leaves(raw.Extends) {
-		places := []string{path.Join(dir, parent)}
-		if !strings.HasPrefix(parent, ".") {
-			name, rest := splitPackage(parent)
-			for _, manifest := range r.workspaces[name] {
-				places = append(places, path.Join(path.Dir(manifest), rest))
-			}
-			for _, above := range ancestors(dir) {
-				places = append(places, path.Join(above, "node_modules", parent))
-			}
-		}
-		for _, p := range places {
-			if r.load(p, c, depth+1) || r.load(p+".json", c, depth+1) || r.load(p+"/tsconfig.json", c, depth+1) {
-				break
-			}
-		}
-	}
-	if options.BaseURL != nil {
-		c.baseURL = path.Join(dir, *options.BaseURL)
-	}
-	if options.Paths != nil {
-		c.paths, c.pathsDir = options.Paths, dir
-	}
-	for _, root := range options.RootDirs {
-		c.rootDirs = append(c.rootDirs, path.Join(dir, root))
-	}
-	// A file that only lists projects leaves the options to them.
-	for _, reference := range raw.References {
-		if c.paths == nil && depth == 0 && strings.HasSuffix(reference.Path, ".json") {
-			r.load(path.Join(dir, reference.Path), c, depth+1)
-		}
-	}
-	return true
 }
 
 func (r *scriptResolver) resolve(f *File, imp *syntax.Import) imported {
@@ -152,6 +45,39 @@ func (r *scriptResolver) resolve(f *File, imp *syntax.Import) imported {
 		result.meaning = r.offered(file, imp.Name, syntax.Top)
 	}
 	return result
+}
+
+// nodeModules are the modules that Node has built in.
+const nodeModules = " assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events fs" +
+	" http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder timers" +
+	" tls tty url util v8 vm wasi worker_threads zlib "
+
+// isForeign reports whether an import that names no indexed file surely names none of the project's
+// source. Any other may be an alias that is set up in a way that was not understood.
+func (r *scriptResolver) isForeign(f *File, spec string) bool {
+	spec, _, _ = strings.Cut(spec, "?")
+	name, _ := splitPackage(spec)
+	if strings.Contains(name, ":") || name == "$app" || name == "$env" || strings.Contains(nodeModules, " "+name+" ") || r.isBinary(path.Base(spec)) {
+		return true
+	}
+	if len(r.workspaces[name]) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(ancestors(f.dir), func(dir string) bool {
+		m := r.manifest(dir)
+		return m != nil && (m.dependsOn(name) || m.dependsOn("@types/"+name))
+	})
+}
+
+// isBinary reports whether a file of this name is an image or the like, which has no node.
+func (r *scriptResolver) isBinary(base string) bool {
+	if r.binaries == nil {
+		r.binaries = map[string]bool{}
+		for _, id := range r.snap.Unsearchable() {
+			r.binaries[path.Base(r.snap.Path(id))] = true
+		}
+	}
+	return r.binaries[base]
 }
 
 // global finds the component that a tag names with no import, as it may be registered for all files.

@@ -54,6 +54,11 @@ func (g *Graph) Refs(name string, defs []Def) (refs []Ref) {
 	for _, d := range defs {
 		declared = append(declared, g.overridden(d)...)
 	}
+	for _, d := range declared { // a prototype that was not asked about
+		if d.Symbol().Declared && !slices.Contains(defs, d) && !d.File.Hidden() {
+			refs = append(refs, Ref{File: d.File, Line: d.Symbol().Line})
+		}
+	}
 	for _, f := range g.using(name, defs) {
 		spellings := []string{name}
 		for i, imp := range f.Syntax().Imports {

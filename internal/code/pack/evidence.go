@@ -26,7 +26,11 @@ func Evidence(snap *index.Snapshot, question string, tokens int) string {
 		page.Add(unseen + "\n")
 	}
 	for _, name := range missingFiles(g, question) {
-		page.Add("\n" + NoSuchFile(g, name) + ".\n")
+		if isLeftOut(snap, name) {
+			page.Add("\n" + name + " is not in the index, so nothing is known of it.\n")
+		} else {
+			page.Add("\n" + NoSuchFile(g, name) + ".\n")
+		}
 	}
 
 	ids, names := rank.Mentions(snap, question)

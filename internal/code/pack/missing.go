@@ -2,12 +2,15 @@ package pack
 
 import (
 	"cmp"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
 	"lathe/internal/code/graph"
+	"lathe/internal/code/index"
 	"lathe/internal/code/lang"
 	"lathe/internal/code/term"
 )
@@ -35,6 +38,16 @@ func missingFiles(g *graph.Graph, question string) (missing []string) {
 
 // NamesAMissingFile reports whether a question names a source file that the project does not have.
 func NamesAMissingFile(g *graph.Graph, question string) bool { return missingFiles(g, question) != nil }
+
+// isLeftOut reports whether a name that the index lacks is that of a file which is there all the same.
+func isLeftOut(snap *index.Snapshot, name string) bool {
+	paths := slices.Concat(snap.Ignored, snap.Withheld, snap.Unreadable)
+	for _, id := range snap.Unsearchable() {
+		paths = append(paths, snap.Path(id))
+	}
+	_, err := os.Lstat(filepath.Join(snap.Root(), name))
+	return err == nil || slices.ContainsFunc(paths, func(p string) bool { return strings.HasSuffix("/"+p, "/"+name) })
+}
 
 // NoSuchFile says that the project has no file of a name, and which names come nearest.
 func NoSuchFile(g *graph.Graph, name string) string {

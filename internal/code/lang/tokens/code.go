@@ -243,3 +243,21 @@ func (r *reader) typedLocal(i, end int) int {
 	}
 	return name + 1
 }
+
+// swiftClosure declares the parameters in `{ a, b in`, and returns where its code starts.
+func (r *reader) swiftClosure(i, end int) int {
+	const longest = 24
+	in := r.find(i, min(i+longest, end), "in for = { ;")
+	if r.text(in) != "in" || in >= end {
+		return i
+	}
+	for r.text(i) == "[" || r.attribute(i) > i {
+		i = max(r.next(i), r.attribute(i))
+	}
+	if r.text(i) == "(" {
+		r.closureParameters(i)
+		return r.next(i)
+	}
+	r.pattern(i, in)
+	return in
+}
