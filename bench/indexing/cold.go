@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,8 +36,8 @@ func measureCold(dir string) {
 		server := connect(home, dir)
 		got := firstHit(server.search(query))
 		times = append(times, time.Since(began))
+		costs = append(costs, cpuSoFar(server.server.Process.Pid))
 		server.close()
-		costs = append(costs, server.server.ProcessState.UserTime()+server.server.ProcessState.SystemTime())
 		home.Remove()
 		if want := firstHit(reference.search(query)); got != want {
 			fmt.Printf("  %.60q: %s, and warm %s\n", query, got, want)
@@ -55,4 +58,15 @@ func firstHit(r scratch.Result) string {
 	scratch.Check(json.Unmarshal(r.Stdout, &reply))
 	line, _, _ := strings.Cut(reply.Result.Content[0].Text, "\n")
 	return line
+}
+
+// cpuSoFar leaves out the build that goes on after the answer. It is 0 on a system with no /proc.
+func cpuSoFar(pid int) time.Duration {
+	const user, system, tick = 11, 12, 10 * time.Millisecond // fields after the name, and their unit
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= system {
+		return 0
+	}
+	return time.Duration(scratch.Must(strconv.Atoi(fields[user]))+scratch.Must(strconv.Atoi(fields[system]))) * tick
 }

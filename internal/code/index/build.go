@@ -153,6 +153,9 @@ func (b *build) work(ctx context.Context, segmentSource int) {
 		w.encoder = b.Model.NewEncoder()
 	}
 	for i := int(b.taken.Add(1)); i <= len(b.changes) && ctx.Err() == nil; i = int(b.taken.Add(1)) {
+		if b.depth == parseAndSave {
+			b.drafts.yield()
+		}
 		if s, ok := b.read(ctx, b.changes[i-1]); ok && ctx.Err() == nil { // a parse that was cut short must not be kept
 			w.add(s)
 		}
@@ -204,6 +207,9 @@ func (b *build) read(ctx context.Context, c change) (source, bool) {
 	switch b.depth {
 	case sketchOnly:
 		s.parsed = lang.Outline(c.Path, text)
+		if !s.parsed.Parsed && lang.Of(c.Path).Linked() {
+			s.parsed.Imports = lang.GuessImports(text)
+		}
 	case parseEarly:
 		s.parsed = b.drafts.parse(ctx, c.Path, text, s.content)
 	default:

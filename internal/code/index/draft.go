@@ -18,7 +18,8 @@ const quickBuild = 256 << 10
 // drafts is what queries have worked out while the index is cold. It stays in memory, and is dropped
 // when a build has caught up.
 type drafts struct {
-	sketching sync.Mutex // so that queries side by side do the work once
+	// sketching lets queries side by side do the work once, and gives them the processors meanwhile.
+	sketching sync.Mutex
 	mu        sync.Mutex
 	segments  []*segment
 	parses    map[uint64]*syntax.File // by parseKey
@@ -54,6 +55,12 @@ func (d *drafts) add(segments []*segment) []*segment {
 	defer d.mu.Unlock()
 	d.segments = append(d.segments, segments...)
 	return slices.Clone(d.segments)
+}
+
+// yield holds a build back while a query, which someone waits for, works on its draft.
+func (d *drafts) yield() {
+	d.sketching.Lock()
+	defer d.sketching.Unlock()
 }
 
 func (d *drafts) drop() {
@@ -120,6 +127,8 @@ func (s *Snapshot) Sharpened(ctx context.Context, ids []FileID) *Snapshot {
 			sharp.live[id], changes = false, append(changes, c)
 		}
 	}
+	s.index.drafts.sketching.Lock()
+	defer s.index.drafts.sketching.Unlock()
 	b := &build{Index: s.index, snap: sharp, changes: changes, depth: parseEarly}
 	b.run(ctx)
 	s.index.drafts.add(b.made)

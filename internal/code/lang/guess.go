@@ -13,7 +13,7 @@ const maxGuessedDepth = 8
 // guess outlines source that has no grammar here. It finds definitions by the keywords and shapes
 // that most languages share, and their ends by indentation.
 func guess(text string) *syntax.File {
-	b := syntax.NewBuilder(text, "//", "#", "--", "[")
+	b := &syntax.Builder{Lines: syntax.SplitLines(text), Comments: []string{"//", "#", "--", "["}, Current: syntax.Top} // with no room for uses
 	for line := int32(1); line <= b.Count(); line++ {
 		for b.Current != syntax.Top && b.Symbols[b.Current].End < line {
 			b.Current = b.Symbols[b.Current].Parent
@@ -131,6 +131,28 @@ func blockEnd(lines *syntax.Lines, first int32, name string) int32 {
 		}
 	}
 	return last
+}
+
+// GuessImports finds the lines near the top of a file that look like imports. They are good enough to
+// tell which files are popular, and no more.
+func GuessImports(text string) (imports []syntax.Import) {
+	const top = 8 << 10
+	line := int32(0)
+	for statement := range strings.Lines(text[:min(len(text), top)]) {
+		line++
+		keyword, rest, _ := strings.Cut(statement, " ")
+		if !slices.Contains([]string{"import", "from", "use", "#include", "require", "}"}, keyword) && !strings.Contains(statement, "require(") {
+			continue
+		}
+		path, _, _ := strings.Cut(strings.TrimRight(rest, ";\r\n"), " ")
+		if quoted := strings.FieldsFunc(statement, func(r rune) bool { return r == '"' || r == '\'' }); len(quoted) > 2 {
+			path = quoted[1]
+		} else if keyword == "}" || path == "" || path == "{" {
+			continue
+		}
+		imports = append(imports, syntax.Import{Path: path, Line: line, Scope: syntax.Top})
+	}
+	return imports
 }
 
 // headings outlines Markdown. A section ends at the next heading of any level.

@@ -189,3 +189,13 @@ func TestAParseThatCannotFinishLeavesAnOutline(t *testing.T) {
 		t.Error("the parse went on after its context ended")
 	}
 }
+
+func TestGuessImports(t *testing.T) {
+	var paths []string
+	for _, imp := range GuessImports("import a.B;\nfrom c import d\nimport {\n} from './e'\nconst f = require(\"g\")\n} else {\nimportant h\n") {
+		paths = append(paths, imp.Path)
+	}
+	if got := strings.Join(paths, " "); got != "a.B c ./e g" {
+		t.Error(got)
+	}
+}

@@ -22,7 +22,7 @@ import (
 	"lathe/internal/window"
 )
 
-// Patience is how long an agent waits for a cold index before it gets a partial answer.
+// Patience is how long an agent waits for a cold index, if its question is about every file.
 const Patience = 1200 * time.Millisecond
 
 // Index is one session's view of the index. Its agents and its front end share it.
