@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"flag"
@@ -24,7 +25,7 @@ var (
 	lathe   = flag.String("lathe", "lathe", "the binary")
 	labels  = flag.String("labels", "", "the folder with repos.tsv, queries/ and issues.jsonl")
 	repos   = flag.String("repos", "", "a folder with one checkout for each name in repos.tsv")
-	reports = flag.String("reports", "", "a folder with one checkout for each instance_id in issues.jsonl")
+	reports = flag.String("reports", "", "a folder with one checkout for each checkout, or else instance_id, in issues.jsonl")
 	model   = flag.String("model", "", "a model2vec folder; adds a run with vectors")
 	python  = flag.String("semble", "", "a Python that has semble; adds it, with the same model")
 )
@@ -170,22 +171,26 @@ func ndcg(root string, hits, targets []hit) float64 {
 
 func bugReports(engines []engine) {
 	rows, found := lines("issues.jsonl"), make([]float64, len(engines))
+	texts, answers := map[string][]string{}, map[string][][]string{} // by checkout
 	for _, row := range rows {
 		var report struct {
-			ID   string   `json:"instance_id"`
-			Text string   `json:"problem_statement"`
-			Gold []string `json:"gold_files"`
+			ID       string   `json:"instance_id"`
+			Checkout string   `json:"checkout"`
+			Text     string   `json:"problem_statement"`
+			Gold     []string `json:"gold_files"`
 		}
 		scratch.Check(json.Unmarshal([]byte(row), &report))
+		checkout := cmp.Or(report.Checkout, report.ID)
+		texts[checkout] = append(texts[checkout], report.Text)
+		answers[checkout] = append(answers[checkout], report.Gold)
+	}
+	for checkout := range texts {
 		for i, e := range engines {
-			var files []string
-			for _, h := range e.search(filepath.Join(*reports, report.ID), []string{report.Text}, 50)[0] {
-				if len(files) < 5 && !slices.Contains(files, h.Path) {
-					files = append(files, h.Path)
+			for j, hits := range e.search(filepath.Join(*reports, checkout), texts[checkout], 50) {
+				files := firstFiles(hits)
+				if !slices.ContainsFunc(answers[checkout][j], func(gold string) bool { return !slices.Contains(files, gold) }) {
+					found[i] += 1 / float64(len(rows))
 				}
-			}
-			if !slices.ContainsFunc(report.Gold, func(gold string) bool { return !slices.Contains(files, gold) }) {
-				found[i] += 1 / float64(len(rows))
 			}
 		}
 	}

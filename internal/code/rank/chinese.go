@@ -77,15 +77,19 @@ func inEnglish(text string) string {
 	if !strings.ContainsFunc(text, glossary.IsChinese) {
 		return text
 	}
-	var words []string
-	for field := range strings.FieldsSeq(text) {
-		translation := translate(field)
-		if translation == nil {
-			words = append(words, field)
+	var lines []string
+	for line := range strings.Lines(text) {
+		var words []string
+		for field := range strings.FieldsSeq(line) {
+			translation := translate(field)
+			if translation == nil {
+				words = append(words, field)
+			}
+			for _, word := range translation {
+				words = append(words, word.English[:min(len(word.English), 1)]...)
+			}
 		}
-		for _, word := range translation {
-			words = append(words, word.English[:min(len(word.English), 1)]...)
-		}
+		lines = append(lines, strings.Join(words, " "))
 	}
-	return strings.Join(words, " ")
+	return strings.Join(lines, "\n")
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"lathe/internal/code/graph"
 	"lathe/internal/code/index"
 	"lathe/internal/code/syntax"
 	"lathe/internal/code/term"
@@ -276,31 +275,4 @@ func (s *search) hits(files []*file, limit int) []Hit {
 		}
 	}
 	return hits
-}
-
-// spread passes some of the best files' scores on to the files that they import. A report describes
-// a symptom, in the words of a test or of an entry point, and the fault is often one step further in.
-func (s *search) spread(files []*file) {
-	g, byID := graph.New(s.snap), map[index.FileID]*file{}
-	for _, f := range files {
-		byID[f.id] = f
-	}
-	raw := func(f *file) float64 { return f.score / s.prior(f.role) }
-	best := slices.SortedStableFunc(slices.Values(files), func(x, y *file) int { return cmp.Compare(raw(y), raw(x)) })
-	gains := map[*file]float64{}
-	for _, f := range best[:min(len(best), 6)] {
-		edges := g.Imports(g.File(f.id))
-		share := spreadToImports * raw(f) / math.Sqrt(float64(len(edges)))
-		if f.role == index.Test {
-			share *= 2 // a test is never the answer itself
-		}
-		for _, e := range edges {
-			if to := byID[e.To.ID]; to != nil {
-				gains[to] = max(gains[to], share)
-			}
-		}
-	}
-	for f, gain := range gains {
-		f.score += gain * s.prior(f.role)
-	}
 }

@@ -1,7 +1,7 @@
 // Package rank answers a search with definitions, best first.
 //
 // The first pass scores every file from the postings alone. The second looks inside the best files,
-// at their definitions. Both add up a few general signals; docs/index.md lists them.
+// at their definitions. A bug report gets a third. All add up a few general signals; docs/index.md lists them.
 package rank
 
 import (
@@ -60,12 +60,12 @@ type mention struct {
 func Search(snap *index.Snapshot, text string, limit int, keep func(path string) bool) []Hit {
 	s, files := score(snap, text, limit, keep)
 	if s.report {
-		s.spread(files)
+		s.reorder(files)
 	}
 	return s.hits(files, limit)
 }
 
-// Glance is Search without the graph, which on a large project takes most of a report's time.
+// Glance is Search without the third pass, which reads source and takes most of a report's time.
 func Glance(snap *index.Snapshot, text string, limit int) []Hit {
 	s, files := score(snap, text, limit, nil)
 	return s.hits(files, limit)
