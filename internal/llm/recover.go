@@ -107,11 +107,11 @@ func (r *recovery) search(ctx context.Context) {
 	content, settings := r.remedies()
 	// A refusal that does not come again was the server's fault, and no remedy must get the credit.
 	if r.refusal.Refused() && !r.over && len(content)+len(settings) > 0 {
-		r.send(ctx, r.base, nil)
+		_ = r.send(ctx, r.base, nil)
 	}
 	for _, remedy := range content {
 		if !remedy.Drastic {
-			r.try(ctx, r.base, remedy)
+			_, _ = r.try(ctx, r.base, remedy)
 		}
 	}
 	// The server may object to several things at once, so from here on remedies are piled up.
@@ -124,7 +124,7 @@ func (r *recovery) search(ctx context.Context) {
 	}
 	for _, base := range []trial{r.base, plainest} {
 		for _, remedy := range content {
-			r.try(ctx, base, remedy)
+			_, _ = r.try(ctx, base, remedy)
 		}
 	}
 	for _, remedy := range content {

@@ -5,6 +5,7 @@ package cloud
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -65,6 +66,7 @@ var Routes = []Route{
 // KeyVariables may hold a cloud's credential.
 var KeyVariables = []string{
 	"AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_AWS_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN", "AZURE_OPENAI_API_KEY",
+	"AZURE_CLIENT_SECRET",
 }
 
 // Place is where a model is on a cloud, and how to get in.
@@ -93,6 +95,9 @@ type Host struct {
 	Transport *http.Transport
 	// Environ is the environment with the settings' variables in it.
 	Environ []string
+	Getenv  Getenv
+	// Run runs a command line, and gives its output.
+	Run func(ctx context.Context, line string) (string, error)
 	// Secret is told each credential that is fetched, so that it can be masked.
 	Secret func(string)
 }

@@ -61,17 +61,12 @@ func newInternet(t *testing.T) *internet {
 
 func (n *internet) serve(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	switch {
-	case strings.HasSuffix(r.URL.Path, "/token"):
+	if strings.HasSuffix(r.URL.Path, "/token") {
 		fmt.Fprintf(w, `{"access_token":%q,"token_type":"Bearer","expires_in":3600}`, fetchedToken)
-	case r.Host == "login.microsoftonline.com":
-		const tenant = "https://login.microsoftonline.com/tenant"
-		fmt.Fprintf(w, `{"tenant_discovery_endpoint":"%s/v2.0/.well-known/openid-configuration","issuer":"%[1]s/v2.0",
-			"token_endpoint":"%[1]s/oauth2/v2.0/token","authorization_endpoint":"%[1]s/oauth2/v2.0/authorize"}`, tenant)
-	default:
-		n.seen = append(n.seen, describe(r))
-		http.Error(w, `{"message":"seen"}`, http.StatusTeapot)
+		return
 	}
+	n.seen = append(n.seen, describe(r))
+	http.Error(w, `{"message":"seen"}`, http.StatusTeapot)
 }
 
 // describe leaves out the API's version, of which the SDK asks for a newer one, and the part of a signature that covers other headers.

@@ -74,7 +74,7 @@ func TestRequestsAreThoseOfTheOfficialSDK(t *testing.T) {
 				t.Setenv(name, value)
 			}
 			_ = c.messages().NewStreaming(ctx, sdk.MessageNewParams{
-				Model: sdk.Model(c.model), MaxTokens: 100, Messages: []sdk.MessageParam{sdk.NewUserMessage(sdk.NewTextBlock("hello"))},
+				Model: c.model, MaxTokens: 100, Messages: []sdk.MessageParam{sdk.NewUserMessage(sdk.NewTextBlock("hello"))},
 			}).Close()
 			if len(internet.seen) != 2 || internet.seen[0] != internet.seen[1] {
 				t.Errorf("lathe's request, and then the SDK's:\n%s", strings.Join(internet.seen, "\n"))

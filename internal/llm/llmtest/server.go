@@ -181,10 +181,11 @@ func (s *Server) describe(w http.ResponseWriter, r *http.Request, body []byte) b
 
 func (s *Server) choose(req *Request, out *stream) ([]step, error) {
 	s.mu.Lock()
-	if req.Purpose == "turn" {
+	switch req.Purpose {
+	case "turn":
 		unmarked := Unmarked(req.Body)
 		out.cached, s.previous = SharedPrefix(s.previous, unmarked)/4, unmarked
-	} else if req.Purpose == "refresh" {
+	case "refresh":
 		out.cached = SharedPrefix(history(s.previous), history(Unmarked(req.Body))) / 4
 	}
 	var steps []step

@@ -36,7 +36,7 @@ func (s *Set) authorize(c *llm.Client, k Key, transport *http.Transport) error {
 	key := k.Value.Value
 	if key == "" && k.Command == "" {
 		if k.Chain != nil {
-			c.Authorize, c.Renewable = k.Chain.Open(cloud.Host{Transport: transport, Environ: s.cfg.Environ(), Secret: s.use}), true
+			c.Authorize, c.Renewable = k.Chain.Open(cloud.Host{Transport: transport, Environ: s.cfg.Environ(), Getenv: s.getenv, Run: s.Run, Secret: s.use}), true
 		}
 		return nil
 	}

@@ -133,7 +133,7 @@ func (f *File) addToUpdate(line string) error {
 	case last != nil && last.AtEnd && trimmed == "":
 	case last != nil && last.AtEnd:
 		return errors.New("a new hunk must start with @@")
-	case line != "" && !strings.Contains(" -+", line[:1]):
+	case line != "" && strings.IndexAny(line, " -+") != 0:
 		return errors.New("each line of a hunk must start with a space, - or +")
 	case last == nil: // the first hunk may lack its @@
 		f.Hunks = []Hunk{{}}
