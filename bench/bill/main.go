@@ -2,7 +2,7 @@
 // simulated clock, against a server that bills as Anthropic's API does. It
 // compares looking after the cache with leaving it alone, as lathe 0.1 did.
 //
-//	go run ./bench/bill [-all] timings.csv
+//	go run ./bench/bill [-models REGEXP] timings.csv
 //
 // The file has a row for each request: conversation, seconds, context_tokens, new_result_tokens.
 package main
@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -25,19 +26,21 @@ import (
 )
 
 func main() {
-	all := flag.Bool("all", false, "price every model in the catalogue too, which takes minutes")
+	others := flag.String("models", "^$", "price the catalogue's models that match this too; all of them take minutes")
 	flag.Parse()
 	if flag.NArg() != 1 {
-		log.Fatal("usage: bill [-all] timings.csv")
+		log.Fatal("usage: bill [-models REGEXP] timings.csv")
 	}
 	conversations, err := read(flag.Arg(0))
 	if err != nil {
 		log.Fatal(err)
 	}
-	models := []llm.Model{llm.Lookup(llm.Newest("claude-sonnet"))}
-	if *all {
-		models = append(llm.Catalogue(), models...)
+	wanted, err := regexp.Compile(*others)
+	if err != nil {
+		log.Fatal(err)
 	}
+	models := slices.DeleteFunc(llm.Catalogue(), func(m llm.Model) bool { return !wanted.MatchString(m.ID) })
+	models = append(models, llm.Lookup(llm.Newest("claude-sonnet"))) // the last line is about this one
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "model\tleft alone\tlooked after\trefreshes\tsummaries\tsaving")
 	replays := replays{conversations: conversations, done: map[string][]billed{}}

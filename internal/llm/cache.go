@@ -76,7 +76,9 @@ func (m Model) CacheLife() time.Duration {
 // CachePolicy works out from the model's prices what is worth doing for a cache with this life.
 func (m Model) CachePolicy(life time.Duration) CachePolicy {
 	price := m.kinPrice()
-	policy := CachePolicy{Life: life, Forks: true}
+	// A record for a summary is about half as long as the conversation, so a fork pays only if the cache is much cheaper.
+	isFree := price.Input == 0
+	policy := CachePolicy{Life: life, Forks: isFree || price.CacheRead > 0 && price.CacheRead < price.Input/3}
 	if i := slices.IndexFunc(price.Steps, func(s Step) bool { return s.Above >= leastStep }); i >= 0 {
 		policy.StayUnder = price.Steps[i].Above
 	}

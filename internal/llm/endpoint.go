@@ -87,6 +87,10 @@ func (e *Endpoint) request(ctx context.Context, wire *Wire) (*http.Request, erro
 
 // Query asks the server about itself, once. With a body it is a POST.
 func (e *Endpoint) Query(ctx context.Context, wire Wire) (gjson.Result, error) {
+	// llama.cpp drops the connection after some answers, and the next request would be written into that.
+	header := http.Header{"Connection": {"close"}}
+	maps.Copy(header, wire.Header)
+	wire.Header = header
 	resp, _, err := e.open(ctx, &wire, false)
 	if err != nil {
 		return gjson.Result{}, err
