@@ -73,9 +73,9 @@ func (g *Graph) resolveFile(f *File) linkage {
 			add(to, 0, &parsed.Imports[i])
 		}
 	}
-	done := make([]bool, len(parsed.Names))
+	done, traces := make([]bool, len(parsed.Names)), r.tracesUses(f)
 	for _, use := range parsed.Uses {
-		if done[use.Name] || !f.has(lang.EdgesFromUses) {
+		if done[use.Name] || !traces {
 			continue
 		}
 		done[use.Name] = true

@@ -14,12 +14,12 @@ import (
 type spaceResolver struct {
 	byName
 	opened   map[*File][]string
-	projects map[string][]string // by folder: what its project imports into every file
-	found    map[[2]string][]Def
+	projects map[string][]string         // by folder: what its project imports into every file
+	found    map[string]map[string][]Def // by name and namespace
 }
 
 func newSpaceResolver(base plain) *spaceResolver {
-	return &spaceResolver{byName: byName{base}, opened: map[*File][]string{}, found: map[[2]string][]Def{}}
+	return &spaceResolver{byName: byName{base}, opened: map[*File][]string{}, found: map[string]map[string][]Def{}}
 }
 
 // spaceOf returns the namespace in which a definition stands.
@@ -50,13 +50,23 @@ func (r *spaceResolver) spaces(f *File) []string {
 	return r.opened[f]
 }
 
-// in returns a namespace's definitions of a name. Of several projects that have one, f's nearest wins.
-func (r *spaceResolver) in(f *File, space, name string) []Def {
-	defs, ok := r.found[[2]string{space, name}]
+// bySpace returns the definitions of a name that stand directly in a namespace. Most names have none.
+func (r *spaceResolver) bySpace(name string) map[string][]Def {
+	spaces, ok := r.found[name]
 	if !ok {
-		defs = slices.DeleteFunc(r.own(name), func(d Def) bool { return d.Symbol().Container != "" || spaceOf(d) != space })
-		r.found[[2]string{space, name}] = defs
+		spaces = map[string][]Def{}
+		for _, d := range r.own(name) {
+			if d.Symbol().Container == "" {
+				spaces[spaceOf(d)] = append(spaces[spaceOf(d)], d)
+			}
+		}
+		r.found[name] = spaces
 	}
+	return spaces
+}
+
+// closest picks among one namespace's definitions: of several projects that have one, f's nearest wins.
+func closest(f *File, defs []Def) []Def {
 	if len(defs) < 2 || slices.ContainsFunc(defs, isPartial) {
 		return defs
 	}
@@ -66,19 +76,23 @@ func (r *spaceResolver) in(f *File, space, name string) []Def {
 func isPartial(d Def) bool { return strings.Contains(d.Symbol().Signature, "partial ") }
 
 func (r *spaceResolver) within(f *File, m meaning, name string) meaning {
-	// A name that was taken for a namespace may be relative to any of those around f.
-	for _, outer := range r.spaces(f) {
-		if defs := r.in(f, strings.Trim(outer+"."+m.space, "."), name); len(defs) > 0 {
-			return meaning{defs: defs}
+	if spaces := r.bySpace(name); len(spaces) > 0 {
+		// A name that was taken for a namespace may be relative to any of those around f.
+		for _, outer := range r.spaces(f) {
+			if defs := spaces[strings.Trim(outer+"."+m.space, ".")]; defs != nil {
+				return meaning{defs: closest(f, defs)}
+			}
 		}
 	}
 	return meaning{space: strings.TrimPrefix(m.space+"."+name, ".")}
 }
 
 func (r *spaceResolver) global(f *File, name string) meaning {
-	for _, space := range slices.Concat(r.spaces(f), r.everywhere(f)) {
-		if defs := r.in(f, space, name); len(defs) > 0 {
-			return meaning{defs: defs}
+	if spaces := r.bySpace(name); len(spaces) > 0 {
+		for _, space := range slices.Concat(r.spaces(f), r.everywhere(f)) {
+			if defs := spaces[space]; defs != nil {
+				return meaning{defs: closest(f, defs)}
+			}
 		}
 	}
 	return meaning{space: name}
@@ -184,7 +198,7 @@ func (r *spaceResolver) sees(f *File, space string) bool {
 }
 
 func (r *spaceResolver) needs(f *File, name syntax.Name, m meaning) []*File {
-	if !m.found() && name.Of == syntax.Bare && f.has(lang.AttributeSuffix) {
+	if !m.found() && name.Of == syntax.Bare && f.has(lang.AttributeSuffix) && len(r.defining(name.Text+"Attribute")) > 0 {
 		m = r.lookUp(f, name.Text+"Attribute", name.Scope)
 	}
 	return r.byName.needs(f, name, m)

@@ -17,6 +17,8 @@ type resolver interface {
 	scattered(d Def, name string) []Def
 	// extension finds what `x.name` may mean if the type of x has no such member.
 	extension(f *File, name string) meaning
+	// tracesUses reports whether a file can depend on another for a use alone, so that needs is worth asking.
+	tracesUses(f *File) bool
 	// needs returns the files that f depends on for using a name, imported or not.
 	needs(f *File, name syntax.Name, m meaning) []*File
 	// importFor returns the import through which f reaches a file that it needs, or nil.
@@ -73,6 +75,8 @@ func (plain) scattered(Def, string) []Def               { return nil }
 func (plain) extension(*File, string) meaning           { return meaning{} }
 func (plain) needs(*File, syntax.Name, meaning) []*File { return nil }
 func (plain) importFor(_, _ *File) *syntax.Import       { return nil }
+
+func (plain) tracesUses(f *File) bool { return f.has(lang.EdgesFromUses) }
 
 func (p plain) within(_ *File, m meaning, name string) meaning {
 	for _, module := range m.modules {

@@ -25,9 +25,11 @@ func newRubyResolver(base plain) rubyResolver {
 	return r
 }
 
+func (r rubyResolver) tracesUses(*File) bool { return r.autoloads }
+
 func (r rubyResolver) needs(_ *File, name syntax.Name, m meaning) (files []*File) {
 	for _, d := range m.defs {
-		if r.autoloads && d.Symbol().Kind.HasMembers() && strings.EqualFold(strings.ReplaceAll(index.Stem(d.File.Path), "_", ""), name.Text) {
+		if d.Symbol().Kind.HasMembers() && strings.EqualFold(strings.ReplaceAll(index.Stem(d.File.Path), "_", ""), name.Text) {
 			files = append(files, d.File)
 		}
 	}
