@@ -197,7 +197,12 @@ func (g *Graph) member(f *File, of meaning, name string) meaning {
 	if of.outside {
 		m.steps = min(of.steps+1, 100)
 	}
-	for _, d := range of.defs {
+	// Of a class and its companion, the one that has the member itself goes before what the other inherits.
+	defs := of.defs
+	if len(defs) == 2 && defs[0].File == defs[1].File && defs[1].Symbol().Kind.HasMembers() && defs[0].members(name) == nil {
+		defs = []Def{defs[1], defs[0]}
+	}
+	for _, d := range defs {
 		if !m.found() {
 			m = g.memberOf(d, name)
 		}
