@@ -87,7 +87,7 @@ func (s *Set) Beside(main *llm.Client, name string) (*llm.Client, error) {
 	if rest, ok := strings.CutPrefix(name, route.Prefix+"/"); ok && route.Prefix != "" {
 		name = rest
 	}
-	model, known := s.alias(route, Value{name, "the setting for a side job"}, route.URL.Value == anthropicURL)
+	model, known := s.alias(route, Value{name, "the setting for a side job"}, route.URL.Value == anthropicURL || route.Cloud != nil)
 	if name == "" || name == "inherit" || !known {
 		return main, nil
 	}

@@ -1,14 +1,17 @@
 package provider
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"lathe/internal/config"
+	"lathe/internal/llm"
 )
 
 // newSet reads these settings, and none of this machine's variables.
@@ -89,6 +92,40 @@ func TestAFallbackStaysAtTheEndpointUnlessItNamesAnother(t *testing.T) {
 			} else if got := c.URL + " " + c.Model.ID; got != want {
 				t.Errorf("%s: %s", name, got)
 			}
+		}
+	}
+}
+
+func TestASideJobOnACloudStaysThere(t *testing.T) {
+	s := newSet(t, `{"env": {"CLAUDE_CODE_USE_BEDROCK": 1, "AWS_BEARER_TOKEN_BEDROCK": "dummy", "ANTHROPIC_API_KEY": "k"}}`)
+	main, err := s.Connect("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if side, err := s.Beside(main, "opus"); err != nil {
+		t.Error(err)
+	} else if side.URL != main.URL || side.Model.ID != "us.anthropic.claude-opus-5-6" {
+		t.Errorf("%s at %s", side.Model.ID, side.URL)
+	}
+}
+
+func TestOnlyAnAttendedRunWaitsLongForALimit(t *testing.T) {
+	for _, attended := range []bool{false, true} {
+		s := newSet(t, `{"env": {"ANTHROPIC_API_KEY": "k"}}`)
+		s.Attended = attended
+		client, err := s.Connect("")
+		if err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		announced := false
+		_ = client.Retry.Pause(ctx, 1, &llm.Error{Transient: true, RetryAfter: 3 * time.Hour}, func(retry llm.Retry) {
+			announced = retry.Wait == 3*time.Hour
+			cancel()
+		})
+		cancel()
+		if announced != attended {
+			t.Errorf("attended is %v, and the wait was announced: %v", attended, announced)
 		}
 	}
 }
