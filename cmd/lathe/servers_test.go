@@ -107,7 +107,7 @@ func TestRealServers(t *testing.T) {
 				cmd.Env = append(cmd.Env, "OLLAMA_CONTEXT_LENGTH=2048")
 			}
 			if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), "Summarised the conversation") {
-				t.Errorf("%.3000s", out)
+				t.Errorf("%s", out[max(0, len(out)-3000):])
 			}
 		})
 	}

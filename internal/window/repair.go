@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -179,7 +180,7 @@ func (r *repairs) shrinks(request *llm.Request, refusal *llm.Error) (list []llm.
 		sizes = append(sizes, refusal.Numbers()[i])
 	}
 	for _, percent := range []int{90, 45, 20, 8} {
-		if size := used * percent / 100; size >= leastWindow {
+		if size := used * percent / 100; size >= leastWindow || overflow { // the estimate may be far too low
 			sizes = append(sizes, size)
 		} else if used > leastWindow {
 			sizes = append(sizes, leastWindow)
@@ -227,10 +228,12 @@ func (r *repairs) shrink(ctx context.Context, trial *llm.Request, size int, refu
 		trial.System, trial.Shared, trial.Tools, trial.Messages = prompt.System, prompt.Shared, prompt.Tools, smaller.state.Messages
 	}
 	return func() {
+		stated, _ := refusal.Overflow()
+		learned := cmp.Or(stated, max(limits.window, leastWindow))
 		// A limit in bytes says nothing of the window.
-		if limits.window < r.limits(r.model).window && refusal.Status != http.StatusRequestEntityTooLarge {
-			r.log.Append(conversation.Record{Window: &conversation.Limit{Model: r.model.ID, Tokens: limits.window}})
-			r.notice("The server refused the request (%s), and took a smaller one; taking its window to be %d tokens.", refusal.Message, limits.window)
+		if learned < r.limits(r.model).window && refusal.Status != http.StatusRequestEntityTooLarge {
+			r.log.Append(conversation.Record{Window: &conversation.Limit{Model: r.model.ID, Tokens: learned}})
+			r.notice("The server refused the request (%s), and took a smaller one; taking its window to be %d tokens.", refusal.Message, learned)
 		}
 		if smaller != nil {
 			r.record(smaller)
