@@ -8,6 +8,7 @@ import (
 	"lathe/internal/feature/briefing"
 	"lathe/internal/feature/codeindex"
 	"lathe/internal/feature/files"
+	"lathe/internal/feature/goal"
 	"lathe/internal/feature/mentions"
 	"lathe/internal/feature/plan"
 	"lathe/internal/feature/question"
@@ -54,6 +55,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		app.hooks.Feature,
 		app.hub.Feature(app.refreshServers()),
 		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, Fork: app.team.Fork}),
+		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.hooks.Exported}),
 		briefing.Closing(spec.AppendPrompt),
 	)
 	if spec.FrontEnd.Dialogs {

@@ -35,6 +35,9 @@ type Spec struct {
 	Schema    string
 	MaxTurns  int
 	MaxBudget float64
+	// Until, if set, is a command that must pass. AcceptTestChanges lets it do so with tests that were changed.
+	Until             string
+	AcceptTestChanges bool
 
 	// Mode is the one to start in. MayBypass offers bypassPermissions without starting in it.
 	Mode      protocol.Mode

@@ -13,12 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"lathe/internal/llm"
+	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/ui/headless"
 	"lathe/internal/ui/terminal"
 )
 
 // Main runs the command line and gives the exit code: 0 for success, 1 for
-// failure, 2 for wrong usage, and 128 plus the number of a signal that stopped it.
+// failure, 2 for wrong usage, 3 for a goal that was met only by changing tests,
+// and 128 plus the number of a signal that stopped it.
 func Main() int {
 	ctx, stop := untilSignal()
 	defer stop()
@@ -41,6 +44,9 @@ func Main() int {
 	if _, wrong := errors.AsType[usageError](err); wrong || !ran {
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
 		return 2
+	}
+	if turn, ok := errors.AsType[*headless.Unfinished](err); ok && turn.Outcome == protocol.TestsChanged {
+		return 3
 	}
 	return 1
 }

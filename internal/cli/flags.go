@@ -33,6 +33,9 @@ type sessionFlags struct {
 	agents, agent string
 	worktree      string
 
+	until             string
+	acceptTestChanges bool
+
 	maxTurns  int
 	maxBudget float64
 
@@ -79,6 +82,8 @@ func (f *sessionFlags) add(flags *pflag.FlagSet) {
 
 	f.addAccess(flags)
 
+	flags.StringVar(&f.until, "until", "", "keep working until this `command` passes")
+	flags.BoolVar(&f.acceptTestChanges, "accept-test-changes", false, "count a goal as met even if existing tests were changed")
 	flags.IntVar(&f.maxTurns, "max-turns", 0, "stop after `n` replies from the model")
 	flags.Float64Var(&f.maxBudget, "max-budget-usd", 0, "stop once this many `dollars` are spent")
 	f.sdkFlags.add(flags)

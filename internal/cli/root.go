@@ -37,6 +37,9 @@ func Root() *cobra.Command {
 			if err := cmp.Or(f.check(), f.apply(&f)); err != nil {
 				return err
 			}
+			if cmd.Flag("until").Changed && strings.TrimSpace(f.until) == "" { // as when a script's variable is unset
+				return usagef("--until needs a command")
+			}
 			if f.worktree != "" {
 				var err error
 				if args, err = f.enterWorktree(cmd, args); err != nil {
@@ -46,7 +49,7 @@ func Root() *cobra.Command {
 			if f.print || f.outputFormat != "text" || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 				return runHeadless(cmd, &f, strings.Join(args, " "))
 			}
-			return runInteractive(cmd, &f, strings.Join(args, " "))
+			return runInteractive(cmd, &f, f.orGoal(strings.Join(args, " ")))
 		},
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -99,6 +102,14 @@ func (f *sessionFlags) check() error {
 
 func (f *sessionFlags) resumes() bool { return f.continueLast || f.resume != "" }
 
+// orGoal lets --until stand for a prompt that was not given.
+func (f *sessionFlags) orGoal(prompt string) string {
+	if prompt == "" && f.until != "" {
+		return "/goal !" + f.until
+	}
+	return prompt
+}
+
 func runHeadless(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 	if f.resume == pick {
 		return usagef("without a terminal, --resume needs an id or a title; `lathe history` lists them")
@@ -113,11 +124,11 @@ func runHeadless(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 		}
 		return serveSDK(cmd, f, output)
 	}
-	piped, err := readStdin(cmd.Context(), prompt != "")
+	piped, err := readStdin(cmd.Context(), prompt != "" || f.until != "")
 	if err != nil {
 		return err
 	}
-	if prompt = strings.TrimSpace(prompt + "\n\n" + piped); prompt == "" {
+	if prompt = f.orGoal(strings.TrimSpace(prompt + "\n\n" + piped)); prompt == "" {
 		return usagef("give a prompt, as an argument or on stdin")
 	}
 	spec, err := f.spec(cmd)

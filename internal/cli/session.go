@@ -64,6 +64,7 @@ func (f *sessionFlags) specWith(cmd *cobra.Command, cfg *config.Config) (spec ap
 		Model: flagValue(cmd, "model"), Effort: f.effort, FallbackModel: f.fallbackModel,
 		NoInstructions: flagValue(cmd, "bare") == "true",
 		Schema:         f.schema, MaxTurns: f.maxTurns, MaxBudget: f.maxBudget,
+		Until: strings.TrimSpace(f.until), AcceptTestChanges: f.acceptTestChanges,
 		MayBypass: f.mayBypass, Allow: f.allowed, Deny: f.denied, AddDirs: f.addDirs,
 		OnlyTheseServers: f.strictMCP, Agent: f.agent,
 	}

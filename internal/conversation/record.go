@@ -36,6 +36,8 @@ type Record struct {
 	Seen  map[string]string `json:"seen,omitzero"`
 	Todos *[]protocol.Todo  `json:"todos,omitzero"`
 	Plan  *string           `json:"plan,omitzero"`
+	// Goal replaces the goal. An empty one ends it.
+	Goal *Goal `json:"goal,omitzero"`
 	// Window is a limit that a server has revealed.
 	Window *Limit `json:"window,omitzero"`
 	// Spent is a request that a sub-agent made, in its own log.
@@ -133,6 +135,19 @@ type Result struct {
 	Summary string      `json:"summary,omitempty"`
 	Changed []string    `json:"changed,omitempty"`
 }
+
+// Goal is what must hold before a turn may end: a Command that passes, or Words that a judge finds met.
+type Goal struct {
+	Command string `json:"command,omitempty"`
+	Words   string `json:"words,omitempty"`
+	// Baseline is the file that records the project's tests as they were when it was set.
+	Baseline string `json:"baseline,omitempty"`
+	// Tests counts those that Command ran then, if it said.
+	Tests int `json:"tests,omitzero"`
+}
+
+// IsSet reports whether there is a goal.
+func (g Goal) IsSet() bool { return g.Command != "" || g.Words != "" }
 
 // Limit is a model's real window, in tokens.
 type Limit struct {

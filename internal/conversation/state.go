@@ -29,6 +29,7 @@ type State struct {
 	Quotes  []string          `json:"quotes,omitempty"`
 	Todos   []protocol.Todo   `json:"todos,omitempty"`
 	Plan    string            `json:"plan,omitempty"`
+	Goal    Goal              `json:"goal,omitzero"`
 	Changed []string          `json:"changed,omitempty"`
 	Seen    map[string]string `json:"seen,omitempty"`
 
@@ -126,6 +127,8 @@ func (s *State) Apply(r *Record) {
 		s.Todos = *r.Todos
 	case r.Plan != nil:
 		s.Plan = *r.Plan
+	case r.Goal != nil:
+		s.Goal = *r.Goal
 	case r.Window != nil:
 		s.Windows = merged(s.Windows, map[string]int{r.Window.Model: r.Window.Tokens})
 	case r.Title != "":

@@ -209,6 +209,8 @@ const (
 	OutOfBudget Outcome = "out_of_budget"
 	OffSchema   Outcome = "off_schema"
 	Failed      Outcome = "failed"
+	// TestsChanged says that the goal is met, but only after existing tests were changed.
+	TestsChanged Outcome = "tests_changed"
 )
 
 // TurnEnded ends a turn.

@@ -39,6 +39,14 @@ type Options struct {
 	Terminal bool
 }
 
+// Unfinished is the error for a turn that was not done.
+type Unfinished struct {
+	Outcome protocol.Outcome
+	Reason  string
+}
+
+func (u *Unfinished) Error() string { return u.Reason }
+
 // Run works one prompt through, and closes the session. The error says why the turn was not done.
 func Run(ctx context.Context, session protocol.Session, prompt string, o Options) error {
 	p := newPrinter(session, o)
@@ -59,7 +67,7 @@ func Run(ctx context.Context, session protocol.Session, prompt string, o Options
 		p.print(event)
 		if end, ok := event.(protocol.TurnEnded); ok {
 			if end.Outcome != protocol.Done {
-				result = errors.New(end.Error)
+				result = &Unfinished{end.Outcome, end.Error}
 			}
 			close(ended)
 		}

@@ -198,7 +198,7 @@ func (s *server) relay(ctx context.Context, event protocol.Event) {
 		s.unfinished--
 		s.failure = nil
 		if e.Outcome != protocol.Done && e.Outcome != protocol.Interrupted {
-			s.failure = errors.New(e.Error)
+			s.failure = &Unfinished{e.Outcome, e.Error}
 		}
 	}
 	s.print(event)
