@@ -52,8 +52,9 @@ func read(home scratch.Home, project string, reads int, thinking string, args ..
 	server := llmtest.New("", llmtest.Options{
 		Unchecked: true,
 		Observe: func(r *llmtest.Request) {
-			shared := llmtest.SharedPrefix(previous, r.Body)
-			billed, requests, previous = billed+(0.1*float64(shared)+1.25*float64(len(r.Body)-shared))/4, requests+1, r.Body
+			body := llmtest.Unmarked(r.Body)
+			shared := llmtest.SharedPrefix(previous, body)
+			billed, requests, previous = billed+(0.1*float64(shared)+1.25*float64(len(body)-shared))/4, requests+1, body
 		},
 		Respond: func(r *llmtest.Request) string {
 			if r.Purpose != "turn" {

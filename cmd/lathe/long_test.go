@@ -32,10 +32,11 @@ func TestARuleLastsAThousandTurns(t *testing.T) {
 		if !bytes.Contains(r.Body, []byte(rule)) {
 			t.Errorf("request %d lacks the rule", r.Number)
 		}
-		if !bytes.HasPrefix(r.Body, bytes.TrimSuffix(previous, []byte("]}"))) {
+		body := llmtest.Unmarked(r.Body)
+		if !bytes.HasPrefix(body, bytes.TrimSuffix(previous, []byte("]}"))) {
 			rewrites++
 		}
-		if previous, steps = r.Body, steps+1; steps == turns {
+		if previous, steps = body, steps+1; steps == turns {
 			return "text done"
 		}
 		return fmt.Sprintf("think Step %d.\ncall Read {\"file_path\":\"%d\"}", steps, steps%50)

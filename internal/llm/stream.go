@@ -193,6 +193,9 @@ func (s *Stream) End(reason string) error {
 	return nil
 }
 
+// emptyReplyTokens is the most that a reply with nothing in it takes.
+const emptyReplyTokens = 10
+
 // finish closes what a complete stream left open, and fails a reply that has none of what it should have.
 func (s *Stream) finish() error {
 	s.Begin("")
@@ -218,6 +221,9 @@ func (s *Stream) finish() error {
 		return &Error{Message: "the server said that the model had called a tool, and sent no call", Transient: true, Billed: true}
 	case has(KindReasoning) && strings.TrimSpace(TextOf(s.Blocks)) == "":
 		return &Error{Message: "the model reasoned, and then gave no answer", Transient: true, Billed: true}
+	case s.Patient && len(s.Blocks) == 0 && s.Usage.Output > emptyReplyTokens: // Ollama drops a call that it cannot parse
+		message := fmt.Sprintf("the model wrote %d tokens, and the server passed none on", s.Usage.Output)
+		return &Error{Message: message, Transient: true, Billed: true}
 	}
 	return nil
 }

@@ -28,9 +28,10 @@ const (
 	mostOptions   = 8
 )
 
-// arguments has no field for answers, so the model cannot supply its own.
 type arguments struct {
 	Questions []protocol.Question `json:"questions"`
+	// Answers is a parameter of Claude Code's tool. It is never read, so the model cannot supply its own.
+	Answers map[string]any `json:"answers"`
 }
 
 // Feature gives the main agent the tool.
