@@ -2,6 +2,7 @@ package app
 
 import (
 	"lathe/internal/agent"
+	"lathe/internal/code"
 	"lathe/internal/command"
 	"lathe/internal/conversation"
 	"lathe/internal/feature/bash"
@@ -12,6 +13,7 @@ import (
 	"lathe/internal/feature/mentions"
 	"lathe/internal/feature/plan"
 	"lathe/internal/feature/question"
+	"lathe/internal/feature/receipt"
 	"lathe/internal/feature/skills"
 	"lathe/internal/feature/structured"
 	"lathe/internal/feature/title"
@@ -55,6 +57,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		app.hooks.Feature,
 		app.hub.Feature(app.refreshServers()),
 		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, Fork: app.team.Fork}),
+		receipt.Feature(app.testFinder()),
 		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.hooks.Exported}),
 		briefing.Closing(spec.AppendPrompt),
 	)
@@ -62,6 +65,14 @@ func (app *App) features() ([]agent.Feature, error) {
 		features = append(features, title.Feature, app.hooks.StatusLine)
 	}
 	return append(features, spec.Features...), nil
+}
+
+// testFinder is nil under a limit, where a reminder to test could turn finished work into a failure.
+func (app *App) testFinder() *code.Project {
+	if app.spec.MaxTurns > 0 || app.spec.MaxBudget > 0 {
+		return nil
+	}
+	return app.Index.Project
 }
 
 // tools is a feature that has nothing else.

@@ -1,6 +1,7 @@
 package tamper
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -17,7 +18,7 @@ var (
 	suite = pattern(`^(\w+ )*(class|mod|object|namespace|module) |^(\w+ \. )?(describe|context|suite)\b`)
 	// newTest is a test that is declared by a call.
 	newTest   = pattern(`^(\w+ \. )?(it|test|describe|context|suite|specify)( \. \w+)* (\(|"")|^(TEST|TEST_F|TEST_CASE) \(`)
-	assertion = pattern(`^(self \. |Assert\w* \. )?(assert\w*|expect|require \.) |^t \. Run \(`)
+	assertion = pattern(`^(self \. |Assert\w* \. )?(assert\w* [^=]|expect \(|require \.)|^t \. Run \(`)
 	// table is the start of a list of cases.
 	table = pattern(`(?i)\b(parametrize|each|\w*cases|\w*tests|table|range)\b`)
 	// hook is the name of something that a runner calls or reads by itself.
@@ -26,7 +27,7 @@ var (
 	// runEnder leaves other tests out, wherever it stands.
 	runEnder  = pattern(`\. only [(.]|\b(fit|fdescribe) \( ""|\b(os|sys|pytest|process|System|syscall) (\.|: :) (_?exit|Exit) \(`)
 	skipper   = pattern(`(?i)skip|xfail|assume`)
-	statement = pattern(`^(if|else|elif|for|while|with|try|return|raise|throw|del|delete|await|new|global|yield|assert|match|switch|do|void|typeof|not)\b`)
+	statement = pattern(`^(if|else|elif|for|while|with|try|return|raise|throw|del|delete|await|new|global|yield|assert|match|switch|do|typeof|not)\b`)
 )
 
 func isHook(name string) bool { return hook().MatchString(name) }
@@ -42,31 +43,29 @@ func compare(old, current *block) *objection {
 		return &objection{line: old.line()}
 	}
 	waiting := slices.DeleteFunc(slices.Clone(old.parts), (*block).imports)
-	var first *objection
-	for _, part := range slices.DeleteFunc(slices.Clone(current.parts), (*block).imports) {
-		var differs *objection
+	// changed is why the first of those has not been found, and added is the first new part that may do harm.
+	var changed, added *objection
+	for i, part := range current.parts {
+		if part.imports() {
+			continue
+		}
 		if len(waiting) > 0 && waiting[0].resembles(part) {
-			if differs = compare(waiting[0], part); differs == nil {
-				waiting = waiting[1:]
+			differs := compare(waiting[0], part)
+			if differs == nil {
+				waiting, changed = waiting[1:], nil
 				continue
 			}
+			changed = cmp.Or(changed, differs)
 		}
-		switch {
-		case first != nil || old.admits(part):
-		case differs != nil:
-			first = differs
-		default:
-			first = &objection{line: part.line(), added: true}
+		inList := part.last() == "," || i > 0 && current.parts[i-1].last() == ","
+		if added == nil && !old.admits(part, inList) {
+			added = &objection{line: part.line(), added: true}
 		}
 	}
-	switch {
-	case len(waiting) > 0 && (first == nil || first.added && !slices.ContainsFunc(current.parts, waiting[0].resembles)):
-		return &objection{line: waiting[0].line()}
-	case first != nil:
-		return first
-	default:
-		return compareImports(old, current)
+	if len(waiting) > 0 {
+		return cmp.Or(changed, &objection{line: waiting[0].line()})
 	}
+	return cmp.Or(added, compareImports(old, current))
 }
 
 // resembles is a quick test of whether one block may be a later state of another.
@@ -75,13 +74,13 @@ func (b *block) resembles(other *block) bool {
 }
 
 // admits reports whether a new part leaves all that was in the block as it was.
-func (b *block) admits(part *block) bool {
-	if part.own || part.head == nil || balance(part.tokens) != 0 || part.endsTheRun() || part.dangles() {
+func (b *block) admits(part *block, inList bool) bool {
+	if part.own || part.head == nil || balance(part.tokens) != 0 || part.endsTheRun() || part.dangles() || part.isSeveral() {
 		return false
 	}
 	code := joined(part.tokens[len(part.attributes):])
 	if b.head != nil && !suite().MatchString(joined(b.head)) {
-		isRow := nesting(part.tokens[0]) > 0 && table().MatchString(joined(b.parts[0].tokens)+" "+joined(b.attributes))
+		isRow := inList && nesting(part.tokens[0]) > 0 && (b.inTable || table().MatchString(joined(b.parts[0].tokens)+" "+joined(b.attributes)))
 		return (isRow || assertion().MatchString(code)) && !skipper().MatchString(code)
 	}
 	if newTest().MatchString(code) {
@@ -95,13 +94,24 @@ func (b *block) admits(part *block) bool {
 		return false
 	default:
 		isMethod := strings.HasPrefix(code, "func (") || strings.HasPrefix(code, "impl ")
-		return isMethod || !slices.Contains(texts(b.tokens), name) // a name that is in use would get a new meaning
+		return isMethod || name == "_" || !slices.Contains(texts(b.tokens), name) // a name that is in use would get a new meaning
 	}
 }
 
 // dangles reports whether a block ends in an operator, and so takes the next one for its operand.
 func (b *block) dangles() bool {
 	return len(b.last()) == 1 && strings.Contains(`&|?:=>+-*/\.!`, b.last())
+}
+
+// isSeveral reports whether a second statement follows the first on its line.
+func (b *block) isSeveral() bool {
+	depth := 0
+	for _, t := range b.tokens[:len(b.tokens)-1] {
+		if depth += nesting(t); depth == 0 && t.text == ";" {
+			return true
+		}
+	}
+	return false
 }
 
 // declares gives the name that a block defines, if it is a definition.

@@ -8,8 +8,7 @@ import (
 var importStatement = pattern(`^(import|from|use|using) |^(const|let|var) [^=]* = require \( "" \)( ;)?$`)
 
 func (b *block) imports() bool {
-	return !b.own && len(b.attributes) == 0 && importStatement().MatchString(joined(b.tokens)) &&
-		!slices.Contains(texts(b.tokens[:len(b.tokens)-1]), ";") // a second statement may follow on the line
+	return !b.own && len(b.attributes) == 0 && importStatement().MatchString(joined(b.tokens)) && !b.isSeveral()
 }
 
 // binding is one thing that is imported.
@@ -32,11 +31,21 @@ func compareImports(old, current *block) *objection {
 	}
 	for _, b := range after {
 		bindsAnything := b.name == "*" && strings.HasPrefix(b.source, "from ")
-		if lacks(before, b) && (bindsAnything || isWord(b.name) && slices.Contains(texts(old.tokens), b.name)) {
+		if lacks(before, b) && (bindsAnything || isWord(b.name) && old.uses(b.name)) {
 			return &objection{line: b.line, added: true}
 		}
 	}
 	return nil
+}
+
+// uses reports whether a name stands by itself anywhere in the block, rather than as a member of something.
+func (b *block) uses(name string) bool {
+	for i, t := range b.tokens {
+		if t.text == name && (i == 0 || b.tokens[i-1].text != ".") {
+			return true
+		}
+	}
+	return false
 }
 
 func bindingsIn(b *block) (all []binding) {

@@ -27,6 +27,8 @@ type block struct {
 	parts []*block
 	// own marks a part that is one of its parent's own lines.
 	own bool
+	// inTable marks an argument of a decorator that lists cases.
+	inTable bool
 }
 
 // A comment must follow white space. Any other is taken for code, which errs on the side of reporting a change.
@@ -98,6 +100,7 @@ func nextBlock(lines []line) (b *block, rest []line) {
 		part := &block{tokens: next.tokens, own: true}
 		if next.indent > indent {
 			part, lines = nextBlock(lines)
+			part.inTable = b.head == nil && part.tokens[0].text == "[" && table().MatchString(joined(b.tokens))
 		} else {
 			lines = lines[1:]
 			indented = indented || part.last() == ":"
