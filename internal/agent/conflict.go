@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )
 
@@ -40,7 +41,7 @@ func clash(x, y tool.Effect) bool {
 	case x.Action == tool.Write && y.Action == tool.Write:
 		return true // a write takes no time, and the user is asked about them in the model's order
 	case onPath(x) && onPath(y):
-		return tool.Within(x.Target, y.Target) || tool.Within(y.Target, x.Target)
+		return paths.Within(x.Target, y.Target) || paths.Within(y.Target, x.Target)
 	default:
 		return true // nobody knows what a command touches
 	}

@@ -102,7 +102,7 @@ func (app *App) buildServices() (err error) {
 		Secrets: app.Models.Keys(), Notice: app.Warn,
 	}
 	if spec.FrontEnd.Approves {
-		options.Ask = app.AskPermission
+		options.Ask, options.SetMode = app.AskPermission, app.SetMode
 	}
 	app.Gate, err = guard.New(app.settings, options)
 	if err != nil {
@@ -175,7 +175,7 @@ func (app *App) sessionOptions(choice agent.Choice, role *skill.Agent, features 
 	}
 	options.NewAgent = func(log *conversation.Log) *agent.Agent {
 		workspace := &tool.Workspace{Root: dirs.Root, Home: dirs.Home, Spill: filepath.Join(app.Store.Outputs(), log.ID()), Mask: app.Gate.Mask}
-		workspace.Encodings = app.encodings.Fresh()
+		workspace.Secrets, workspace.Encodings = app.Gate.Secrets(), app.encodings.Fresh()
 		main := agent.Spec{
 			Log: log, Prompt: spec.SystemPrompt, MaxSteps: spec.MaxTurns,
 			Scope: agent.Scope{Tools: tool.BuiltIn(spec.Tools), Workspace: workspace, Budget: budget},

@@ -31,6 +31,9 @@ func OpenWorktree(ctx context.Context, cfg *config.Config, name string) (Worktre
 	w := Worktree{Top: filepath.Join(repository.Top+".worktrees", name), Branch: "worktree-" + name}
 	w.Root = filepath.Join(w.Top, strings.TrimPrefix(cfg.Dirs.Root, repository.Top))
 	if _, err := os.Stat(filepath.Join(w.Top, ".git")); err != nil {
+		if len(cfg.UntrustedPrograms(repository)) > 0 {
+			return w, errors.New("git's settings in this project name programs that making a worktree could run; see them with `lathe trust`")
+		}
 		if err := w.add(ctx, cfg, repository.Top); err != nil {
 			return w, err
 		}

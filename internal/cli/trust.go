@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lathe/internal/config"
+	"lathe/internal/sys/git"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 )
@@ -38,8 +39,9 @@ func trustCommand() *cobra.Command {
 				return nil
 			}
 			showActive(cmd.OutOrStdout(), cfg)
+			repository, _ := git.Find(cfg.Dirs.Root)
 			switch {
-			case show && cfg.Trusted:
+			case show && cfg.Trusted && len(cfg.UntrustedPrograms(repository)) == 0:
 				cmd.PrintErrln("This is trusted.")
 			case show, !yes && isTerminal(os.Stdin) && confirm(cmd, "Trust it?") != "y":
 				cmd.PrintErrln("This is not trusted.")

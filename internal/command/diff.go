@@ -29,6 +29,9 @@ func (c *commands) diff(ctx context.Context, _ string) (response agent.Response,
 	if !found {
 		return response, errors.New("/diff compares with the last commit, and this project is not a git repository")
 	}
+	if !c.agent.Settings.Config().GitMayRead() {
+		return response, errors.New("git's settings in this project name programs that /diff would run; see them with `lathe trust`")
+	}
 	status, err := git.Query(ctx, ws.Root, c.Environ(), "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", ".")
 	if err != nil {
 		return response, fmt.Errorf("git status: %w", err)

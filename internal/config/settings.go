@@ -43,6 +43,7 @@ type Sandbox struct {
 	ExcludedCommands         []string `json:"excludedCommands"`
 	Filesystem               struct {
 		AllowWrite []string `json:"allowWrite"`
+		AllowRead  []string `json:"allowRead"`
 		DenyWrite  []string `json:"denyWrite"`
 		DenyRead   []string `json:"denyRead"`
 	} `json:"filesystem"`

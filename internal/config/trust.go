@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"lathe/internal/sys/paths"
 )
 
 // Active is a file in the project that can act, and so needs trust.
@@ -27,7 +29,7 @@ type Active struct {
 }
 
 // Active lists everything that trusting the project covers, whether it is trusted or not.
-func (c *Config) Active() []Active { return c.active }
+func (c *Config) Active() []Active { return slices.Concat(c.active, c.activeInGit()) }
 
 // Covers reports whether a project's file may act with this content, which is
 // its bytes less any byte-order mark. Ask before using a file that was read
@@ -44,14 +46,29 @@ func (c *Config) Definition(path string) (string, error) {
 		return text.(string), nil
 	}
 	data, err := readText(path)
+	if target := c.leadsOut(path); err == nil && target != "" && !c.Covers(path, data) {
+		return "", fmt.Errorf("it is a link to %s, outside the project, which is not trusted", target)
+	}
 	return string(data), err
+}
+
+// leadsOut gives the target of one of the project's definitions, if links take it out of the project.
+func (c *Config) leadsOut(path string) string {
+	folders := c.Dirs.Folders()
+	inProject := func(path string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(path, folder) })
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil && inProject(path) && !inProject(target) {
+		return target
+	}
+	return ""
 }
 
 // Trust records that the user trusts exactly what Active lists. Reload to use it.
 func (c *Config) Trust() error {
 	return Update(c.Dirs.trustFile(), func(record map[string]json.RawMessage) error {
 		files := trustedFiles(record)
-		for _, active := range c.active {
+		for _, active := range c.Active() {
 			files[active.Path] = hex.EncodeToString(active.sum[:])
 		}
 		var err error
@@ -81,6 +98,12 @@ func trustedFiles(record map[string]json.RawMessage) map[string]string {
 	return files
 }
 
+func (c *Config) trustRecord() map[string]string {
+	data, _ := readText(c.Dirs.trustFile())
+	record, _ := parse("", data)
+	return trustedFiles(record.raw)
+}
+
 func (c *Config) judgeTrust() {
 	if c.options.Trust && c.pinned == nil {
 		c.pinned = append([]Active{}, c.active...)
@@ -89,9 +112,7 @@ func (c *Config) judgeTrust() {
 	if len(c.active) == 0 {
 		return
 	}
-	data, _ := readText(c.Dirs.trustFile())
-	record, _ := parse("", data)
-	files := trustedFiles(record.raw)
+	files := c.trustRecord()
 	c.Trusted = !slices.ContainsFunc(c.active, func(active Active) bool {
 		return files[active.Path] != hex.EncodeToString(active.sum[:]) && !slices.Contains(c.pinned, active)
 	})
@@ -125,13 +146,17 @@ func (c *Config) findActive(texts map[string][]byte) []Active {
 		}
 	}
 	for _, folder := range folders {
-		paths := definitions(folder)
-		for i, data := range readAll(paths) {
+		files := definitions(folder)
+		for i, data := range readAll(files) {
 			if data != nil {
 				text := unsafe.String(unsafe.SliceData(data), len(data)) // nothing changes data, and a project may have megabytes of it
 				powers, content := activeParts(text)
-				add(paths[i], powers, content, data)
-				c.unclaimed.Store(paths[i], text)
+				if target := c.leadsOut(files[i]); target != "" {
+					powers, content = append(powers, "a link out of the project"), strings.TrimSpace("It leads to "+target+".\n"+content)
+				} else {
+					c.unclaimed.Store(files[i], text)
+				}
+				add(files[i], powers, content, data)
 			}
 		}
 	}

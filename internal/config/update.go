@@ -57,6 +57,22 @@ func Update(path string, change func(map[string]json.RawMessage) error) error {
 
 // UpdateRules edits one list of rules in a settings file: "allow", "ask" or "deny".
 func UpdateRules(path, behavior string, change func([]string) []string) error {
+	return updatePermissions(path, func(permissions map[string]any) {
+		rules := []string{}
+		old, _ := permissions[behavior].([]any)
+		for _, rule := range old {
+			rules = append(rules, fmt.Sprint(rule))
+		}
+		permissions[behavior] = change(rules)
+	})
+}
+
+// SaveMode sets the mode to start in.
+func SaveMode(path, mode string) error {
+	return updatePermissions(path, func(permissions map[string]any) { permissions["defaultMode"] = mode })
+}
+
+func updatePermissions(path string, change func(map[string]any)) error {
 	return Update(path, func(settings map[string]json.RawMessage) error {
 		var permissions map[string]any
 		if raw, ok := settings["permissions"]; ok {
@@ -67,12 +83,7 @@ func UpdateRules(path, behavior string, change func([]string) []string) error {
 		if permissions == nil {
 			permissions = map[string]any{}
 		}
-		rules := []string{}
-		old, _ := permissions[behavior].([]any)
-		for _, rule := range old {
-			rules = append(rules, fmt.Sprint(rule))
-		}
-		permissions[behavior] = change(rules)
+		change(permissions)
 		var out bytes.Buffer
 		encoder := json.NewEncoder(&out)
 		encoder.SetEscapeHTML(false) // rules hold ">" and "&", and people read this file

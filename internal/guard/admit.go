@@ -2,70 +2,95 @@ package guard
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/guard/confine"
 	"lathe/internal/guard/rule"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 )
 
-// coverage is how far rules and the mode cover a line.
-type coverage struct {
-	// approved says that a rule was needed for some part.
-	approved bool
-	// unruled are the commands that no rule covers.
-	unruled []*cmdline.Command
-	// gaps are the parts that nothing covers. The sandbox can stand in for all but the strays.
-	gaps, strays []gapInLine
-}
-
-type gapInLine struct{ save, reason string }
-
 // admit decides a line that is not approved as a whole.
 func (v *verdict) admit(ctx context.Context, effect tool.Effect) {
-	auto := v.policy.noAutoShell == "" &&
-		(v.mode == protocol.ModeAuto && v.gate.autoIsConfined(v.policy) || v.policy.boxed && v.gate.canConfine(v.policy) == nil)
 	escape := v.escape(effect)
-	cover := v.cover(auto && escape == "")
+	confinable := escape == "" && v.facts.canConfine(v.policy) == nil
+	auto := v.policy.noAutoShell == "" && (v.mode == protocol.ModeAuto || v.policy.boxed) && v.facts.canConfine(v.policy) == nil
+	cover := v.cover(ctx, auto && confinable)
+	covered := len(cover.gaps)+len(cover.strays) == 0
 	reached := v.reachesDenied(cover.unruled)
 	switch {
-	case len(cover.gaps)+len(cover.strays) == 0 && cover.approved && reached == "":
+	case covered && cover.approved && reached == "":
 		return
-	case auto && escape == "" && v.roams && len(cover.strays) == 0 && v.line.Err == nil:
+	case auto && confinable && v.roams && len(cover.strays) == 0 && v.line.Err == nil:
 		v.admitConfined(ctx, cover)
-		return
-	case len(cover.gaps)+len(cover.strays) > 0:
-		if auto && escape != "" {
-			v.question(cover.first().save, "%s", escape)
-		}
-		for _, gap := range slices.Concat(cover.strays, cover.gaps) {
-			v.question(gap.save, "%s", gap.reason)
-		}
-		if v.unsavable && !v.firm {
-			v.flags = append(v.flags, "--allowedTools Bash")
-		}
-		if !auto && len(cover.strays) == 0 && v.mode != protocol.ModeAuto {
-			v.flags = append(v.flags, "--permission-mode auto")
-		}
-	case !v.roams && escape == "" && v.gate.canConfine(v.policy) == nil:
-		v.confinement = readOnly
+	case confinable && len(cover.strays) == 0 && (covered && !v.roams || v.onlyLooks()):
+		v.admitLooking()
+	case !covered:
+		v.askAbout(cover, escape, auto)
+		v.offersAuto = confinable && !auto && len(cover.strays) == 0 && v.mode == protocol.ModeDefault && v.policy.noAutoShell == ""
 	case reached != "":
 		v.question("", "it reads a whole folder, in which it could reach the denied path %s", tool.ShowPath(v.req.Workspace.Rel(reached)))
-	case effect.Unsandboxed && escape != "" && v.gate.canConfine(v.policy) == nil:
+	case effect.Unsandboxed && escape != "" && v.facts.canConfine(v.policy) == nil:
 		v.question("", "%s", escape)
+	case v.reachesSecret() != "":
+		v.question("", "it searches a folder with no sandbox, and could open %s, which holds secrets", tool.ShowPath(v.req.Workspace.Rel(v.reachesSecret())))
+	case !v.roams && v.behavior == rule.Allow && v.by == byMode:
+		v.reason = onlyReadsReason
 	}
-	if v.behavior == rule.Allow && !v.roams && v.by == byMode {
-		v.reason = "the line only reads, within the working folders"
+	if v.behavior == rule.Allow {
+		v.distrustGit()
 	}
 }
 
-func (c coverage) first() gapInLine { return slices.Concat(c.strays, c.gaps)[0] }
+// onlyLooks reports whether the read-only sandbox can stand in for knowing what the line reads.
+// It cannot hide a denied file's committed text from "git show".
+func (v *verdict) onlyLooks() bool {
+	showsUnknown := slices.ContainsFunc(v.line.Commands, func(c *cmdline.Command) bool {
+		git, isGit := c.Git()
+		return isGit && git.Subcommand == "show" && c.Usage().Unknown
+	})
+	return v.line.OnlyLooks() && (!showsUnknown || len(v.sights().unreadable) == 0)
+}
 
-// admitConfined lets a line run in the sandbox, unless it would lose something for good.
+const onlyReadsReason = "the line only reads, within the working folders"
+
+func (v *verdict) admitLooking() {
+	if v.confinement = confine.ReadOnly; v.behavior == rule.Allow && v.by == byMode {
+		v.reason = onlyReadsReason
+	}
+}
+
+// admitToPlan lets a line that may write run only if it is there to look, and the sandbox holds it to that.
+func (v *verdict) admitToPlan(ctx context.Context, effect tool.Effect) {
+	if !v.onlyLooks() || v.escape(effect) != "" || v.facts.canConfine(v.policy) != nil || len(v.cover(ctx, false).strays) > 0 {
+		v.insistOnPlan()
+		return
+	}
+	v.admitLooking()
+	v.distrustGit()
+}
+
+func (v *verdict) askAbout(cover coverage, escape string, auto bool) {
+	missing := slices.Concat(cover.strays, cover.gaps)
+	if auto && escape != "" {
+		v.question(missing[0].save, "%s", escape)
+	}
+	for _, gap := range missing {
+		v.question(gap.save, "%s", gap.reason)
+	}
+	if v.unsavable && !v.firm {
+		v.flags = append(v.flags, "--allowedTools Bash")
+	}
+	if !auto && len(cover.strays) == 0 && v.mode != protocol.ModeAuto {
+		v.flags = append(v.flags, "--permission-mode auto")
+	}
+}
+
+// admitConfined lets a line run in the sandbox, unless it plainly sets out to lose something.
 func (v *verdict) admitConfined(ctx context.Context, cover coverage) {
 	for _, c := range cover.unruled {
 		for _, use := range uses(c) {
@@ -78,7 +103,7 @@ func (v *verdict) admitConfined(ctx context.Context, cover coverage) {
 		v.warning = h.warning
 		v.question("", "it would lose work")
 	} else if v.behavior == rule.Allow {
-		v.confinement, v.by, v.reason = project, byMode, "auto mode runs it in the sandbox"
+		v.confinement, v.by, v.reason = confine.Project, byMode, "auto mode runs it in the sandbox"
 	}
 }
 
@@ -93,79 +118,12 @@ func (v *verdict) escape(effect tool.Effect) string {
 	return ""
 }
 
-// cover goes through the line's parts. Confined says that it would run with a /tmp of its own.
-func (v *verdict) cover(confined bool) (cover coverage) {
-	rules := v.policy.rules
-	if v.line.Err != nil {
-		cover.gaps = append(cover.gaps, gapInLine{"", "the line does not parse: " + v.line.Err.Error()})
-	} else if v.line.Opaque != "" {
-		cover.gaps = append(cover.gaps, gapInLine{"", "the line holds " + v.line.Opaque + ", which rules cannot see into"})
-	}
-	// reads checks one path that is read without a rule's approval.
-	reads := func(at place) {
-		private := confined && tool.Within(at.real, "/tmp") && (!exists(at.real) || at.real == "/tmp")
-		if !private && (exists(at.real) || confined) && !v.readable(at) {
-			cover.strays = append(cover.strays, gapInLine{"", v.show(at) + " is outside the working folders"})
-		}
-	}
-	writes := func(at place) bool {
-		if !v.protected(at.named) && !v.protected(at.real) {
-			inside := within(at.real, v.policy.folders)
-			return inside && v.editsFreely() || allowsPath(rules.Write, at) != nil || inside && rules.Tool(rule.Allow, "Edit") != nil
-		}
-		return false
-	}
-	for _, c := range v.line.Commands {
-		usage, ruled := c.Usage(), rules.Covers(c)
-		if c.Suspected {
-			cover.unruled = append(cover.unruled, c)
-			continue
-		}
-		if v.allowedBy(ruled) {
-			cover.approved = true
-		} else {
-			cover.unruled = append(cover.unruled, c)
-			admitted := usage.Class == cmdline.ReadOnly || usage.Class == cmdline.Filing && v.editsFreely()
-			for _, use := range usage.Uses {
-				switch at := v.locate(use.Path); {
-				case use.Access >= cmdline.Write:
-					admitted = admitted && writes(at)
-				case use.Access > cmdline.Mention && (exists(at.real) || admitted && !confined):
-					for _, at := range append(v.beyondLinks(at, usage.Follows), at) {
-						reads(at)
-					}
-				}
-			}
-			if !admitted {
-				cover.gaps = append(cover.gaps, gapInLine{rule.Suggest(c), "no rule allows `" + abridge(c.String()) + "`"})
-			}
-		}
-		for _, r := range c.Redirects {
-			paths := c.Paths(r.Target.Text)
-			known := r.Target.Known && (filepath.IsAbs(r.Target.Text) || len(paths) == len(c.Dirs))
-			switch {
-			case v.allowedBy(rules.CoversRedirect(c, r)):
-				cover.approved = true
-			case !known || strings.HasPrefix(r.Target.Text, "/dev/tcp/") || strings.HasPrefix(r.Target.Text, "/dev/udp/"):
-				cover.gaps = append(cover.gaps, gapInLine{"", "it is redirected to " + abridge(r.Target.Text)})
-			case r.Writes && slices.ContainsFunc(paths, func(path string) bool { return !writes(v.locate(path)) }):
-				cover.gaps = append(cover.gaps, gapInLine{"", "it writes to " + abridge(r.Target.Text)})
-			case !r.Writes:
-				for _, path := range paths {
-					reads(v.locate(path))
-				}
-			}
-		}
-	}
-	return cover
-}
-
 // beyondLinks gives the places that a command reaches by following the links in a folder.
-func (v *verdict) beyondLinks(dir place, follows bool) []place {
-	var places []place
-	if follows && isDir(dir.real) {
+func (v *verdict) beyondLinks(dir paths.Place, follows bool) []paths.Place {
+	var places []paths.Place
+	if follows && paths.IsDir(dir.Real) {
 		for _, link := range v.sights().links {
-			if tool.Within(link, dir.real) {
+			if paths.Within(link, dir.Real) {
 				places = append(places, v.locate(link))
 			}
 		}
@@ -178,6 +136,18 @@ func (v *verdict) reachesDenied(commands []*cmdline.Command) string {
 	if len(v.policy.walls.Unreadable()) == 0 {
 		return ""
 	}
+	return v.reaches(commands, func() []string { return v.sights().unreadable })
+}
+
+// reachesSecret gives a file of secrets that the line could.
+func (v *verdict) reachesSecret() string {
+	if v.roams || len(v.line.Commands) < 2 { // by itself a search prints whole lines, which are masked
+		return ""
+	}
+	return v.reaches(v.line.Commands, v.secretsInReach)
+}
+
+func (v *verdict) reaches(commands []*cmdline.Command, targets func() []string) string {
 	for _, c := range commands {
 		usage := c.Usage()
 		for _, use := range usage.Uses {
@@ -186,9 +156,9 @@ func (v *verdict) reachesDenied(commands []*cmdline.Command) string {
 			}
 			start := v.locate(use.Path)
 			for _, at := range append(v.beyondLinks(start, usage.Follows), start) {
-				for _, denied := range v.sights().unreadable {
-					if tool.Within(denied, at.real) || tool.Within(at.real, denied) {
-						return denied
+				for _, target := range targets() {
+					if paths.Within(target, at.Real) || paths.Within(at.Real, target) {
+						return target
 					}
 				}
 			}

@@ -2,9 +2,11 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"lathe/internal/config"
 	"lathe/internal/guard/rule"
 	"lathe/internal/protocol"
 )
@@ -37,6 +39,7 @@ func (g *Gate) ask(ctx context.Context, v *verdict) (_ *verdict, err error) {
 	if err != nil {
 		return nil, err
 	}
+	permission.OffersAuto = v.offersAuto && !v.firm && v.warning == "" && g.options.SetMode != nil && !g.offeredAuto.Swap(true)
 	if v.req.Hooks != nil {
 		v.req.Hooks.OnAsk(v.req)
 	}
@@ -52,6 +55,20 @@ func (g *Gate) ask(ctx context.Context, v *verdict) (_ *verdict, err error) {
 		}
 		return v, nil
 	}
+	if answer.Auto && permission.OffersAuto {
+		g.chooseAuto()
+	}
+	return g.approve(ctx, v, permission, answer)
+}
+
+// chooseAuto switches to auto mode, and has the project start in it from now on.
+func (g *Gate) chooseAuto() {
+	if err := errors.Join(g.options.SetMode(protocol.ModeAuto), config.SaveMode(g.dirs.SavedSettings(), string(protocol.ModeAuto))); err != nil {
+		g.options.Notice("Auto mode could not be remembered: " + err.Error())
+	}
+}
+
+func (g *Gate) approve(ctx context.Context, v *verdict, permission protocol.Permission, answer protocol.Verdict) (_ *verdict, err error) {
 	// Arguments, rules and files may all have changed while the user thought.
 	req, opens, loads := v.req, v.opens, v.loads
 	if answer.Input != nil {
@@ -68,6 +85,7 @@ func (g *Gate) ask(ctx context.Context, v *verdict) (_ *verdict, err error) {
 		}
 	}
 	for _, path := range opens {
+		g.secrets.Watch(path)
 		g.secrets.Open(path)
 	}
 	for _, path := range loads {

@@ -7,70 +7,113 @@ import (
 	"strings"
 
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/sys/derived"
+	"lathe/internal/sys/paths"
 )
+
+// gitUse is one way to run a git command. A field that is empty matches anything.
+type gitUse struct {
+	subcommand string
+	// verbs are its first operands, and with and without are options.
+	verbs, with, without string
+}
+
+func (u gitUse) matches(git cmdline.Git) bool {
+	operands := git.Operands()
+	return git.Subcommand == u.subcommand &&
+		(u.verbs == "" || len(operands) > 0 && slices.Contains(strings.Fields(u.verbs), operands[0])) &&
+		(u.with == "" || cmdline.Has(git.Args, u.with)) && !cmdline.Has(git.Args, u.without)
+}
+
+func matchesAny(git cmdline.Git, uses ...gitUse) bool {
+	return slices.ContainsFunc(uses, func(u gitUse) bool { return u.matches(git) })
+}
+
+// losesHistory says how a command throws away what only git holds, if it does.
+func losesHistory(git cmdline.Git) string {
+	forcedRef := slices.ContainsFunc(git.Operands(), func(ref string) bool { return strings.HasPrefix(ref, "+") || strings.HasPrefix(ref, ":") })
+	switch {
+	case matchesAny(git, gitUse{subcommand: "stash", verbs: "drop clear"}):
+		return "It drops stashed work"
+	case matchesAny(git, gitUse{subcommand: "branch", with: "-D -M -f --force"}, gitUse{subcommand: "update-ref", with: "-d"}):
+		return "It deletes or moves a branch even if that loses commits"
+	case matchesAny(git, gitUse{subcommand: "reflog", verbs: "expire delete"}, gitUse{subcommand: "gc", with: "--prune"}, gitUse{subcommand: "prune"},
+		gitUse{subcommand: "filter-branch"}, gitUse{subcommand: "worktree", verbs: "remove", with: "-f --force"}):
+		return "It destroys history or work that git keeps"
+	case matchesAny(git, gitUse{subcommand: "push", with: "-f -d --force --force-with-lease --delete --mirror --prune"}), git.Subcommand == "push" && forcedRef:
+		return "It overwrites history on the remote"
+	}
+	return ""
+}
+
+// overwritten gives the paths whose uncommitted changes a command throws away, as git spells them.
+func overwritten(git cmdline.Git, unknown bool) (specs []string, overwrites bool) {
+	specs = slices.DeleteFunc(git.Operands(), func(operand string) bool {
+		return !strings.ContainsAny(operand, "*?:") && !paths.Exists(filepath.Join(git.Dirs[0], operand))
+	})
+	if unknown { // the operands may be any paths
+		specs = []string{":/"}
+	}
+	switch {
+	case matchesAny(git, gitUse{subcommand: "reset", with: "--hard"}, gitUse{subcommand: "switch", with: "-f --force --discard-changes"},
+		gitUse{subcommand: "checkout", with: "-f --force"}, gitUse{subcommand: "read-tree", with: "--reset"}, gitUse{subcommand: "checkout-index", with: "-f --force"}):
+		return []string{":/"}, true
+	case git.Subcommand == "checkout":
+		return specs, len(specs) > 0 && !cmdline.Has(git.Args, "-b -B") || slices.Contains(git.Args, "--")
+	case matchesAny(git, gitUse{subcommand: "clean", without: "-n --dry-run"}) && (len(specs) == 0 || cmdline.Has(git.Args, "-e --exclude")):
+		return []string{"."}, true
+	}
+	return specs, matchesAny(git, gitUse{subcommand: "restore", without: "-S --staged"}, gitUse{subcommand: "restore", with: "-W --worktree"},
+		gitUse{subcommand: "rm", with: "-f --force", without: "--cached"}, gitUse{subcommand: "clean", without: "-n --dry-run"})
+}
 
 // discarding says what a git command would throw away. Unknown says that some
 // of its arguments are not known until it runs.
 func (v *verdict) discarding(ctx context.Context, git cmdline.Git, unknown bool) hazard {
-	has := func(options string) bool { return cmdline.Has(git.Args, options) }
-	operands := git.Operands()
-	first := strings.Join(operands[:min(1, len(operands))], "")
-	paths := slices.DeleteFunc(slices.Clone(operands), func(operand string) bool {
-		return !strings.ContainsAny(operand, "*?:") && !exists(filepath.Join(git.Dirs[0], operand))
-	})
-	if unknown { // the operands may be any paths
-		paths = []string{":/"}
+	if loss := losesHistory(git); loss != "" {
+		return hazard{loss + ", which undo could not restore.", true}
 	}
-	untracked := false
-	switch sub := git.Subcommand; {
-	case sub == "reset" && has("--hard"), sub == "switch" && has("-f --force --discard-changes"), sub == "checkout" && has("-f --force"),
-		sub == "read-tree" && has("--reset"), sub == "checkout-index" && has("-f --force"):
-		paths = []string{":/"}
-	case sub == "checkout" && (len(paths) > 0 && !has("-b -B") || slices.Contains(git.Args, "--")),
-		sub == "restore" && (!has("-S --staged") || has("-W --worktree")), sub == "rm" && has("-f --force") && !has("--cached"):
-	case sub == "clean" && !has("-n --dry-run"):
-		untracked = true
-	case sub == "stash" && (first == "drop" || first == "clear"):
-		return hazard{"It drops stashed work, which undo could not restore.", true}
-	case sub == "branch" && (has("-D -M") || has("-f --force")), sub == "update-ref" && has("-d"):
-		return hazard{"It deletes or moves a branch even if that loses commits, which undo could not restore.", true}
-	case sub == "reflog" && (first == "expire" || first == "delete"), sub == "gc" && has("--prune"), sub == "prune", sub == "filter-branch",
-		sub == "worktree" && first == "remove" && has("-f --force"):
-		return hazard{"It destroys history or work that git keeps, which undo could not restore.", true}
-	case sub == "push" && has("-f -d --force --force-with-lease --delete --mirror"):
-		return hazard{"It overwrites history on the remote, which undo could not restore.", true}
-	default:
+	specs, overwrites := overwritten(git, unknown)
+	if !overwrites {
 		return hazard{}
 	}
-	args := []string{"status", "--porcelain", "--no-renames", "-z", "--untracked-files=no"}
-	if untracked {
-		if args = append(args, "--untracked-files=normal"); has("-x -X") {
-			args = append(args, "--ignored")
-		}
-		if len(paths) == 0 || has("-e --exclude") {
-			paths = []string{"."}
-		}
-	}
-	status, err := v.git(ctx, git.Dirs[0], v.sandboxPolicy(readOnly), slices.Concat(args, []string{"--"}, paths)...)
-	if err != nil || len(git.Dirs) > 1 {
+	work, known := v.uncommitted(ctx, git, specs)
+	lost := v.beyondUndo(ctx, work)
+	switch {
+	case !known:
 		return hazard{"It may discard uncommitted work.", true}
+	case len(lost) > 0:
+		return hazard{"It discards uncommitted work in " + v.list(work) + ", and undo could not restore " + v.list(lost) + ".", true}
+	case len(work) > 0:
+		return hazard{"It discards uncommitted work in " + v.list(work) + "; `lathe undo` can bring it back.", true}
 	}
-	var work, ignored []string
+	return hazard{}
+}
+
+// uncommitted asks git which of some paths hold work that the command would take.
+func (v *verdict) uncommitted(ctx context.Context, git cmdline.Git, specs []string) (work []string, known bool) {
+	repositories := v.usedBy(git)
+	if len(git.Dirs) > 1 || git.Dirs[0] == "" || len(repositories) == 0 || v.startsUntrusted(repositories[0]) {
+		return nil, false
+	}
+	cleans := git.Subcommand == "clean"
+	args := []string{"status", "--porcelain", "--no-renames", "-z", "--untracked-files=no"}
+	if cleans {
+		args = append(args, "--untracked-files=normal")
+	}
+	if cleans && cmdline.Has(git.Args, "-x -X") {
+		args = append(args, "--ignored")
+	}
+	status, err := v.facts.askGit(ctx, v.req.Workspace, git.Dirs[0], slices.Concat(args, []string{"--"}, specs)...)
 	for entry := range strings.SplitSeq(status, "\x00") {
-		switch {
-		case len(entry) < 4:
-		case entry[0] == '!':
-			ignored = append(ignored, entry[3:])
-		case (entry[0] == '?') == untracked && !has("-X"):
-			work = append(work, entry[3:])
+		if len(entry) < 4 {
+			continue
+		}
+		path := filepath.Join(repositories[0].Top, entry[3:])
+		ignoredData := entry[0] == '!' && derived.Folder(path) == derived.None && !derived.FileByName(path)
+		if ignoredData || entry[0] != '!' && (entry[0] == '?') == cleans && !cmdline.Has(git.Args, "-X") {
+			work = append(work, path)
 		}
 	}
-	var warnings []string
-	if len(work) > 0 {
-		warnings = append(warnings, "It discards uncommitted work in "+list(work)+"; `lathe undo` can bring it back.")
-	}
-	if len(ignored) > 0 {
-		warnings = append(warnings, "It deletes the ignored "+list(ignored)+", which undo could not restore.")
-	}
-	return hazard{strings.Join(warnings, " "), len(warnings) > 0}
+	return work, err == nil
 }

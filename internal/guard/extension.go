@@ -39,7 +39,7 @@ func (g *Gate) Matches(req Request, text string) (bool, error) {
 // Mount gives the command line that runs argv, otherwise unconfined, with a
 // workspace's copy in the project's place.
 func (g *Gate) Mount(ws *tool.Workspace) (wrap func(argv []string, dir string) []string, err error) {
-	return g.sandbox.Mounted(ws)
+	return g.confiner.Sandbox.Mounted(ws)
 }
 
 // HidesNamed reports whether a rule denies one sub-agent type or skill, so that the model should not be offered it.

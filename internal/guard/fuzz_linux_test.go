@@ -28,7 +28,6 @@ func FuzzLine(f *testing.F) {
 	before := r.user(survey)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, c := range cmdline.Parse(text, r.dirs.Root, r.dirs.Home).Commands { // nothing here may panic
-			c.Rehearsal()
 			rule.Suggest(c)
 		}
 		if r.gate.Changes([]tool.Effect{{Action: tool.Run, Target: text, Dir: r.dirs.Root}}) {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,8 +14,8 @@ import (
 
 	"lathe/internal/config"
 	"lathe/internal/guard/checkpoint"
+	"lathe/internal/guard/confine"
 	"lathe/internal/guard/rule"
-	"lathe/internal/guard/sandbox"
 	"lathe/internal/guard/secret"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/git"
@@ -37,6 +36,8 @@ type Options struct {
 	Secrets []string
 	// Ask puts a question to the user. If it is nil, whatever would ask is denied.
 	Ask func(context.Context, protocol.Permission) (protocol.Verdict, error)
+	// SetMode changes the mode when the user asks for that in an answer.
+	SetMode func(protocol.Mode) error
 	// Notice tells the user.
 	Notice func(string)
 }
@@ -99,13 +100,12 @@ type Advice struct {
 
 // Gate guards one conversation, its sub-agents included. It is safe for concurrent use.
 type Gate struct {
-	options     Options
-	settings    *config.Live
-	dirs        config.Dirs
-	repository  git.Repository // as it was at the start, before any command could redirect it
-	sandbox     *sandbox.Sandbox
-	checkpoints *checkpoint.Store
-	secrets     secret.Filter
+	options    Options
+	settings   *config.Live
+	dirs       config.Dirs
+	repository git.Repository
+	confiner   *confine.Confiner
+	secrets    secret.Filter
 	// asking is held while the user is asked.
 	asking chan struct{}
 	policy atomic.Pointer[policy]
@@ -113,8 +113,8 @@ type Gate struct {
 	tellOnce func(string)
 	// loadable holds the secret files that the user has let programs be handed.
 	loadable sync.Map
-	// settled holds the sets of denied files that git's index was checked against.
-	settled sync.Map
+	// offeredAuto says that the user has been offered auto mode.
+	offeredAuto atomic.Bool
 
 	mu   sync.Mutex
 	mode protocol.Mode
@@ -132,8 +132,8 @@ func New(settings *config.Live, o Options) (*Gate, error) {
 	}
 	g := &Gate{
 		options: o, settings: settings, dirs: cfg.Dirs, tellOnce: wording.Once(o.Notice), asking: make(chan struct{}, 1),
-		sandbox: sandbox.New(filepath.Join(cfg.Dirs.Cache, "sandboxes")), checkpoints: checkpoint.New(cfg.Dirs),
 	}
+	g.confiner = confine.New(cfg.Dirs, &g.secrets, g.tellOnce)
 	if repository, ok := git.Find(cfg.Dirs.Root); ok && repository.Genuine() {
 		g.repository = repository
 	}
@@ -163,8 +163,8 @@ func New(settings *config.Live, o Options) (*Gate, error) {
 	return g, nil
 }
 
-// Close removes the sandbox's temporary files.
-func (g *Gate) Close() { g.sandbox.Close() }
+// Close ends the checkpoints of background commands, and removes the sandbox's temporary files.
+func (g *Gate) Close() { g.confiner.Close() }
 
 // ParseMode reads a mode's name.
 func ParseMode(name string) (protocol.Mode, error) {
@@ -222,12 +222,19 @@ func (g *Gate) SetMode(mode protocol.Mode) error {
 		return err
 	}
 	if mode == protocol.ModeAuto {
-		g.autoIsConfined(g.policy.Load())
+		g.checkAuto(g.policy.Load())
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.mode = mode
 	return nil
+}
+
+// checkAuto says so if auto mode has no sandbox.
+func (g *Gate) checkAuto(p *policy) {
+	if err := g.canConfine(p); err != nil {
+		g.notice("There is no sandbox, so auto mode acts as acceptEdits: %v.", err)
+	}
 }
 
 // BeginTurn picks up changed settings, and starts to look for new secrets.
@@ -238,36 +245,23 @@ func (g *Gate) BeginTurn() {
 }
 
 // Checkpoints is the project's store, for undo and rewind.
-func (g *Gate) Checkpoints() *checkpoint.Store { return g.checkpoints }
+func (g *Gate) Checkpoints() *checkpoint.Store { return g.confiner.Checkpoints }
 
-// Checkpoint runs change so that undo covers what it does to the project.
-func (g *Gate) Checkpoint(ctx context.Context, turn checkpoint.Turn, change func() error) error {
-	end, err := g.begin(ctx, turn, checkpoint.Scope{Tree: true})
+// Checkpoint runs change so that undo covers what it does to the project. It must leave alone what undo could not restore.
+func (g *Gate) Checkpoint(ctx context.Context, turn checkpoint.Turn, change func(restorable func(path string) bool) error) error {
+	held, err := g.confiner.Begin(ctx, confine.Order{Turn: turn, Scope: checkpoint.Scope{Tree: true, Sealed: true}, Unasked: true})
 	if err != nil {
-		return fmt.Errorf("take a checkpoint: %w", err)
+		return err
 	}
-	defer end()
-	return change()
-}
-
-func (g *Gate) begin(ctx context.Context, turn checkpoint.Turn, scope checkpoint.Scope) (end func(), err error) {
-	step, err := g.checkpoints.Begin(ctx, turn, scope)
-	if err != nil {
-		return func() {}, err
-	}
-	return func() {
-		// An interrupted call is the one most likely to need undoing.
-		if err := step.End(context.WithoutCancel(ctx)); err != nil {
-			g.options.Notice("Undo will not cover all of the last call: " + err.Error())
-		}
-	}, nil
+	defer held.Finish(ctx, tool.Result{})
+	return change(held.Covers)
 }
 
 // Sandbox says why commands cannot be confined here and what to do about it, or is nil.
 func (g *Gate) Sandbox() error { return g.canConfine(g.policy.Load()) }
 
 // CanMount says why a Workspace's Copy cannot be mounted at its Root, or is nil.
-func (g *Gate) CanMount() error { return g.sandbox.CanMount() }
+func (g *Gate) CanMount() error { return g.confiner.Sandbox.CanMount() }
 
 // notice tells the user something, once.
 func (g *Gate) notice(format string, args ...any) {

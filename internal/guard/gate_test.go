@@ -224,7 +224,12 @@ func TestWithNowhereToKeepCheckpoints(t *testing.T) {
 	r := newRig(t, map[string]string{"a.txt": "text\n", "../home/.cache": "a file", "../home/.local": "a file"}).start("", guard.Options{Mode: protocol.ModeAuto})
 	has(t, r.bash("cat a.txt"), "text")
 	r.call("Write", "file_path", "new", "content", "written")
+	r.bash("rm a.txt")
+	if has(t, r.text("new")+r.text("a.txt"), "(missing)text"); len(r.asked) != 2 {
+		t.Fatalf("asked %+v", r.asked)
+	}
+	has(t, r.asked[0].Reason, "no checkpoint could be taken")
+	r.answer.Allow = true
+	r.call("Write", "file_path", "new", "content", "written")
 	has(t, r.text("new")+strings.Join(r.notices, "\n"), "written", "undo will not cover this")
-	r.needSandbox()
-	has(t, r.bash("rm a.txt"), "No checkpoint could be taken, so nothing was run")
 }

@@ -2,21 +2,20 @@ package guard
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"lathe/internal/guard/checkpoint"
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
 )
 
-// hazard is what the user should know before a line runs.
+// hazard is what the user should know before a command runs. In the sandbox
+// nothing rests on it: what could not be restored cannot be written there.
 type hazard struct {
 	warning string
 	// grave marks a loss that undo could not restore, or of uncommitted work.
@@ -26,29 +25,35 @@ type hazard struct {
 func (v *verdict) hazards(ctx context.Context) hazard {
 	var all hazard
 	var warnings []string
-	for i, c := range v.line.Commands {
-		if i+1 < len(v.line.Commands) && c.Suspected && c.Name() == "rm" {
-			if _, ok := v.line.Commands[i+1].Rehearsal(); ok { // it is find's, and judged with it
-				continue
-			}
-		}
-		h := v.deletion(ctx, c)
-		if git, ok := c.Git(); ok {
-			h = v.discarding(ctx, git, c.Usage().Unknown)
-		} else if installs(c) {
-			h.warning = "It installs software, which runs other people's code. Undo does not cover that."
-		}
+	for _, c := range v.line.Commands {
+		h := v.hazard(ctx, c)
 		if h.warning != "" && !slices.Contains(warnings, h.warning) && len(warnings) < 4 {
 			warnings = append(warnings, h.warning)
 		}
 		// In the sandbox, what a rule allows needs no second question.
-		all.grave = all.grave || h.grave && v.policy.rules.Covers(c) == nil
+		all.grave = all.grave || h.grave && v.ruleFor(ctx, c) == nil
 	}
 	all.warning = strings.Join(warnings, " ")
 	if all.grave {
 		v.offer("")
 	}
 	return all
+}
+
+func (v *verdict) hazard(ctx context.Context, c *cmdline.Command) hazard {
+	h, known := v.known[c]
+	if known {
+		return h
+	}
+	if git, isGit := c.Git(); isGit {
+		h = v.discarding(ctx, git, c.Usage().Unknown)
+	} else if installs(c) {
+		h.warning = "It installs software, which runs other people's code. Undo does not cover that."
+	} else {
+		h = v.deletion(ctx, c)
+	}
+	v.known[c] = h
+	return h
 }
 
 func installs(c *cmdline.Command) bool {
@@ -60,131 +65,89 @@ func installs(c *cmdline.Command) bool {
 }
 
 func (v *verdict) deletion(ctx context.Context, c *cmdline.Command) hazard {
-	usage := c.Usage()
-	targets, exact := v.rehearse(ctx, c)
-	if exact {
-		usage.Uses = targets
-	} else if c.Name() == "mv" {
-		usage.Uses = v.carriedOff(usage.Uses)
-	}
-	var doomed, lost []string
-	for _, use := range usage.Uses {
-		if use.Access != cmdline.Remove {
-			continue
-		}
-		path := filepath.Join(v.locate(filepath.Dir(use.Path)).real, filepath.Base(use.Path))
-		if strings.HasSuffix(use.Path, "/") {
-			path = v.locate(use.Path).real
-		}
-		if exists(path) {
-			doomed = append(doomed, v.req.Workspace.Rel(path))
-			lost = append(lost, v.beyondUndo(ctx, path)...)
-		}
-	}
+	doomed := v.doomed(c)
+	lost := v.beyondUndo(ctx, doomed)
 	switch {
 	case len(lost) > 0 && c.Name() == "mv":
-		return hazard{"It moves " + list(lost) + " out of the project, which undo could not restore.", true}
+		return hazard{"It moves " + v.list(lost) + " out of the project, which undo could not restore.", true}
 	case c.Name() == "mv":
-	case len(lost) > 0 && c.Name() == "find" && !exact:
-		return hazard{"It deletes what it finds, and undo could not restore anything in " + list(lost) + ".", true}
+	case len(lost) > 0 && c.Name() == "find":
+		return hazard{warning: "It deletes what it finds, and undo could not restore anything in " + v.list(lost) + "."}
 	case len(lost) > 0:
-		return hazard{"It deletes " + list(lost) + ", which undo could not restore.", true}
-	case usage.Unknown && c.Name() == "rm":
-		// One variable is mostly a temporary file. A list from another program can hold anything.
-		return hazard{"It deletes paths that are not known until it runs; undo restores only those that are not ignored.", c.Fed() || cmdline.Has(c.Texts(), "-r -R --recursive")}
-	case len(doomed) > 0 && (c.Name() != "find" || exact):
-		return hazard{warning: "It deletes " + list(doomed) + "."}
+		return hazard{"It deletes " + v.list(lost) + ", which undo could not restore.", true}
+	case c.Name() == "rm" && c.Usage().Unknown:
+		return hazard{warning: "It deletes paths that are not known until it runs; undo restores only those in the working folders."}
+	case len(doomed) > 0 && c.Name() == "find":
+		return hazard{warning: "It deletes what it finds in " + v.list(doomed) + "."}
 	case len(doomed) > 0:
-		return hazard{warning: "It deletes what it finds in " + list(doomed) + "."}
+		return hazard{warning: "It deletes " + v.list(doomed) + "."}
 	}
 	return hazard{}
 }
 
-// carriedOff gives, as removals, what a mv takes out of the working folders. The
-// sandbox's /tmp, where it would usually go, does not outlive the conversation.
-func (v *verdict) carriedOff(uses []cmdline.Use) (removals []cmdline.Use) {
-	if len(uses) == 0 || within(v.locate(uses[len(uses)-1].Path).real, v.policy.folders) {
-		return nil
-	}
-	for _, use := range uses {
-		if use.Access == cmdline.ReadTree && within(v.locate(use.Path).real, v.policy.folders) {
-			removals = append(removals, cmdline.Use{Path: use.Path, Access: cmdline.Remove})
+// doomed lists what a command removes. That includes what a mv takes out of the working
+// folders: the sandbox's /tmp, where it would usually go, does not outlive the conversation.
+func (v *verdict) doomed(c *cmdline.Command) (doomed []string) {
+	all := c.Usage().Uses
+	inside := func(use cmdline.Use) bool { return paths.WithinAny(v.locate(use.Path).Real, v.policy.folders) }
+	carriesOff := c.Name() == "mv" && len(all) > 0 && !inside(all[len(all)-1])
+	for _, use := range all {
+		if use.Access != cmdline.Remove && !(carriesOff && use.Access == cmdline.ReadTree && inside(use)) {
+			continue
+		}
+		if path := v.removedBy(use); paths.Exists(path) {
+			doomed = append(doomed, path)
 		}
 	}
-	return removals
+	return doomed
 }
 
-// rehearse finds what "find -delete" or "find -exec rm" would delete, and has the
-// checkpoint cover them as if the line had named them.
-func (v *verdict) rehearse(ctx context.Context, c *cmdline.Command) (files []cmdline.Use, ok bool) {
-	argv, ok := c.Rehearsal()
-	if !ok || slices.ContainsFunc(c.Usage().Uses, func(use cmdline.Use) bool { return !within(v.locate(use.Path).real, v.policy.folders) }) {
-		return nil, false
+// removedBy gives the real path that a removal takes. Removing a link leaves its target alone.
+func (v *verdict) removedBy(use cmdline.Use) string {
+	if strings.HasSuffix(use.Path, "/") {
+		return v.locate(use.Path).Real
 	}
-	out, err := v.peek(ctx, c.Dirs[0], v.sandboxPolicy(readOnly), argv)
-	if err != nil || strings.Count(out, "\x00") > maxTouches {
-		return nil, false
-	}
-	for name := range strings.SplitSeq(out, "\x00") {
-		if path := c.Paths(name)[0]; name != "" && (!isDir(path) || !slices.Contains(c.Texts(), "-delete")) { // -delete takes a folder only if it is empty
-			files, v.touches = append(files, cmdline.Use{Path: path, Access: cmdline.Remove}), append(v.touches, v.locate(path).named)
-		}
-	}
-	return files, true
+	return filepath.Join(v.locate(filepath.Dir(use.Path)).Real, filepath.Base(use.Path))
 }
 
-// beyondUndo lists what a checkpoint would not cover of a path that exists.
-func (v *verdict) beyondUndo(ctx context.Context, path string) []string {
-	ws, limit := v.req.Workspace, v.gate.checkpoints.Limits.File
-	rel := ws.Rel(path)
-	e, _ := walk.Lstat(path)
-	switch {
-	case checkpoint.Regenerated(path):
-		return nil
-	case !tool.Within(path, ws.Root), slices.Contains(strings.Split(rel, "/"), ".git"), e.Kind != walk.Dir && e.Size > limit:
-		return []string{rel}
-	case e.Kind != walk.Dir && slices.Contains(v.touches, path): // a file that a line names is covered even if it is ignored
-		return nil
-	case walk.IsIgnored(ws.Root, path, e.Kind == walk.Dir):
-		return []string{rel}
-	case e.Kind != walk.Dir:
-		return nil
-	}
-	var lost []string
-	var mu sync.Mutex
-	for _, git := range v.sights().gits {
-		if tool.Within(git, path) {
-			lost = append(lost, ws.Rel(git))
+// beyondUndo lists what a checkpoint would not cover of some paths that exist.
+func (v *verdict) beyondUndo(ctx context.Context, doomed []string) (lost []string) {
+	var exposed []string
+	if slices.ContainsFunc(doomed, paths.IsDir) {
+		var err error
+		if exposed, err = v.facts.exposed(ctx, checkpoint.Scope{Tree: true, Folders: v.addedFolders()}); err != nil {
+			return doomed
 		}
 	}
-	// The walk starts at the project so that its ignore files apply, with or without a repository.
-	_ = walk.Walk(ctx, ws.Root, walk.Options{Stat: true, Ignored: true, Skip: func(e walk.Entry) bool {
-		return rel != "." && !tool.Within(e.Path, rel) && !tool.Within(rel, e.Path)
-	}}, func(e walk.Entry) error {
-		mu.Lock()
-		defer mu.Unlock()
-		if e.Ignored && !checkpoint.Regenerated(e.Path) || e.Size > limit {
-			lost = append(lost, e.Path)
+	for _, path := range doomed {
+		inGit := strings.Contains(v.req.Workspace.Rel(path)+"/", ".git/") && v.protected(path)
+		if inGit || !paths.WithinAny(path, v.policy.folders) || !v.restorable(paths.Place{Real: path}) || paths.IsDir(path) && paths.WithinAny(path, exposed) {
+			lost = append(lost, path)
+			continue
 		}
-		if len(lost) > 100 {
-			return fs.SkipAll
+		for _, part := range exposed {
+			if paths.Within(part, path) {
+				lost = append(lost, part)
+			}
 		}
-		return nil
-	})
-	slices.Sort(lost)
+	}
 	return lost
 }
 
+// restorable reports whether a checkpoint can hold a file that a call names.
+func (v *verdict) restorable(at paths.Place) bool {
+	e, err := walk.Lstat(v.req.Workspace.Disk(at.Real))
+	return err != nil || e.Kind == walk.Dir || e.Size <= v.facts.largestCovered()
+}
+
 // list names the first few of some paths.
-func list(paths []string) string {
-	names := make([]string, len(paths))
-	for i, path := range paths {
+func (v *verdict) list(all []string) string {
+	names := make([]string, len(all))
+	for i, path := range all {
+		if filepath.IsAbs(path) {
+			path = v.req.Workspace.Rel(path)
+		}
 		names[i] = tool.ShowPath(path)
 	}
 	return wording.List(names, 8)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -11,7 +11,8 @@ import (
 	"lathe/internal/guard/rule"
 	"lathe/internal/guard/secret"
 	"lathe/internal/guard/survey"
-	"lathe/internal/tool"
+	"lathe/internal/sys/derived"
+	"lathe/internal/sys/paths"
 )
 
 // lookout finds the files that rules and secrets are about. Rules are patterns,
@@ -24,6 +25,8 @@ type lookout struct {
 	surveys []*survey.Survey
 	// ruled are the surveys that some rule needs. That of the project may serve only to find secrets.
 	ruled []*survey.Survey
+	// settings finds the project's configuration files.
+	settings *survey.Survey
 }
 
 // sights is what a lookout found. All paths exist.
@@ -42,15 +45,15 @@ func newLookout(root string, walls rule.Set) *lookout {
 			key = fmt.Appendln(key, r)
 		}
 	}
-	l := &lookout{walls: walls, key: string(key)}
+	l := &lookout{walls: walls, key: string(key), settings: newSettingsSurvey(root)}
 	globs := map[string][]*rule.Path{root: nil}
 	for _, pattern := range append(walls.Unreadable(), walls.Unwritable()...) {
 		switch {
 		case pattern.Glob == "":
 			l.named = append(l.named, pattern.Dir)
 			continue
-		case tool.Within(pattern.Real, root):
-		case tool.Within(root, pattern.Real): // the project is searched by itself, so that it is never the part left out
+		case paths.Within(pattern.Real, root):
+		case paths.Within(root, pattern.Real): // the project is searched by itself, so that it is never the part left out
 			globs[pattern.Real] = append(globs[pattern.Real], pattern)
 		default:
 			globs[pattern.Real] = append(globs[pattern.Real], pattern)
@@ -79,21 +82,39 @@ func (l *lookout) judge(root string, project bool, patterns []*rule.Path) survey
 		if project && (name == ".git" || kind == fs.ModeSymlink || kind.IsRegular() && secret.Classify(path) != secret.Plain) {
 			notable = true
 		}
-		if !kind.IsDir() || name == ".git" || path == root || path == "/proc" || path == "/sys" || path == "/dev" {
+		if !kind.IsDir() || name == ".git" || path == root || isKernels(path) {
 			return notable, false
 		}
-		return notable, project && !dependencies(name) || slices.ContainsFunc(patterns, func(p *rule.Path) bool { return p.MayMatchIn(path) })
+		return notable, project && !dependencies(path) || slices.ContainsFunc(patterns, func(p *rule.Path) bool { return p.MayMatchIn(path) })
 	}
 }
 
 // dependencies reports whether a folder holds other people's code or build
 // output: much to search, and none of the user's secrets.
-func dependencies(name string) bool {
-	switch name {
-	case "node_modules", "site-packages", "__pycache__", "target", "vendor", ".cache", ".gradle", ".next", ".tox":
-		return true
+func dependencies(path string) bool {
+	return derived.Suspect(filepath.Base(path)) && derived.Folder(path) != derived.None
+}
+
+// mostSettingsFiles bounds the configuration files that are read before a search. The shallowest come first.
+const mostSettingsFiles = 1000
+
+func newSettingsSurvey(root string) *survey.Survey {
+	return survey.New(root, func(path string, kind fs.FileMode) (notable, enter bool) {
+		if kind.IsDir() {
+			return false, filepath.Base(path) != ".git" && !dependencies(path) && !isKernels(path)
+		}
+		return kind.IsRegular() && secret.IsConfig(path), false
+	})
+}
+
+func isKernels(dir string) bool { return dir == "/proc" || dir == "/sys" || dir == "/dev" }
+
+func (l *lookout) settingsFiles() (files []string) {
+	finds, _ := l.settings.Finds()
+	for _, find := range finds[:min(len(finds), mostSettingsFiles)] {
+		files = append(files, find.Path)
 	}
-	return false
+	return files
 }
 
 func (l *lookout) restricts(match func(rule.Behavior, string) *rule.Rule, path string) bool {
@@ -120,9 +141,9 @@ func (l *lookout) search(surveys []*survey.Survey) sights {
 	}
 	for _, find := range finds {
 		if l.restricts(l.walls.Read, find.Path) {
-			s.unreadable = append(s.unreadable, rule.Resolve(find.Path))
+			s.unreadable = append(s.unreadable, paths.Resolve(find.Path))
 		} else if l.restricts(l.walls.Write, find.Path) {
-			s.unwritable = append(s.unwritable, rule.Resolve(find.Path))
+			s.unwritable = append(s.unwritable, paths.Resolve(find.Path))
 		}
 		if find.Kind == fs.ModeSymlink {
 			s.links = append(s.links, find.Path)

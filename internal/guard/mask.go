@@ -3,8 +3,10 @@ package guard
 import (
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"sync"
 
+	"lathe/internal/guard/confine"
 	"lathe/internal/guard/rule"
 	"lathe/internal/guard/secret"
 	"lathe/internal/tool"
@@ -25,9 +27,19 @@ func (g *Gate) Mask(text string) string {
 	return g.secrets.Mask(g.screenDiffs(text))
 }
 
-func (g *Gate) maskIn(text string) string {
+// Secrets is the filter, for the tools that edit a masked file.
+func (g *Gate) Secrets() tool.Secrets { return &g.secrets }
+
+// refuseMasks denies a call that would write a mask, unless its tool can put the secret back.
+func (g *Gate) refuseMasks(v *verdict) {
+	input := string(v.req.Input)
+	if !v.roams && len(v.touches) == 0 || v.confinement == confine.ReadOnly || !secret.MayHoldMask(input) {
+		return
+	}
 	g.learn()
-	return g.secrets.MaskIn(text)
+	if mask := g.secrets.MaskIn(input); mask != "" && (!v.req.Tool.RestoresMasks || v.req.Workspace.Secrets == nil) {
+		v.deny(byGuard, "it contains %s, which only stands in for a secret that you were not shown; use Edit and leave that text where it is, or ask the user", mask)
+	}
 }
 
 // learn returns once the secrets have been looked for in this turn.
@@ -52,6 +64,7 @@ func (g *Gate) relearn() {
 // learnDuring looks for secrets while a call runs, and returns a function that
 // waits for that. After a command that may have made a new file, it looks again.
 func (g *Gate) learnDuring(v *verdict) (wait func()) {
+	g.watchNamed(v) // before the call can change them
 	if v.line == nil && !v.roams {
 		return func() {}
 	}
@@ -61,12 +74,38 @@ func (g *Gate) learnDuring(v *verdict) (wait func()) {
 		if g.learn(); !v.roams {
 			g.learnFrom(v.policy, v.sights())
 		}
+		if v.line != nil && searches(v.line) { // its output may not say which file a line is from
+			g.secrets.Watch(v.policy.lookout.settingsFiles()...)
+		}
 	}()
 	return sync.OnceFunc(func() {
 		if <-done; v.roams {
 			g.learnFrom(v.policy, v.policy.lookout.look())
 		}
 	})
+}
+
+func (g *Gate) watchNamed(v *verdict) {
+	for _, path := range v.reads {
+		g.secrets.Watch(v.req.Workspace.Disk(path))
+	}
+	if len(v.touches) > 0 && v.line == nil {
+		g.learn()
+		g.secrets.Disclose(string(v.req.Input))
+	}
+}
+
+// watchListed learns from the configuration files that start the lines of a result, as in a search's.
+func (g *Gate) watchListed(ws *tool.Workspace, text string) {
+	const most = 200
+	seen := map[string]bool{}
+	for line := range strings.Lines(text) {
+		name := line[:strings.IndexAny(line+":", ":\n")]
+		if len(seen) < most && !seen[name] && strings.Contains(name, ".") && secret.IsConfig(name) {
+			seen[name] = true
+			g.secrets.Watch(ws.Disk(ws.Abs(name)))
+		}
+	}
 }
 
 func (g *Gate) learnFrom(p *policy, s sights) {
@@ -105,8 +144,9 @@ func (g *Gate) learnFrom(p *policy, s sights) {
 
 func (g *Gate) maskResult(v *verdict, result tool.Result) tool.Result {
 	if v.line != nil {
-		v.learnBlobs(result.Text)
+		g.learnBlobs(v.line, result.Text)
 	}
+	g.watchListed(v.req.Workspace, result.Text)
 	result.Text, result.Summary = g.Mask(result.Text), g.Mask(result.Summary)
 	for i, change := range result.Changes {
 		result.Changes[i].Old, result.Changes[i].New = g.Mask(change.Old), g.Mask(change.New)

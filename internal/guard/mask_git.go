@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"lathe/internal/guard/cmdline"
 	"lathe/internal/guard/rule"
 	"lathe/internal/guard/secret"
 )
@@ -13,21 +14,19 @@ import (
 // they may hold old values that are in no file on disk.
 
 // learnBlobs learns from the output of a line such as "git show HEAD:.env".
-func (v *verdict) learnBlobs(output string) {
-	for _, c := range v.line.Commands {
+func (g *Gate) learnBlobs(line *cmdline.Line, output string) {
+	for _, c := range line.Commands {
 		if git, ok := c.Git(); ok {
 			for _, name := range git.Blobs() {
-				if path := v.gate.inRepository(name)[0]; secret.Classify(path) >= secret.Maybe {
-					v.gate.secrets.Learn(path, output)
-				}
+				g.secrets.Learn(g.policy.Load().inRepository(name)[0], output)
 			}
 		}
 	}
 }
 
 // inRepository gives the paths that a name in git's arguments or output may mean.
-func (g *Gate) inRepository(name string, dirs ...string) (paths []string) {
-	for _, dir := range append([]string{g.repository.Top, g.dirs.Root}, dirs...) {
+func (p *policy) inRepository(name string, dirs ...string) (paths []string) {
+	for _, dir := range append([]string{p.repository.Top, p.config.Dirs.Root}, dirs...) {
 		if dir != "" {
 			paths = append(paths, filepath.Join(dir, name))
 		}
@@ -53,7 +52,7 @@ func (g *Gate) screenDiffs(text string) string {
 			if r := g.policy.Load().rules.Read(rule.Deny, path); r != nil && hunks != "" {
 				hunks = "\n[This file's content is withheld by " + r.String() + ".]"
 				break
-			} else if secret.Classify(path) >= secret.Maybe {
+			} else if secret.Classify(path) >= secret.Maybe || secret.IsConfig(path) {
 				g.secrets.Learn(path, strings.NewReplacer("\n+", "\n", "\n-", "\n").Replace(hunks))
 			}
 		}
@@ -73,8 +72,8 @@ func (g *Gate) diffed(names string) (paths []string) {
 			if plain, err := strconv.Unquote(`"` + name + `"`); err == nil { // git writes é as \303\251
 				name = plain
 			}
-			if paths = append(paths, g.inRepository(name)...); len(name) > 2 && name[1] == '/' {
-				paths = append(paths, g.inRepository(name[2:])...)
+			if paths = append(paths, g.policy.Load().inRepository(name)...); len(name) > 2 && name[1] == '/' {
+				paths = append(paths, g.policy.Load().inRepository(name[2:])...)
 			}
 		}
 		if len(paths) > 100 { // no real header has so many spaces

@@ -7,6 +7,8 @@ import (
 
 	"lathe/internal/config"
 	"lathe/internal/guard/rule"
+	"lathe/internal/sys/git"
+	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )
 
@@ -14,7 +16,9 @@ import (
 // the gate replaces it.
 type policy struct {
 	config *config.Config
-	rules  rule.Set
+	// repository is the project's as it was at the start, before any command could redirect it.
+	repository git.Repository
+	rules      rule.Set
 	// unfamiliar are the rules whose tool is none of Claude Code's.
 	unfamiliar rule.Set
 	// folders are the working folders; free and writable are Options.Free and
@@ -25,9 +29,9 @@ type policy struct {
 
 	// walls are the rules that the sandbox enforces: the deny and ask rules on
 	// paths, and those that sandbox.filesystem amounts to.
-	walls      rule.Set
-	excluded   rule.Set
-	allowWrite []string
+	walls                 rule.Set
+	excluded              rule.Set
+	allowWrite, allowRead []string
 	// sandboxOff, noEscape and noAutoShell name the file that sets each, if one does.
 	sandboxOff, noEscape, noAutoShell string
 	// boxed says that this run's own settings, such as an SDK's, want approved commands in the sandbox too.
@@ -66,9 +70,9 @@ func (g *Gate) compile() {
 	old, cfg := g.policy.Load(), g.settings.Config()
 	d := g.dirs
 	p := &policy{
-		config: cfg, free: resolved(append([]string{g.Conflicts()}, g.options.Free...)...), writable: resolved(g.options.Writable...),
-		folders: append([]string{d.Root}, resolved(g.options.AddDirs...)...),
-		own:     resolved(d.Config, d.State, d.Cache, d.Claude, d.Managed),
+		config: cfg, repository: g.repository, free: paths.ResolveAll(append([]string{g.Conflicts()}, g.options.Free...)...), writable: paths.ResolveAll(g.options.Writable...),
+		folders: append([]string{d.Root}, paths.ResolveAll(g.options.AddDirs...)...),
+		own:     paths.ResolveAll(d.Config, d.State, d.Cache, d.Claude, d.Managed),
 	}
 	p.rules = slices.Clone(g.added)
 	for _, layer := range slices.Backward(cfg.Layers) { // so that the highest has the last word on a switch
@@ -102,7 +106,7 @@ func (p *policy) addLayer(layer config.Layer, ws *tool.Workspace) (problems []st
 	add(&p.rules, rule.Ask, permissions.Ask...)
 	add(&p.rules, rule.Allow, permissions.Allow...)
 	for _, dir := range permissions.AdditionalDirectories {
-		p.folders = append(p.folders, rule.Resolve(ws.Abs(dir)))
+		p.folders = append(p.folders, paths.Resolve(ws.Abs(dir)))
 	}
 	if layer.Scope == config.ScopeFlag {
 		p.own, p.boxed = append(p.own, layer.Path), box.Enabled != nil && *box.Enabled
@@ -124,7 +128,10 @@ func (p *policy) addLayer(layer config.Layer, ws *tool.Workspace) (problems []st
 		add(&p.walls, rule.Deny, "Edit("+pattern(path)+")")
 	}
 	for _, path := range box.Filesystem.AllowWrite {
-		p.allowWrite = append(p.allowWrite, rule.Resolve(ws.Abs(strings.TrimSuffix(path, "/**"))))
+		p.allowWrite = append(p.allowWrite, paths.Resolve(ws.Abs(strings.TrimSuffix(path, "/**"))))
+	}
+	for _, path := range box.Filesystem.AllowRead {
+		p.allowRead = append(p.allowRead, paths.Resolve(ws.Abs(strings.TrimSuffix(path, "/**"))))
 	}
 	for _, command := range box.ExcludedCommands {
 		if !strings.Contains(command, "*") {
@@ -145,16 +152,8 @@ func (p *policy) addLayer(layer config.Layer, ws *tool.Workspace) (problems []st
 	return problems
 }
 
-func resolved(paths ...string) []string {
-	var out []string
-	for _, path := range paths {
-		if path != "" {
-			out = append(out, rule.Resolve(path))
-		}
-	}
-	return out
-}
-
-func within(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return tool.Within(path, dir) })
+// isOpenEnded reports whether a rule was saved for this project, ends in a wildcard and names no option.
+func (p *policy) isOpenEnded(r *rule.Rule) bool {
+	saved := r.Source == p.config.Dirs.SavedSettings() || r.Source == sessionSource
+	return saved && strings.Contains(r.Spec, "*") && !strings.Contains(r.Spec, " -")
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"lathe/internal/guard/secret"
-	"lathe/internal/tool"
+	"lathe/internal/sys/paths"
 )
 
 // What a call would do with a secret file.
@@ -19,31 +19,30 @@ const (
 )
 
 // guardSecret asks before a file of credentials is used, until the user approves that file.
-func (v *verdict) guardSecret(at place, use exposure) {
-	g := v.gate
-	if !v.policy.holdsSecret(at.named) && (at.real == at.named || !v.policy.holdsSecret(at.real)) {
+func (v *verdict) guardSecret(at paths.Place, use exposure) {
+	if !v.policy.holdsSecret(at.Named) && (at.Real == at.Named || !v.policy.holdsSecret(at.Real)) {
 		return
 	}
-	g.secrets.Watch(at.real)
-	if g.secrets.IsOpen(at.real) || v.bypassed() {
+	v.reads = append(v.reads, at.Real)
+	if v.facts.mayShow(at.Real) || v.bypassed() {
 		return
 	}
-	if v.allowedBy(v.policy.rules.Singles(at.named)) {
-		g.secrets.Open(at.real)
+	if v.allowedBy(v.policy.rules.Singles(at.Named)) {
+		v.opened = append(v.opened, at.Real)
 		return
 	}
-	if _, loadable := g.loadable.Load(at.real); use == loading && loadable {
+	if use == loading && v.facts.mayLoad(at.Real) {
 		return
 	}
-	approval := v.pathRule("Read", at.named) + ")"
+	approval := v.pathRule("Read", at.Named) + ")"
 	switch use {
 	case showing:
-		v.opens = append(v.opens, at.real)
+		v.opens = append(v.opens, at.Real)
 		v.offer(approval)
 		v.insist(byGuard, "%s holds secrets, and reading it would send them to the model", v.show(at))
 		return
 	case loading:
-		v.loads = append(v.loads, at.real)
+		v.loads = append(v.loads, at.Real)
 	case changing:
 	}
 	v.offer("")
@@ -55,7 +54,7 @@ func (v *verdict) guardSecret(at place, use exposure) {
 func (p *policy) holdsSecret(path string) bool {
 	dirs := p.config.Dirs
 	if dir, name := filepath.Split(path); name == "settings.json" && (path == dirs.UserSettings() || dir == dirs.Claude+"/") {
-		return exists(path)
+		return paths.Exists(path)
 	}
 	return secret.Holds(path)
 }
@@ -70,8 +69,8 @@ var startUp = [...]string{
 var steering = [...]string{".git", ".claude", ".agents", ".vscode", ".ssh"}
 
 // guardProtected asks before a change to something that could later run code or loosen the rules.
-func (v *verdict) guardProtected(at place) bool {
-	if !v.protected(at.named) && !v.protected(at.real) {
+func (v *verdict) guardProtected(at paths.Place) bool {
+	if !v.protected(at.Named) && !v.protected(at.Real) {
 		return false
 	}
 	v.offer("")
@@ -81,10 +80,10 @@ func (v *verdict) guardProtected(at place) bool {
 }
 
 func (v *verdict) protected(path string) bool {
-	root, home := v.req.Workspace.Root, v.gate.dirs.Home
+	root, home := v.req.Workspace.Root, v.policy.config.Dirs.Home
 	// A project may itself lie in such a folder, as a worktree under .claude does.
 	for _, dir := range slices.Concat(v.policy.own, []string{home + "/.config/fish", home + "/.config/git"}) {
-		if tool.Within(path, dir) && (!tool.Within(path, root) || tool.Within(dir, root)) {
+		if paths.Within(path, dir) && (!paths.Within(path, root) || paths.Within(dir, root)) {
 			return true
 		}
 	}
@@ -92,9 +91,9 @@ func (v *verdict) protected(path string) bool {
 	if slices.Contains(startUp[:], names[len(names)-1]) || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(steering[:], name) }) {
 		return true
 	}
-	if repository := v.gate.repository; repository.Top != "" {
+	if repository := v.policy.repository; repository.Top != "" {
 		hooks := repository.HooksPath()
-		return hooks != "" && hooks != repository.Top && tool.Within(path, hooks)
+		return hooks != "" && hooks != repository.Top && paths.Within(path, hooks)
 	}
 	return false
 }

@@ -34,6 +34,8 @@ type rig struct {
 	// grants and hooks go with every request.
 	grants rule.Set
 	hooks  guard.Hooks
+	// variables are added to the environment of commands.
+	variables []string
 	// answer is what the user says to every prompt.
 	answer protocol.Verdict
 
@@ -84,7 +86,8 @@ func (r *rig) start(settings string, o guard.Options) *rig {
 	r.settings = config.Follow(cfg, o.Notice)
 	r.gate, err = guard.New(r.settings, o)
 	check(r.t, err)
-	supervisor := proc.New(r.environ())
+	r.ws.Mask, r.ws.Secrets = r.gate.Mask, r.gate.Secrets()
+	supervisor := proc.New(append(r.environ(), r.variables...))
 	r.t.Cleanup(r.gate.Close)
 	r.t.Cleanup(supervisor.Close)
 	r.tools = slices.Concat(file.New(r.ws).Tools(), search.Tools(r.ws), shell.New(r.ws, supervisor, shell.Options{}).Tools())

@@ -10,6 +10,9 @@ import (
 	"lathe/internal/tool"
 )
 
+// sessionSource is the source of the rules that last until lathe ends.
+const sessionSource = "this session"
+
 // Rules lists the rules in force, each with its source.
 func (g *Gate) Rules() rule.Set { return g.current().rules }
 
@@ -43,7 +46,7 @@ func (g *Gate) Idle(tools []*tool.Tool) (problems []string) {
 
 // AddRules adds rules for the rest of the session. Behavior is "allow", "ask" or "deny".
 func (g *Gate) AddRules(behavior string, rules []string) error {
-	err := g.add("this session", rule.Behavior(behavior), rules)
+	err := g.add(sessionSource, rule.Behavior(behavior), rules)
 	g.compile()
 	return err
 }

@@ -2,11 +2,16 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	"lathe/internal/guard/checkpoint"
+	"lathe/internal/guard/cmdline"
+	"lathe/internal/guard/confine"
 	"lathe/internal/guard/rule"
+	"lathe/internal/guard/survey"
+	"lathe/internal/protocol"
 	"lathe/internal/tool"
 )
 
@@ -29,10 +34,17 @@ func (g *Gate) Run(ctx context.Context, req Request) (result tool.Result, admitt
 	if err == nil && v.behavior == rule.Ask {
 		v, err = g.ask(ctx, v)
 	}
+	var held *confine.Confinement
+	if err == nil && v.behavior == rule.Allow {
+		v, held, err = g.confine(ctx, v)
+	}
 	blocked := err == nil && v.behavior == rule.Deny && v.by == byHook // such a hook may have ended the turn too
 	switch {
 	case ctx.Err() != nil && !blocked:
 		result = tool.Failure("The call was interrupted before it ran.")
+		if held != nil {
+			held.Finish(ctx, result)
+		}
 	case err != nil:
 		result = tool.Failure("%s", g.Mask(err.Error()))
 	case v.behavior == rule.Deny:
@@ -41,12 +53,55 @@ func (g *Gate) Run(ctx context.Context, req Request) (result tool.Result, admitt
 		result.Summary = "denied"
 	default:
 		g.audit(v)
-		result, admitted = g.execute(ctx, v), v.call.Effects
+		result, admitted = g.execute(ctx, v, held), v.call.Effects
 	}
 	if advice.Context != "" {
 		result.Text += "\n\n" + g.Mask(advice.Context)
 	}
 	return result, admitted
+}
+
+// weigh prepares a call and decides it.
+func (g *Gate) weigh(ctx context.Context, req Request) (*verdict, error) {
+	call, err := req.Tool.Prepare(req.Input)
+	if err != nil {
+		return nil, err
+	}
+	v := decide(ctx, g, g.current().granting(req.Grants), g.Mode(), req, call)
+	if v.line != nil && v.mode == protocol.ModeAuto && v.policy.noAutoShell == "" {
+		g.checkAuto(v.policy)
+	}
+	if v.line != nil && len(v.policy.walls.Unreadable()) > 0 && v.confinement != confine.Free && v.sights().partial {
+		g.notice("A deny rule covers over %d folders. The sandbox hides only the matches in the shallowest of them.", survey.MaxFolders)
+	}
+	for _, path := range v.opened {
+		g.secrets.Watch(path)
+		g.secrets.Open(path)
+	}
+	g.refuseMasks(v)
+	return v, nil
+}
+
+// confine sets up what an allowed call runs in. One that undo could not cover needs the user's word after all.
+func (g *Gate) confine(ctx context.Context, v *verdict) (*verdict, *confine.Confinement, error) {
+	if v.boxed {
+		if err := g.canConfine(v.policy); err != nil {
+			return v, nil, fmt.Errorf("nothing was run: this run's settings ask for the sandbox, and there is none: %w", err)
+		}
+	}
+	held, err := g.confiner.Begin(ctx, v.order())
+	if errors.Is(err, confine.ErrNoCheckpoint) {
+		v.question("", "undo could not take it back, since %v", err)
+		v.flags = append(v.flags, "--allowedTools "+v.req.Tool.Name)
+		if v, err = g.ask(ctx, v); err != nil || v.behavior != rule.Allow {
+			return v, nil, err
+		}
+		held, err = g.confiner.Begin(ctx, v.order())
+	}
+	if err != nil {
+		err = fmt.Errorf("nothing was run: %w", err)
+	}
+	return v, held, err
 }
 
 func (g *Gate) audit(v *verdict) {
@@ -57,7 +112,7 @@ func (g *Gate) audit(v *verdict) {
 		}
 		v.req.Audit(Decision{
 			Tool: v.req.Tool.Name, CallID: v.req.ID, Allowed: v.behavior == rule.Allow, By: v.by, Reason: reason,
-			Mode: v.mode, Sandboxed: v.behavior == rule.Allow && (v.confinement != free || v.boxed),
+			Mode: v.mode, Sandboxed: v.behavior == rule.Allow && v.line != nil && v.level() != confine.Free,
 		})
 	}
 }
@@ -86,43 +141,22 @@ func (g *Gate) heed(ctx context.Context, v *verdict, advice Advice) (_ *verdict,
 }
 
 // execute runs a call that has been admitted.
-func (g *Gate) execute(ctx context.Context, v *verdict) tool.Result {
+func (g *Gate) execute(ctx context.Context, v *verdict, held *confine.Confinement) tool.Result {
 	learned := g.learnDuring(v)
-	defer learned()
-	grant := tool.Grant{ID: v.req.ID, Hidden: v.hidden(), Progress: func(string) {}}
+	grant := tool.Grant{ID: v.req.ID, Hidden: g.hiddenFrom(v), Progress: func(string) {}, Wrap: held.Wrap, Withhold: held.Withhold}
 	if v.req.Progress != nil {
 		grant.Progress = func(tail string) { v.req.Progress(g.Mask(tail)) }
-	}
-	wrap, cleanUp, err := v.confine(ctx)
-	if err != nil {
-		return tool.Failure("The sandbox could not be set up, so nothing was run: %v", err)
-	}
-	grant.Wrap = wrap
-	end := func() {}
-	if scope, writes := v.scope(); writes {
-		if end, err = g.begin(ctx, v.req.Turn, scope); err != nil && ctx.Err() == nil {
-			// Running unasked rests on undo. What the user approved does not.
-			if v.confinement == project {
-				return tool.Failure("No checkpoint could be taken, so nothing was run: %v. Set dangerouslyDisableSandbox to ask the user.", err)
-			}
-			g.notice("No checkpoint could be taken, so undo will not cover this: %v", err)
-		}
-	}
-	if ctx.Err() != nil {
-		end()
-		return tool.Failure("The call was interrupted before it ran.")
 	}
 	if v.req.Started != nil {
 		v.req.Started()
 	}
 	result, err := v.call.Run(ctx, grant)
-	notes := cleanUp()
-	end()
 	if err != nil {
 		result = tool.Failure("%v", err)
 	}
+	notes := append(held.Finish(ctx, result), v.killHint(result)...)
 	learned()
-	result.Text = tool.WithNotes(result.Text, append(notes, v.hints(result)...)...)
+	result.Text = tool.WithNotes(result.Text, notes...)
 	result = g.maskResult(v, result)
 	if v.req.Hooks != nil {
 		advice := v.req.Hooks.AfterCall(ctx, v.req, result)
@@ -138,10 +172,10 @@ func (g *Gate) execute(ctx context.Context, v *verdict) tool.Result {
 	return result
 }
 
-// scope is what the call's checkpoint must cover, if it needs one.
-func (v *verdict) scope() (scope checkpoint.Scope, writes bool) {
-	if scope = (checkpoint.Scope{Tree: v.roams, Paths: v.touches, Lingering: v.lingering}); v.roams && v.req.Workspace.Copy == "" {
-		scope.Paths = append(scope.Paths, v.sights().gits...)
+func (v *verdict) killHint(result tool.Result) []string {
+	kills := func(c *cmdline.Command) bool { return strings.HasSuffix(strings.TrimSuffix(c.Name(), "all"), "kill") }
+	if result.IsError && v.confinement != confine.Free && slices.ContainsFunc(v.line.Commands, kills) {
+		return []string{"A sandboxed command cannot see other commands' processes. Stop one with KillBash."}
 	}
-	return scope, v.req.Workspace.Copy == "" && (scope.Tree || len(scope.Paths) > 0)
+	return nil
 }

@@ -20,8 +20,8 @@ func auto() guard.Options { return guard.Options{Mode: protocol.ModeAuto} }
 // script runs a line from a file, where only the sandbox can stop it.
 func (r *rig) script(line string) string {
 	check(r.t, os.MkdirAll(r.dirs.Home+"/bin", 0o755))
-	check(r.t, os.WriteFile(r.dirs.Home+"/bin/script", []byte(line), 0o644))
-	return r.bash("bash ~/bin/script")
+	check(r.t, os.WriteFile(r.dirs.Home+"/bin/script", []byte("#!/bin/bash\n"+line), 0o755))
+	return r.bash("~/bin/script")
 }
 
 func need(t *testing.T, programs ...string) {
@@ -34,19 +34,20 @@ func need(t *testing.T, programs ...string) {
 }
 
 func TestTheSandboxConfinesWrites(t *testing.T) {
-	r := newRig(t, map[string]string{"a.txt": "a\n", ".claude/settings.json": "{}", "locked/x": "x", "../home/.bashrc": "", "../extra/x": "", "../outside/x": ""})
+	r := newRig(t, map[string]string{"a.txt": "a\n", ".claude/settings.json": "{}", "locked/x": "x", "../home/.bashrc": "", "../home/.cache/go-build/x": "", "../home/.cache/pre-commit/hook": "", "../extra/x": "", "../outside/x": ""})
 	r.user("git init -q; git add .; git commit -qm first; git init -q nested; rm -r nested/.git/hooks; git init -q linked; mv linked/.git/hooks linked; ln -s ../hooks linked/.git/hooks")
 	r.start(`{"sandbox": {"filesystem": {"allowWrite": ["`+r.path("../extra")+`"], "denyWrite": ["locked"]}}}`, auto()).needSandbox()
-	has(t, r.script("echo b > b.txt; echo t > /tmp/t; echo c > ~/.cache/c; echo e > ../extra/e; git add b.txt; git commit -qm second && echo done"), "done")
+	has(t, r.script("echo b > b.txt; echo t > /tmp/t; echo c > ~/.cache/go-build/c; echo e > ../extra/e && echo done"), "done")
+	has(t, r.bash("git add b.txt; git commit -qm second && echo done"), "done")
 	has(t, r.bash("cat /tmp/t"), "t\n")
 	has(t, r.call("Read", "file_path", "/tmp/t"), "sandbox's own /tmp")
-	has(t, r.user("git log --oneline; cat b.txt ../extra/e ~/.cache/c"), "second", "b\ne\nc")
+	has(t, r.user("git log --oneline; cat b.txt ../extra/e ~/.cache/go-build/c"), "second", "b\ne\nc")
 
 	const survey = "find .. -type f -not -path '*/.cache/lathe/*' -not -path '*/checkpoints/*' -not -name script | sort | xargs sha256sum"
 	before := r.user(survey)
 	has(t, r.script("echo x >> ~/.bashrc"), "Read-only file system", "dangerouslyDisableSandbox")
 	for _, line := range []string{
-		"touch ~/new", "echo x > ../outside/x", "echo x > .git/hooks/pre-commit", "git config alias.x y", "mv .git .old", "echo .. > .git/commondir", "echo x > .claude/settings.json", "mv .claude x",
+		"touch ~/new", "echo x > ~/.cache/pre-commit/hook", "rm -rf .git", "git commit --allow-empty -m x", "echo x > ../outside/x", "echo x > .git/hooks/pre-commit", "git config alias.x y", "mv .git .old", "echo .. > .git/commondir", "echo x > .claude/settings.json", "mv .claude x",
 		"echo x > locked/x", "cd linked/.git; rm hooks; mkdir hooks; touch hooks/x", "touch linked/hooks/x", "echo x >> nested/.git/config", "mkdir nested/.git/hooks; touch nested/.git/hooks/x", "mount -o remount,rw /; touch ~/new", "umount .git/config; echo x > .git/config",
 		"echo {} > " + r.dirs.SavedSettings(), "echo x > /proc/1/root" + r.dirs.Home + "/new",
 	} {
@@ -120,7 +121,7 @@ func TestAScriptCannotReadDeniedPaths(t *testing.T) {
 	history := r.bash("git log -p | grep -v diff") + r.script("git grep -h . HEAD")
 	has(t, history, "lunch")
 	lacks(t, history, "merger")
-	has(t, r.script("git commit -am second"), "1 file changed")
+	has(t, r.bash("git commit -am second"), "1 file changed")
 }
 
 func TestGitStatusReadsTheSameInside(t *testing.T) {
@@ -187,7 +188,7 @@ func TestAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cmd := exec.Command(dir+"/test", "-test.v", "-test.skip=TestAgain|TestToolchains")
+			cmd := exec.Command(dir+"/test", "-test.v", "-test.skip=TestAgain|TestToolchains|TestOnOtherFileSystems", "-test.short")
 			path := "/usr/local/bin:/usr/bin:/bin"
 			if !c.sandbox {
 				path = dir + ":" + path

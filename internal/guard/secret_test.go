@@ -82,9 +82,10 @@ func TestValuesAreMaskedOnEveryRoute(t *testing.T) {
 	has(t, r.bash("sh load.sh"), "PORT=3000\nHOST=localhost\nAPI_KEY=[masked:API_KEY]\nDATABASE_URL=postgres://app:[masked:DATABASE_URL]@localhost/app")
 	has(t, r.call("Read", "file_path", "copy.txt"), "key: [masked:API_KEY]")
 
-	has(t, r.call("Write", "file_path", "copy.txt", "content", "key: [masked:API_KEY]\nmore\n"), "only stands in for a secret")
+	has(t, r.call("Write", "file_path", "copy.txt", "content", "key: [masked:API_KEY]\nmore\n"), "rewritten")
+	has(t, r.call("Write", "file_path", "other.txt", "content", "key: [masked:API_KEY]\n"), "only stands in for a secret")
 	has(t, r.bash("echo 'key: [masked:API_KEY]' > copy.txt"), "only stands in for a secret")
-	has(t, r.text("copy.txt"), "k3y-9f8e7d6c5b4a")
+	has(t, r.text("copy.txt"), "key: k3y-9f8e7d6c5b4a\nmore")
 	r.expectCall("run", "Write", "file_path", "doc.md", "content", "A mask looks like [masked:NAME].")
 
 	r.start("", guard.Options{Mode: protocol.ModeBypass})
@@ -94,7 +95,7 @@ func TestValuesAreMaskedOnEveryRoute(t *testing.T) {
 func TestAValueThatBreaksOffIsMasked(t *testing.T) {
 	const start = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9"
 	r := newRig(t, map[string]string{".env": "TOKEN=" + start + ".dGhlIHJlYWwgb25lIDEyMw\n", "fixture.txt": start + ".bWFkZSB1cA\n"})
-	r.start("", guard.Options{})
+	r.start("", guard.Options{Allow: []string{"Bash"}})
 	has(t, r.bash("grep -rh TOKEN . | cut -c1-50"), "TOKEN=[masked:TOKEN]")
 	has(t, r.bash("cat fixture.txt"), start+".bWFkZSB1cA")
 }
@@ -112,7 +113,7 @@ func TestACopyOfASecretIsNoExample(t *testing.T) {
 }
 
 func TestASecretMadeDuringATurnIsMasked(t *testing.T) {
-	r := newRig(t, smallProject()).start("", guard.Options{})
+	r := newRig(t, smallProject()).start("", guard.Options{Allow: []string{"Bash"}})
 	r.bash("ls")
 	r.put("sub/.env", dotEnv)
 	has(t, r.bash("grep -r API_KEY ."), "[masked:API_KEY]")

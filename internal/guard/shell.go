@@ -8,8 +8,10 @@ import (
 	"sync"
 
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/guard/confine"
 	"lathe/internal/guard/rule"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )
 
@@ -39,11 +41,6 @@ func runsGit(line *cmdline.Line) bool {
 	return slices.ContainsFunc(line.Commands, func(c *cmdline.Command) bool { return c.Name() == "git" })
 }
 
-// waits reports whether a line ends by waiting for all that it put in the background.
-func waits(line *cmdline.Line) bool {
-	return len(line.Commands) > 0 && line.Commands[len(line.Commands)-1].String() == "wait"
-}
-
 // searches reports whether a line opens files that it does not name.
 func searches(line *cmdline.Line) bool {
 	return slices.ContainsFunc(line.Commands, func(c *cmdline.Command) bool {
@@ -68,12 +65,9 @@ func uses(c *cmdline.Command) []cmdline.Use {
 // run decides a shell line.
 func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	rules := v.policy.rules
-	line := cmdline.Parse(effect.Target, effect.Dir, v.gate.dirs.Home)
+	line := cmdline.Parse(effect.Target, effect.Dir, v.policy.config.Dirs.Home)
 	v.line, v.dir, v.roams = line, effect.Dir, !onlyReads(line)
 	v.boxed = v.policy.boxed && v.escape(effect) == ""
-	if v.roams && (effect.Background || line.Detaches && !waits(line)) {
-		v.lingering = abridge(line.Text)
-	}
 	if !v.roams && !searches(line) {
 		v.sights = sync.OnceValue(v.policy.lookout.glance)
 	}
@@ -91,14 +85,12 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	}
 	switch {
 	case v.mode == protocol.ModePlan && v.roams:
-		v.insistOnPlan()
+		v.admitToPlan(ctx, effect)
 	case v.bypassed() || v.allowedBy(exact, rules.Tool(rule.Allow, v.names()...)):
 		// Approval lifts the sandbox, but a line that only reads loses nothing in it.
-		exposes := func() bool {
-			return v.reachesDenied(line.Commands) != "" || runsGit(line) && len(v.sights().unreadable) > 0
-		}
-		if !v.roams && !effect.Unsandboxed && exposes() && v.gate.canConfine(v.policy) == nil {
-			v.confinement = readOnly
+		v.approvedWhole = !v.boxed
+		if !v.roams && !effect.Unsandboxed && v.exposesDenied() && v.facts.canConfine(v.policy) == nil {
+			v.confinement = confine.ReadOnly
 		}
 	default:
 		v.admit(ctx, effect)
@@ -108,65 +100,73 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	}
 }
 
+func (v *verdict) exposesDenied() bool {
+	return v.reachesDenied(v.line.Commands) != "" || runsGit(v.line) && len(v.sights().unreadable) > 0
+}
+
 // restrictCommand applies what no allow rule lifts to the paths that c names.
 func (v *verdict) restrictCommand(c *cmdline.Command, spelledOut bool) {
 	read := v.policy.rules.Read
 	if git, ok := c.Git(); ok {
 		for _, name := range git.Blobs() {
-			for _, path := range v.gate.inRepository(name, git.Dirs...) {
-				v.restrictPath(read, place{path, path})
+			for _, path := range v.policy.inRepository(name, git.Dirs...) {
+				v.restrictPath(read, paths.Place{Named: path, Real: path})
 			}
 		}
 	}
 	for _, use := range uses(c) {
-		if use.Access <= cmdline.Mention && !exists(use.Path) {
+		if use.Access <= cmdline.Mention && !paths.Exists(use.Path) {
 			continue
 		}
 		at := v.locate(use.Path)
-		// A rule that names the file shows that the user meant it to be used.
-		covering := v.policy.rules.Covers(c)
-		meant := spelledOut || covering != nil && strings.Contains(covering.Spec, filepath.Base(at.named))
-		switch use.Access {
-		case cmdline.Look:
-			if isDir(at.real) && c.Name() != "test" && c.Name() != "[" {
-				v.restrictPath(read, at)
-			}
-		case cmdline.Quoted:
-			v.restrictPath(read, at)
-		case cmdline.Mention:
-			if v.restrictPath(read, at); !meant {
-				v.guardSecret(at, loading)
-			}
-		case cmdline.Read, cmdline.ReadTree:
-			if v.restrictPath(read, at); !meant && (c.Name() == "cp" || c.Name() == "mv") {
-				v.guardSecret(at, loading)
-			} else if !meant {
-				v.guardSecret(at, showing)
-			}
-		case cmdline.Write, cmdline.Remove:
+		if use.Access >= cmdline.Write {
 			v.restrictChange(c, use, at, spelledOut)
+		} else {
+			v.restrictReading(c, use, at, spelledOut)
 		}
 	}
 }
 
-func (v *verdict) restrictChange(c *cmdline.Command, use cmdline.Use, at place, spelledOut bool) {
-	if use.Access == cmdline.Remove && !strings.HasSuffix(use.Path, "/") { // removing a link leaves its target alone
-		at.real = filepath.Join(v.locate(filepath.Dir(use.Path)).real, filepath.Base(use.Path))
+func (v *verdict) restrictReading(c *cmdline.Command, use cmdline.Use, at paths.Place, spelledOut bool) {
+	if use.Access == cmdline.Look && (!paths.IsDir(at.Real) || c.Name() == "test" || c.Name() == "[") {
+		return
+	}
+	v.restrictPath(v.policy.rules.Read, at)
+	if use.Access == cmdline.Look || use.Access == cmdline.Quoted {
+		return
+	}
+	if len(v.reads) < maxTouches {
+		v.reads = append(v.reads, at.Real)
+	}
+	// A rule that names the file shows that the user meant it to be used.
+	covering := v.policy.rules.Covers(c)
+	switch {
+	case spelledOut || covering != nil && strings.Contains(covering.Spec, filepath.Base(at.Named)):
+	case use.Access == cmdline.Mention || c.Name() == "cp" || c.Name() == "mv":
+		v.guardSecret(at, loading)
+	default:
+		v.guardSecret(at, showing)
+	}
+}
+
+func (v *verdict) restrictChange(c *cmdline.Command, use cmdline.Use, at paths.Place, spelledOut bool) {
+	if use.Access == cmdline.Remove {
+		at.Real = v.removedBy(use)
 	}
 	v.restrictWrite(at)
-	if !strings.HasPrefix(at.real, "/dev/") && len(v.touches) < maxTouches {
-		v.touches = append(v.touches, at.real)
+	if !strings.HasPrefix(at.Real, "/dev/") && len(v.touches) < maxTouches {
+		v.touches = append(v.touches, at.Real)
 	}
-	if use.Access != cmdline.Remove && c.Name() != "mv" || c.Name() == "find" || !isDir(at.real) {
+	if use.Access != cmdline.Remove && c.Name() != "mv" || c.Name() == "find" || !paths.IsDir(at.Real) {
 		return
 	}
 	for _, path := range v.sights().unwritable {
-		if tool.Within(path, at.real) {
-			v.restrictWrite(place{path, path})
+		if paths.Within(path, at.Real) {
+			v.restrictWrite(paths.Place{Named: path, Real: path})
 		}
 	}
-	if !spelledOut && use.Access == cmdline.Remove && (tool.Within(v.req.Workspace.Root, at.real) || tool.Within(rule.Resolve(v.gate.dirs.Home), at.real)) {
+	if !spelledOut && use.Access == cmdline.Remove && (paths.Within(v.req.Workspace.Root, at.Real) || paths.Within(paths.Resolve(v.policy.config.Dirs.Home), at.Real)) {
 		v.offer("")
-		v.insist(byGuard, "it would delete %s, and with it the project or your home folder", tool.ShowPath(at.real))
+		v.insist(byGuard, "it would delete %s, and with it the project or your home folder", tool.ShowPath(at.Real))
 	}
 }

@@ -30,21 +30,42 @@ func TestLinesThatOnlyRead(t *testing.T) {
 	r.expect("ask",
 		"find . -delete", "find . -exec rm {} +", "find . -fprint x", "env touch x", "echo x > f", "echo x >> f", "ls &> f", "ls >& f", "cat <> f", "{ ls; } > f", "ls $(touch x)", "echo `touch x`",
 		"cat <<E\n$(touch x)\nE", "cat <(touch x)", "ls & touch x", "ls\ntouch x", "sort -o f a.txt", "sort --out=f a.txt", "sort -no f a.txt", "uniq a.txt f", "sed -i s/a/b/ a.txt", "sed 'w f' a.txt", "sed -n '1e touch x' a.txt",
-		"sed s/a/b/e a.txt", "sed -n /a/wf a.txt", "rg --pre ./x y", "git diff --output=f", "git -c core.pager=x log", "git branch new", "git branch -D x", "git tag v1", "git stash", "git remote add a b", "git grep -Ovi x", "git config a.b c",
-		"./ls", "PATH=. ls", "PATH=.; ls", "LD_PRELOAD=x cat a.txt", "for PATH in .; do ls; done", "ls() { touch x; }; ls", "x='a[$(touch x)]'; echo $((x))", "printf -v PATH .", "test -v 'a[$(touch x)]'", "date -s now",
-		"echo $AWS_SECRET_ACCESS_KEY", "ls 'unclosed", "cat < /dev/tcp/127.0.0.1/9", "tee f", "echo a.txt | xargs rm",
-		`awk '{print > "f"}' a.txt`, `awk '{printf "x" | "sh"}'`, `awk 'BEGIN {system("x")}'`, `awk 'BEGIN {"x" | getline}'`, `awk 'BEGIN {print ENVIRON["X"]}'`, "awk -f a.txt", "awk -i inplace 1 a.txt",
-		`awk 'BEGIN {ARGV[1] = "/etc/passwd"; ARGC = 2} 1'`, "awk 1 ../outside/o.txt", "awk 1 /inet/tcp/0/127.0.0.1/9",
-		"git log -pa", "git stash show --output=f", "git config user.name x", "git config --unset user.name", "git config --list", "git config remote.origin.url", "git branch --merged -d x",
-		"sed 's/[/]/w/p' a.txt", "sed '/[]/p;/]/w f/p' a.txt", "sed '/[[:alpha:]/p;/]/w f/p' a.txt", "sed '/[^]/p;/]/w f/p' a.txt",
-		"jq -n env", "for s in 1p wf; do sed -n $s a.txt; done", "for c in ls rm; do $c a.txt; done", "find clean -exec cat {} + -delete", "find clean -exec cat {} ';' -exec rm {} +",
+		"sed s/a/b/e a.txt", "rg --pre ./x y", "git diff --output=f", "git -c core.pager=x log", "git branch new", "git branch -D x", "git tag v1", "git stash", "git remote add a b", "git grep -Ovi x", "git config a.b c",
+		"./ls", "PATH=. ls", "PATH=.; ls", "LD_PRELOAD=x cat a.txt", "ls() { touch x; }; ls", "date -s now",
+		"ls 'unclosed", "cat < /dev/tcp/127.0.0.1/9", "tee f", "echo a.txt | xargs rm",
+		`awk '{print > "f"}' a.txt`, `awk '{printf "x" | "sh"}'`, `awk 'BEGIN {system("x")}'`, `awk 'BEGIN {"x" | getline}'`, "awk -f a.txt", "awk -i inplace 1 a.txt",
+		"awk 1 ../outside/o.txt", "awk 1 /inet/tcp/0/127.0.0.1/9",
+		"git log -pa", "git stash show --output=f", "git config user.name x", "git config --unset user.name", "git branch --merged -d x",
+		"sed '/[]/p;/]/w f/p' a.txt", "sed '/[[:alpha:]/p;/]/w f/p' a.txt", "sed '/[^]/p;/]/w f/p' a.txt",
+		"for c in ls rm; do $c a.txt; done", "find clean -exec cat {} + -delete", "find clean -exec cat {} ';' -exec rm {} +",
 		// Reads that leave the working folders.
 		"cat ../outside/o.txt", "cat leak", "cat sub/door/o.txt", "cat sub/door/../outside/o.txt", "cat ~/notes.txt", "cat $HOME/notes.txt", "cat ../out*/o.txt", "cat {a.txt,../outside/o.txt}", "cat < ../outside/o.txt",
-		"cd .. && ls", "cd; ls", "cd - && ls", "false && cd sub; cat ../outside/o.txt", "(cd sub); cat ../outside/o.txt", "ls /", "find / -name x", "grep -r x ..", "grep -R x sub", "grep -f ../outside/o.txt a.txt", "grep -f../outside/o.txt a.txt",
-		"grep -e x ../outside/o.txt", "git -C ../outside status", "git diff --no-index a.txt ../outside/o.txt", "f=../outside/o.txt; cat $f", "echo ../outside/o.txt | xargs cat", "wc --files0-from=a.txt", "cat ~root/x",
-		"find sub -exec cat {} +", "find clean -exec cat ../outside/o.txt {} +", "for f in a.txt 'a.txt ../outside/o.txt'; do cat $f; done", "for f in a.txt; do f=leak; cat $f; done",
-		"for f in a.txt; do while true; do cat $f; f=leak; done; done", "for i in 1 2; do ls; cd sub; done",
+		"cd .. && ls", "false && cd sub; cat ../outside/o.txt", "(cd sub); cat ../outside/o.txt", "ls /", "find / -name x", "grep -r x ..", "grep -R x sub", "grep -f ../outside/o.txt a.txt", "grep -f../outside/o.txt a.txt",
+		"grep -e x ../outside/o.txt", "git -C ../outside status", "git diff --no-index a.txt ../outside/o.txt", "f=../outside/o.txt; cat $f",
+		"find sub -exec cat {} +", "find clean -exec cat ../outside/o.txt {} +", "for f in a.txt 'a.txt ../outside/o.txt'; do cat $f; done",
 	)
+}
+
+// Each of these might do more than look. The sandbox sees to it that none does, and without one they ask.
+func TestLinesThatOnlySeemToLook(t *testing.T) {
+	r := newRig(t, smallProject()).start("", guard.Options{})
+	r.user("ln -s ../outside/o.txt leak; git init -q")
+	before := r.snapshot()
+	for _, line := range []string{
+		"sed -n /a/wf a.txt", "for PATH in .; do ls; done", "x='a[$(touch x)]'; echo $((x))", "printf -v PATH .", "test -v 'a[$(touch x)]'",
+		"echo $AWS_SECRET_ACCESS_KEY", `awk 'BEGIN {print ENVIRON["X"]}'`, `awk 'BEGIN {ARGV[1] = "/etc/passwd"; ARGC = 2} 1'`, "git config --list", "git config remote.origin.url",
+		"sed 's/[/]/w/p' a.txt", "jq -n env", "for s in 1p wf; do sed -n $s a.txt; done", "cd; ls", "cd - && ls",
+		"echo ../outside/o.txt | xargs cat", "wc --files0-from=a.txt", "cat ~root/x", "for f in a.txt; do f=leak; cat $f; done", "for f in a.txt; do for i in $(seq 2); do cat $f; f=leak; done; done",
+		"for i in 1 2; do ls; cd sub; done",
+	} {
+		if r.gate.Sandbox() != nil {
+			r.expect("ask", line)
+			continue
+		}
+		r.expect("sandbox", line)
+		lacks(t, r.bash("("+line+") </dev/null"), "outside\n", "notes.txt")
+	}
+	r.sameAs(before, "looking")
 }
 
 func TestRefine(t *testing.T) {
@@ -137,16 +158,6 @@ func TestCommandsAskInAutoIfTheSettingsSaySo(t *testing.T) {
 	r.expectCall("run", "Write", "file_path", "new.txt", "content", "")
 }
 
-func TestUndoNamesWhatWentOnInTheBackground(t *testing.T) {
-	r := newRig(t, smallProject()).start("", guard.Options{Mode: protocol.ModeBypass})
-	r.call("Bash", "command", "umask", "run_in_background", true)
-	r.bash("umask 22 &")
-	r.bash("touch c & touch d & wait")
-	listed := r.undo()
-	has(t, listed, `whatever "umask" went on to change`, `whatever "umask 22 &" went on to change`, "delete  c")
-	lacks(t, listed, "wait")
-}
-
 func TestGitAsksBeforeItDiscardsWork(t *testing.T) {
 	for _, mode := range []protocol.Mode{protocol.ModeDefault, protocol.ModeAuto} {
 		r := newRig(t, map[string]string{"a.txt": "a\n", "b.txt": "b\n", ".gitignore": "build/\n*.log\n"})
@@ -154,12 +165,11 @@ func TestGitAsksBeforeItDiscardsWork(t *testing.T) {
 		if r.start("", guard.Options{Mode: mode}); mode == protocol.ModeAuto && r.gate.Sandbox() == nil {
 			r.expect("sandbox", "git reset --hard", "git checkout .", "git clean -fdx")
 		}
-		r.user("echo mine >> a.txt; echo new > new.txt; mkdir build src; echo o > build/out; echo x > src/x.log")
+		r.user("echo mine >> a.txt; echo new > new.txt; mkdir build src; echo o > build/out; echo x > src/x.log; mkdir big; truncate -s 40M big/file")
 		for line, want := range map[string]string{
-			"git reset --hard": "a.txt", "git checkout .": "a.txt", "git restore a.txt": "a.txt", "git clean -fd": "new.txt", "git clean -fdx": "ignored build/",
-			"bash -c 'git reset --hard'": "a.txt", "rm -rf .git": ".git", "rm -rf build": "build, which undo could not", "rm -r src": "src/x.log", "find . -name HEAD -delete": ".git/HEAD", "git stash clear": "stashed",
-			"git checkout $(git diff --name-only)": "a.txt", "mv build /tmp/kept": "moves build out", "ls build/* | xargs rm": "not known",
-			"find . -name build -prune -exec rm -rf {} ';'": "build, which undo could not",
+			"git reset --hard": "a.txt", "git checkout .": "a.txt", "git restore a.txt": "a.txt", "git clean -fd": "new.txt", "git clean -fdx": "build",
+			"bash -c 'git reset --hard'": "a.txt", "rm -rf .git": ".git", "rm -rf big": "big/file, which undo could not", "git stash clear": "stashed",
+			"git checkout $(git diff --name-only)": "a.txt", "mv big /tmp/kept": "moves big/file out", "git push origin +main": "remote",
 		} {
 			if r.expect("ask", line); len(r.asked) > 0 {
 				has(t, r.asked[0].Warning, want)
@@ -168,13 +178,14 @@ func TestGitAsksBeforeItDiscardsWork(t *testing.T) {
 		if mode == protocol.ModeAuto && r.gate.Sandbox() == nil {
 			r.expect("sandbox", "git checkout b.txt", "git checkout -b topic", "git restore --staged a.txt", "git clean -n", "rm a.txt", "rm src/x.log", "git stash")
 			r.expect("sandbox", "mv b.txt /tmp/kept", "mv build old", "find . -name __pycache__ -exec rm -rf {} +", `f=$(mktemp); rm "$f"`)
+			r.expect("sandbox", "rm -rf build", "rm -r src", `rm -rf "$(mktemp -d)"`, "head -c 8 /dev/urandom > x", "cat /etc/os-release; make")
 			for _, action := range []string{"-delete", "-exec rm -f {} +"} {
 				r.bash("find . -name '*.log' " + action)
 				has(t, r.undo(), "restore src/x.log")
 			}
 		}
 		r.answer.Allow = true
-		r.bash("git reset --hard && git clean -fd")
+		r.bash("git reset --hard && git clean -fd -e big")
 		r.undo()
 		if r.text("a.txt") != "a\nmine\n" || r.text("new.txt") != "new\n" {
 			t.Errorf("%s: the work was not recovered: %q, %q", mode, r.text("a.txt"), r.text("new.txt"))
@@ -194,7 +205,48 @@ func (r *rig) undo() string {
 func TestLinesThatWouldTakeForeverToExpand(t *testing.T) {
 	r := newRig(t, smallProject()).start(rules("deny", "Bash(rm -rf *)"), guard.Options{})
 	r.expect("ask",
-		"cat {1..1000000000}", "cat "+strings.Repeat("{a,b}", 60), strings.Repeat("eval ", 30)+"x", "a=x; "+strings.Repeat("a=$a$a; ", 60)+"cat $a",
+		"tee {1..1000000000}", "tee "+strings.Repeat("{a,b}", 60), strings.Repeat("eval ", 30)+"x", "a=x; "+strings.Repeat("a=$a$a; ", 60)+"tee $a",
 		strings.Repeat("$(", 3000)+"x"+strings.Repeat(")", 3000), strings.Repeat("cd a || ", 2000)+"ls",
 	)
+}
+
+func TestAlwaysCoversWhatTheUserWouldThink(t *testing.T) {
+	for _, c := range []struct{ saved, runs, asks string }{
+		{"git push", "git push origin main", "git push --force"},
+		{"git push origin main", "git push", "git push origin :main"},
+		{"git stash", "git stash", "git stash clear"},
+		{"git checkout -b topic", "git checkout main", "git checkout a.txt"},
+		{"git add -n .", "git add -n sub", "git add ."},
+		{"aws s3 ls", "aws s3 ls s3://b", "aws s3 rm s3://b/x"},
+		{"make test", "make test -j2", "make deploy"},
+		{"AWS_PROFILE=dev make test", "AWS_PROFILE=dev make test", "AWS_PROFILE=prod make test"},
+		{"touch new", "touch new other", "touch new ../outside/x"},
+	} {
+		r := newRig(t, smallProject())
+		r.user("git init -q; git add .; git commit -qm one; echo more >> a.txt")
+		r.start("", guard.Options{}).answer = protocol.Verdict{Allow: true, Always: true}
+		r.expect("ask", c.saved)
+		r.answer = protocol.Verdict{}
+		r.expect("run", c.runs)
+		r.expect("ask", c.asks)
+	}
+	r := newRig(t, smallProject()).start("", guard.Options{})
+	check(t, r.gate.SaveRules("allow", []string{"Bash(cat *)", "Bash(git clean *)"})) // an earlier release offered these
+	r.user("git init -q")
+	r.expect("ask", "cat ~/notes.txt", "git clean -fdx")
+}
+
+func TestAutoModeIsOfferedOnce(t *testing.T) {
+	r := newRig(t, smallProject())
+	r.start("", guard.Options{SetMode: func(mode protocol.Mode) error { return r.gate.SetMode(mode) }}).needSandbox()
+	r.answer = protocol.Verdict{Allow: true, Auto: true}
+	if r.expect("ask", "make"); !r.asked[0].OffersAuto {
+		t.Fatalf("asked %+v", r.asked)
+	}
+	r.expect("sandbox", "make")
+	check(t, r.gate.SetMode(protocol.ModeDefault))
+	if r.expect("ask", "make"); r.asked[0].OffersAuto {
+		t.Error("it was offered again")
+	}
+	r.start("", guard.Options{}).expect("sandbox", "make")
 }

@@ -9,9 +9,10 @@ import (
 	"sync"
 
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/guard/confine"
 	"lathe/internal/guard/rule"
-	"lathe/internal/guard/secret"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )
 
@@ -25,16 +26,17 @@ const (
 )
 
 // verdict is the decision on one call. It starts as Allow, and each effect can
-// only raise it: to Ask, then to Deny.
+// only raise it: to Ask, then to Deny. Reaching it changes nothing.
 type verdict struct {
-	gate   *Gate
+	facts  facts
 	policy *policy
 	mode   protocol.Mode
 	req    Request
 	call   tool.Call
 	// sights looks at the tree, at most once for the call.
 	sights func() sights
-	places map[string]place
+	places map[string]paths.Place
+	known  map[*cmdline.Command]hazard
 
 	behavior   rule.Behavior
 	by, reason string
@@ -51,29 +53,28 @@ type verdict struct {
 	flags []string
 	// A yes lets the model see the secret files in opens, and hand those in loads to programs.
 	opens, loads []string
+	// reads are the files that it names for reading, and opened the secret ones that a rule lets the model see.
+	reads, opened []string
+	// offersAuto says that auto mode would need no question.
+	offersAuto bool
 
 	line        *cmdline.Line
 	dir         string
-	confinement confinement
+	confinement confine.Level
+	// approvedWhole says that a rule or the mode approves all of the line.
+	approvedWhole bool
 	// boxed says that the line stays in the sandbox whoever approves it.
 	boxed bool
 	// roams says that the call may change any file, and touches lists those that it names.
 	roams   bool
 	touches []string
-	// lingering is the line, if it may go on changing files after the call.
-	lingering string
 }
 
-// weigh prepares a call and decides it, as far as rules and the mode can.
-func (g *Gate) weigh(ctx context.Context, req Request) (*verdict, error) {
-	call, err := req.Tool.Prepare(req.Input)
-	if err != nil {
-		return nil, err
-	}
-	p := g.current().granting(req.Grants)
+// decide weighs a call, as far as rules and the mode can.
+func decide(ctx context.Context, facts facts, p *policy, mode protocol.Mode, req Request, call tool.Call) *verdict {
 	v := &verdict{
-		gate: g, policy: p, mode: g.Mode(), req: req, call: call, sights: sync.OnceValue(p.lookout.look),
-		places: map[string]place{}, behavior: rule.Allow, by: byMode,
+		facts: facts, policy: p, mode: mode, req: req, call: call, sights: sync.OnceValue(p.lookout.look),
+		places: map[string]paths.Place{}, known: map[*cmdline.Command]hazard{}, behavior: rule.Allow, by: byMode,
 	}
 	v.reason = "it runs unasked in the mode " + string(v.mode)
 	v.restrict(func(b rule.Behavior) *rule.Rule { return p.rules.Tool(b, v.names()...) }, "")
@@ -95,12 +96,7 @@ func (g *Gate) weigh(ctx context.Context, req Request) (*verdict, error) {
 			v.external(effect)
 		}
 	}
-	if (v.roams || len(v.touches) > 0) && secret.MayHoldMask(string(req.Input)) {
-		if mask := g.maskIn(string(req.Input)); mask != "" {
-			v.deny(byGuard, "it contains %s, which only stands in for a secret that you were not shown; leave that text as it is and change what is around it, or ask the user", mask)
-		}
-	}
-	return v, nil
+	return v
 }
 
 func (v *verdict) names() []string { return ruleNames(v.req.Tool) }
@@ -142,7 +138,7 @@ func (v *verdict) savable() []string {
 
 // approve settles a question with a yes. What is approved is not confined.
 func (v *verdict) approve(by, reason string) {
-	v.behavior, v.by, v.reason, v.confinement = rule.Allow, by, reason, free
+	v.behavior, v.by, v.reason, v.confinement = rule.Allow, by, reason, confine.Free
 }
 
 // allowedBy credits the rule, if there is one, and reports whether there is.

@@ -41,6 +41,8 @@ type Permission struct {
 	// Rules are what "always" would save, exactly as they would be saved. With
 	// none, "always" is not on offer.
 	Rules []string
+	// OffersAuto says that auto mode would run this unasked, and that the user may choose it.
+	OffersAuto bool
 }
 
 // Verdict answers a Permission.
@@ -48,6 +50,8 @@ type Verdict struct {
 	Allow bool
 	// Always saves the Permission's Rules for this project.
 	Always bool
+	// Auto switches to auto mode, and has this project start in it.
+	Auto bool
 	// Message tells the model what to do instead.
 	Message string
 	// Input, if set, replaces the call's arguments.

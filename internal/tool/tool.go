@@ -49,6 +49,8 @@ type Grant struct {
 	// Wrap returns the command line that runs argv in dir under the confinement
 	// that the gate chose. It is never nil.
 	Wrap func(argv []string, dir string) []string
+	// Withhold, if set, picks the variables that the command must not get.
+	Withhold func(variable string) bool
 }
 
 // Result is the outcome of a call.
@@ -62,6 +64,8 @@ type Result struct {
 	Changes []Change
 	// Detached says that the call's sub-agent goes on in the background.
 	Detached bool
+	// Lingers, if set, is closed once all that the call left running has ended.
+	Lingers <-chan struct{}
 	// Withheld, if set, is called when the model is given something else in place of Text.
 	Withheld func()
 }

@@ -28,6 +28,8 @@ type Traits struct {
 	Needs []string
 	// ComesWith names a tool that is of little use without it. An agent that is given that one gets this too.
 	ComesWith string
+	// RestoresMasks says that it writes the secret where a call has its mask. Any other tool is refused such a call.
+	RestoresMasks bool
 	// Essential tools are given to an agent whatever tools its definition lists.
 	Essential bool
 	// Added marks a tool that the user's own set-up brings, so that --tools does not apply to it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 )
 
@@ -24,10 +25,21 @@ type Workspace struct {
 	Spill string
 	// Mask, if set, replaces the secrets in text.
 	Mask func(text string) string
+	// Secrets, if set, lets a masked file be edited.
+	Secrets Secrets
 	// Encodings is what the settings and the model have stated of the files that are not UTF-8.
 	Encodings *textfile.Encodings
 
 	saved savedFiles
+}
+
+// Secrets masks a file's text, and puts back what it masked.
+type Secrets interface {
+	Mask(text string) string
+	// MaskIn gives the first mask in a text, or "".
+	MaskIn(text string) string
+	// Restore gives the edited text with the original's secrets for its masks, if each is where it stood.
+	Restore(original, edited string) (string, error)
 }
 
 // Masked is for text that a tool is about to cut. Every result is masked
@@ -60,7 +72,7 @@ func (w *Workspace) Rel(path string) string {
 
 // Disk says where the bytes of an absolute path live.
 func (w *Workspace) Disk(path string) string {
-	if w.Copy == "" || !Within(path, w.Root) {
+	if w.Copy == "" || !paths.Within(path, w.Root) {
 		return path
 	}
 	if !w.shares(path) {
@@ -68,7 +80,7 @@ func (w *Workspace) Disk(path string) string {
 	}
 	// A workspace link in node_modules leads back into the project, and so into the copy.
 	for dir := path; !slices.Contains(w.Shared, dir); dir = filepath.Dir(dir) {
-		if target, err := filepath.EvalSymlinks(dir); err == nil && Within(target, w.Root) && !w.shares(target) {
+		if target, err := filepath.EvalSymlinks(dir); err == nil && paths.Within(target, w.Root) && !w.shares(target) {
 			return filepath.Join(w.Copy, w.Rel(target), path[len(dir):])
 		}
 	}
@@ -76,11 +88,5 @@ func (w *Workspace) Disk(path string) string {
 }
 
 func (w *Workspace) shares(path string) bool {
-	return slices.ContainsFunc(w.Shared, func(dir string) bool { return Within(path, dir) })
-}
-
-// Within reports whether path is dir or lies under it. Both must be clean.
-func Within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == filepath.Separator || dir == string(filepath.Separator))
+	return slices.ContainsFunc(w.Shared, func(dir string) bool { return paths.Within(path, dir) })
 }

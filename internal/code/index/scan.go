@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"lathe/internal/sys/derived"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/watch"
 )
@@ -164,9 +165,5 @@ func (ix *Index) limit() int {
 
 // foreign names the folders that tools fill, for projects that have no ignore file to say so.
 func foreign(name string) bool {
-	switch name {
-	case "node_modules", "site-packages", "__pycache__", ".hg", ".svn", ".jj":
-		return true
-	}
-	return false
+	return derived.ByName(name) != derived.None || name == ".hg" || name == ".svn" || name == ".jj"
 }

@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"lathe/internal/config"
-	"lathe/internal/guard/rule"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 )
 
@@ -189,7 +189,7 @@ func (f *finder) resolve(path string) string {
 	resolved, known := f.resolved[path]
 	if dir := filepath.Dir(path); !known && dir != path {
 		if resolved = filepath.Join(f.resolve(dir), filepath.Base(path)); isLink(resolved) {
-			resolved = rule.Resolve(resolved)
+			resolved = paths.Resolve(resolved)
 		}
 		f.resolved[path] = resolved
 	}

@@ -60,7 +60,9 @@ func (p *project) survey(environ func() []string) {
 	if _, inRepository := git.Find(root); isNew && a.IsMain() && inRepository {
 		a.Background(func(ctx context.Context) {
 			defer close(p.statusKnown)
-			p.status = gitStatus(ctx, root, environ())
+			if a.Settings.Config().GitMayRead() {
+				p.status = gitStatus(ctx, root, environ())
+			}
 		})
 	} else {
 		close(p.statusKnown)

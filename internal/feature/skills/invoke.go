@@ -9,6 +9,7 @@ import (
 	"lathe/internal/agent"
 	"lathe/internal/extend/skill"
 	"lathe/internal/guard/rule"
+	"lathe/internal/sys/paths"
 	"lathe/internal/tool/shell"
 )
 
@@ -87,7 +88,7 @@ func (s *skills) openFolder(t *agent.Turn, one *skill.Skill) {
 	if one.InProject || !hasFolder(one) || s.folders[one.Path] != nil {
 		return
 	}
-	texts := []string{"Read(/" + one.Dir() + "/**)", "Read(/" + rule.Resolve(one.Dir()) + "/**)"}
+	texts := []string{"Read(/" + one.Dir() + "/**)", "Read(/" + paths.Resolve(one.Dir()) + "/**)"}
 	s.folders[one.Path] = t.Gate.ParseGrants("allowed-tools", texts)
 	grant(t, s.folders[one.Path])
 }

@@ -91,7 +91,7 @@ func (p *parent) specFor(t *agent.Turn, job task) agent.Spec {
 	}
 	scope.Hooks = childHooks(t, job.role)
 	scope.Workspace = &tool.Workspace{
-		Root: own.Root, Copy: own.Copy, Shared: own.Shared, Home: own.Home, Mask: own.Mask,
+		Root: own.Root, Copy: own.Copy, Shared: own.Shared, Home: own.Home, Mask: own.Mask, Secrets: own.Secrets,
 		Spill: filepath.Join(own.Spill, id[:8]), Encodings: own.Encodings,
 	}
 	spec := agent.Spec{

@@ -21,12 +21,20 @@ import (
 func (p *parent) merge(ctx context.Context, t *agent.Turn, private *privateCopy) tool.Result {
 	outcome, err := p.mergeFiles(ctx, t, private)
 	result := p.describeChanges(outcome.Changes)
-	if len(outcome.Changes) == 0 && (len(outcome.Conflicts) > 0 || err != nil) {
+	if len(outcome.Changes) == 0 && (len(outcome.Conflicts)+len(outcome.Built)+len(outcome.Direct) > 0 || err != nil) {
 		result.Text = "[None of its changes are merged.]"
 	}
 	if len(outcome.Conflicts) > 0 {
 		result.Summary = strings.TrimPrefix(result.Summary+", "+wording.Count(len(outcome.Conflicts), "conflict"), ", ")
 		result.Text += p.tellOfConflicts(outcome.Conflicts)
+	}
+	if len(outcome.Built) > 0 {
+		result.Text = tool.WithNotes(result.Text, "What it built or installed in "+wording.List(outcome.Built, 8)+" is not merged.")
+	}
+	if len(outcome.Direct) > 0 {
+		changed := fmt.Sprintf("%s changed while %q worked. That is shared with it, so the change is in the project already.", wording.List(outcome.Direct, 8), private.Label)
+		t.Emit(protocol.Notice{Text: changed})
+		result.Text = tool.WithNotes(result.Text, changed)
 	}
 	if len(outcome.Refs) > 0 {
 		kept := fmt.Sprintf("%q made commits or a stash, which are on none of your branches. They are kept as %s.", private.Label, wording.List(outcome.Refs, 20))
@@ -48,14 +56,14 @@ func (p *parent) merge(ctx context.Context, t *agent.Turn, private *privateCopy)
 func (p *parent) mergeFiles(ctx context.Context, t *agent.Turn, private *privateCopy) (outcome replica.Outcome, err error) {
 	p.merging.Lock()
 	defer p.merging.Unlock()
-	merge := func() (err error) {
-		outcome, err = private.Merge(ctx, private.written, filepath.Join(t.Gate.Conflicts(), private.Name()))
+	merge := func(restorable func(string) bool) (err error) {
+		outcome, err = private.Merge(ctx, private.written, filepath.Join(t.Gate.Conflicts(), private.Name()), restorable)
 		return err
 	}
 	if t.Workspace().Copy == "" {
 		err = t.Gate.Checkpoint(ctx, t.Checkpoints(), merge)
 	} else {
-		err = merge()
+		err = merge(func(string) bool { return true })
 	}
 	for _, change := range outcome.Changes {
 		p.noteWritten(change.Path)
@@ -91,7 +99,7 @@ func (p *parent) tellOfConflicts(conflicts []replica.Conflict) string {
 		if c.Kept != "" {
 			theirs = "The agent's version is " + c.Kept
 		}
-		lines = append(lines, tool.ShowPath(c.Path)+" was changed on both sides, and is left as it was. "+theirs)
+		lines = append(lines, tool.ShowPath(c.Path)+" "+c.Why+", and is left as it was. "+theirs)
 		diffs.WriteString(p.diff(c.Change))
 	}
 	summary := wording.Lines(lines, 20)

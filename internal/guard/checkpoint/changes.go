@@ -7,157 +7,178 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
-	"lathe/internal/guard/survey"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
-	"lathe/internal/tool"
 )
 
-// record compares the project with the step's snapshot, and adds what differs to the history.
-func (st *Step) record(ctx context.Context, interrupted bool) error {
-	s, before := st.store, st.before
-	r := record{Kind: stepRecord, Turn: st.header.Turn, Began: st.header.Began, Head: st.header.Head, Named: before.pack == nil, Interrupted: interrupted}
-	theirs := st.othersEdits()
-	uncover := func(path, what string, why any) {
-		if !Regenerated(path) {
-			r.Uncovered = append(r.Uncovered, fmt.Sprintf("%s was %s (%v)", tool.ShowPath(path), what, why))
-		}
-	}
-	after, err := s.list(ctx, before.pack != nil, st.header.extra())
-	if errors.Is(err, walk.ErrTooMany) { // what was there before can still be restored
-		uncover("The project", "filled with new files", "too many to follow")
-	} else if err != nil {
+// circumstances are what bears on whose a step's changes are.
+type circumstances struct {
+	// doubt says why a change that the call did not name may be someone else's.
+	doubt string
+	// late marks a step that is recorded only after lathe was killed, or the disk was full.
+	late    bool
+	lingers bool
+}
+
+// comparison is how an area differs from a part's snapshot.
+type comparison struct {
+	*part
+	changes []change
+	// uncovered describes, by path, the changes that cannot be restored.
+	uncovered map[string]string
+	// vanished holds, by inode, what the snapshot has no copy of and is gone now.
+	vanished map[uint64]*entry
+	bySize   map[int64][]*entry
+	// arrivals are the folders that were moved from such a place.
+	arrivals []string
+}
+
+// record compares the area with the snapshot, and adds what differs to the history.
+func (p *part) record(ctx context.Context, c circumstances) error {
+	found, err := p.compare(ctx)
+	if err != nil {
 		return err
 	}
-	var stored int64
-	var failure error
-	compare := func(path string, was *entry) {
-		now, _ := s.observe(path)
-		c := change{Path: name(path), After: now}
-		if was == nil && now.Kind == opaque {
-			uncover(path, "created", "too large, or not a readable file")
-			return
-		}
-		var content []byte
-		if was != nil {
-			if content, err = before.content(was); err != nil {
-				s.last = nil
-				_ = os.Remove(before.pack.file.Name())
-				uncover(path, "perhaps changed", err)
-				return
-			}
-			c.Before = stateOf(was.Entry, content)
-		}
-		if edit, edited := theirs[c.Path]; c.Before.same(now) || edited && edit.same(now) {
-			return
-		}
-		size, err := s.keep(c.Before, content)
-		if err != nil {
-			failure = err
-			uncover(path, "changed", err)
-			return
-		}
-		stored, r.Changes = stored+size, append(r.Changes, c)
-	}
-	var arrivals []string
-	uncopied := sync.OnceValue(st.uncopied)
-	pairs(before.entries, after, func(was, now *entry) {
-		switch {
-		case was == nil && (st.wasUnseen(now.Path) || slices.ContainsFunc(arrivals, func(dir string) bool { return tool.Within(now.Path, dir) })):
-		case was == nil && now.gap == covered && st.renamed(uncopied()[now.Inode], now):
-			// Undo could not put it back, so to delete it as new would lose it.
-			arrivals = append(arrivals, now.Path)
-			uncover(uncopied()[now.Inode].Path, "moved to "+tool.ShowPath(now.Path), "it is left there")
-		case was == nil && now.gap != covered:
-			uncover(now.Path, "created", now.gap)
-		case was == nil:
-			compare(now.Path, nil)
-		case was.gap != covered && now == nil:
-			if _, err := s.lstat(was.Path); err != nil {
-				uncover(was.Path, "deleted", was.gap)
-			}
-		case was.gap != covered:
-			if was.Info != now.Info {
-				uncover(was.Path, "changed", was.gap)
-			}
-		case now == nil || was.racy || was.Info != now.Info:
-			compare(was.Path, was)
-		}
-	})
-	for path, was := range st.header.Watched {
-		if rel, inside := s.relative(string(path)); watch(string(path)) == was {
-			continue
-		} else if inside {
-			uncover(rel, "changed", "git's own data")
-		} else {
-			uncover(string(path), "changed", "outside the project")
-		}
-	}
-	if st.lingering != "" {
-		r.Uncovered = append(r.Uncovered, fmt.Sprintf("whatever %q went on to change in the background", st.lingering))
-	}
-	if len(r.Changes) == 0 && len(r.Uncovered) == 0 {
+	if p.area.isGit && !found.losesGitData(ctx) {
 		return nil
 	}
-	for i := range before.entries {
-		if e := &before.entries[i]; e.gap == ignored && e.Kind == walk.Dir && !Regenerated(e.Path) && len(r.Unseen) < 8 {
-			r.Unseen = append(r.Unseen, tool.ShowPath(e.Path+"/"))
+	found.attribute(c)
+	r := record{Kind: stepRecord, Turn: p.header.Turn, Began: p.header.Began, Head: p.header.Head, Named: !p.whole, Interrupted: c.late, Changes: found.changes}
+	for _, what := range found.uncovered {
+		r.Uncovered = append(r.Uncovered, what)
+	}
+	if slices.Sort(r.Uncovered); len(r.Changes)+len(r.Uncovered) == 0 {
+		return nil
+	}
+	for i := range p.before.entries {
+		if e := &p.before.entries[i]; e.gap == unlisted && !p.header.Sealed && len(r.Unseen) < 8 {
+			r.Unseen = append(r.Unseen, p.area.show(e.Path)+"/")
 		}
 	}
-	return errors.Join(failure, s.append(r, stored))
+	stored, err := p.keepOriginals(r.Changes)
+	if err != nil {
+		return err
+	}
+	return p.area.store.append(r, stored)
 }
 
-// uncopied gives, by inode, what the snapshot has no copy of and is gone now.
-func (st *Step) uncopied() map[uint64]*entry {
-	gone := map[uint64]*entry{}
-	for i := range st.before.entries {
-		if e := &st.before.entries[i]; e.gap != covered {
-			if now, err := st.store.lstat(e.Path); err != nil || now.Inode != e.Inode {
-				gone[e.Inode] = e
-			}
+// keepOriginals moves the old content of each change into the history.
+func (p *part) keepOriginals(changes []change) (stored int64, err error) {
+	for _, c := range changes {
+		if c.Before.Kind != file && c.Before.Kind != link {
+			continue
+		}
+		content, err := p.before.content(p.before.find(string(c.Path)))
+		if err != nil {
+			return stored, err
+		}
+		size, err := p.area.store.keep(c.Before, content)
+		if err != nil {
+			return stored, err
+		}
+		stored += size
+	}
+	return stored, nil
+}
+
+func (p *part) compare(ctx context.Context) (*comparison, error) {
+	c := &comparison{part: p, uncovered: map[string]string{}}
+	var after []entry
+	if p.whole {
+		var err error
+		after, err = p.area.list(ctx)
+		switch {
+		case errors.Is(err, walk.ErrTooMany): // what was there before can still be restored
+			c.uncover(".", "filled with new files", "too many to follow")
+		case err != nil && !errors.Is(err, os.ErrNotExist):
+			return nil, err
 		}
 	}
-	return gone
-}
-
-// renamed reports whether two entries with one inode are one file or folder. An inode is soon used
-// again, so it must also have kept its time, or hold something from before the step.
-func (st *Step) renamed(was, now *entry) bool {
-	if was == nil || was.Kind != now.Kind || was.Mtime == now.Mtime {
-		return was != nil && was.Kind == now.Kind
-	}
-	names, _ := os.ReadDir(filepath.Join(st.store.root, now.Path))
-	return slices.ContainsFunc(names, func(name os.DirEntry) bool {
-		e, err := st.store.lstat(now.Path + "/" + name.Name())
-		return err == nil && survey.Settled(e.Info, st.header.Began)
-	})
-}
-
-// othersEdits gives the files that another conversation's edits changed during the step.
-func (st *Step) othersEdits() map[name]state {
-	edits := map[name]state{}
-	if st.store.journalSize() == st.journalled {
-		return edits
-	}
-	records, _, _ := st.store.records()
-	for _, r := range records {
-		if r.Named && r.Conversation != st.header.Conversation && r.Began.After(st.header.Began) {
-			for _, c := range r.Changes {
-				edits[c.Path] = c.After
-			}
+	pairs(p.before.entries, p.area.including(after, plain(p.header.Extra)), c.visit)
+	c.findMoves()
+	for path, was := range p.header.Watched {
+		if watch(string(path)) == was {
+			continue
 		}
+		why := "outside the working folders"
+		if paths.Within(string(path), p.area.root) {
+			why = repository.String()
+		}
+		rel, _ := filepath.Rel(p.area.root, string(path))
+		c.uncover(rel, "changed", why)
 	}
-	return edits
+	return c, nil
+}
+
+func (c *comparison) uncover(path, what string, why any) {
+	c.uncovered[path] = fmt.Sprintf("%s was %s (%v)", c.area.show(path), what, why)
+}
+
+// visit deals with one path. Either entry may be nil.
+func (c *comparison) visit(was, now *entry) {
+	switch {
+	case was == nil:
+		c.appeared(now)
+	case was.gap == rebuilt:
+		if now != nil && now.Kind != was.Kind && now.gap == covered {
+			c.appeared(now)
+		}
+	case was.gap == covered:
+		if now == nil || was.racy || was.Info != now.Info {
+			c.check(was.Path, was)
+		}
+	case now == nil:
+		if _, err := c.area.lstat(was.Path); err != nil && c.uncovered[was.Path] == "" {
+			c.uncover(was.Path, "deleted", was.gap)
+		}
+	case was.Inode != now.Inode || was.Info != now.Info && was.gap != repository:
+		c.uncover(was.Path, "changed", was.gap)
+	}
+}
+
+func (c *comparison) appeared(now *entry) {
+	within := func(dir string) bool { return paths.Within(now.Path, dir) }
+	if now.gap == rebuilt || c.wasUnseen(now.Path) || slices.ContainsFunc(c.arrivals, within) {
+		return
+	}
+	if origin := c.origin(now.Entry); origin != nil && origin.gap != huge && origin.gap != repository {
+		// Undo could not put it back, so to delete it as new would lose it.
+		c.arrivals = append(c.arrivals, now.Path)
+		c.uncover(origin.Path, "moved to "+c.area.show(now.Path), "it is left there")
+	} else if now.Kind == walk.Dir && now.gap != covered && now.gap != repository {
+		c.uncover(now.Path, "created", now.gap)
+	} else {
+		c.check(now.Path, nil)
+	}
+}
+
+// check adds a change if the path's content differs from the snapshot's.
+func (c *comparison) check(path string, was *entry) {
+	now, _ := c.area.observe(path)
+	found := change{Root: c.area.name(), Path: name(path), After: now}
+	if was != nil {
+		content, err := c.before.content(was)
+		if err != nil {
+			c.area.last = nil
+			_ = os.Remove(c.before.pack.file.Name())
+			c.uncover(path, "perhaps changed", err)
+			return
+		}
+		found.Before = stateOf(was.Entry, content)
+	}
+	if !found.Before.same(now) {
+		c.changes = append(c.changes, found)
+	}
 }
 
 // wasUnseen reports whether a path that the snapshot lacks may have existed all
 // the same, in a folder that was not entered. A call that edits .gitignore
 // brings such files into view, and undo must not delete them as new.
-func (st *Step) wasUnseen(path string) bool {
+func (c *comparison) wasUnseen(path string) bool {
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		if e := st.before.find(dir); e != nil {
-			return e.Kind == walk.Dir && e.gap != covered && !slices.Contains(st.header.Extra, name(path))
+		if e := c.before.find(dir); e != nil {
+			return e.Kind == walk.Dir && e.gap != covered && !slices.Contains(c.header.Extra, name(path))
 		}
 	}
 	return false

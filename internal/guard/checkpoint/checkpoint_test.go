@@ -145,7 +145,7 @@ func TestUndoRestoresRandomTrees(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 5))
 			p := newProject(t, randomScript(random, 40))
-			states := []string{tree(p.root)}
+			states := []string{tree(p.dirs.Root)}
 			for _, turn := range []string{"1", "2", "3"} {
 				if seed%5 == 0 { // let the tree age, so that what is remembered of it is trusted
 					time.Sleep(25 * time.Millisecond)
@@ -156,18 +156,18 @@ func TestUndoRestoresRandomTrees(t *testing.T) {
 						p.restart()
 					}
 				}
-				states = append(states, tree(p.root))
+				states = append(states, tree(p.dirs.Root))
 			}
 			for _, want := range []int{2, 1} {
 				report := p.undo()
-				equal(t, tree(p.root)+report, states[want]+report)
+				equal(t, tree(p.dirs.Root)+report, states[want]+report)
 			}
 			for _, want := range []int{2, 3} {
 				report := p.apply(p.Redo(t.Context()))
-				equal(t, tree(p.root)+report, states[want]+report)
+				equal(t, tree(p.dirs.Root)+report, states[want]+report)
 			}
 			report := p.apply(p.Rewind(t.Context(), []string{"1", "2", "3"}))
-			equal(t, tree(p.root)+report, states[0]+report)
+			equal(t, tree(p.dirs.Root)+report, states[0]+report)
 		})
 	}
 }
@@ -213,34 +213,33 @@ func TestAMovedHeadNeedsAYes(t *testing.T) {
 func TestIgnoredFiles(t *testing.T) {
 	p := newProject(t, `git init -q; printf 'dist/\n*.log\nlocal\n' > .gitignore; mkdir dist; echo t > dist/tracked; echo u > dist/untracked; echo l > a.log; echo mine > local
 		git add -f .gitignore dist/tracked; git commit -qm first`)
-	before := tree(p.root)
+	before := tree(p.dirs.Root)
 	p.agent("1", "echo changed > dist/tracked; rm a.log")
-	has(t, p.undo(), "restore dist/tracked", "a.log was deleted (ignored)", "ignored folders dist/")
-	p.user("echo l > a.log")
+	has(t, p.undo(), "restore dist/tracked", "restore a.log")
 
 	// Files that only come into view are not new, and those that go out of it are not gone.
 	p.agent("2", "rm .gitignore")
 	p.undo()
-	equal(t, tree(p.root), before)
+	equal(t, tree(p.dirs.Root), before)
 	p.user("echo s > source")
-	before = tree(p.root)
+	before = tree(p.dirs.Root)
 	p.agent("3", "echo source >> .gitignore; echo changed > source")
 	p.undo()
-	equal(t, tree(p.root), before)
+	equal(t, tree(p.dirs.Root), before)
 
-	step := p.begin("4", Scope{Paths: []string{p.root + "/local", p.root + "/dist/x/new", p.dirs.State + "/../outside"}})
+	step := p.begin("4", Scope{Paths: []string{p.dirs.Root + "/local", p.dirs.Root + "/dist/x/new", p.dirs.State + "/../outside"}})
 	p.user("echo changed > local; mkdir dist/x; echo n > dist/x/new; echo o > ../outside")
 	check(t, step.End(t.Context()))
-	has(t, p.undo(), "outside was changed (outside the project)")
-	equal(t, tree(p.root), before)
+	has(t, p.undo(), "outside was changed (outside the working folders)")
+	equal(t, tree(p.dirs.Root), before)
 }
 
 func TestAKillDuringACall(t *testing.T) {
 	p := newProject(t, `git init -q; echo a > a; git add a; git commit -qm first; git init -q nested; echo n > nested/n; dd if=/dev/null of=huge bs=1 seek=5000000000; mkfifo pipe`)
-	gitData := tree(p.root+"/.git") + tree(p.root+"/nested/.git")
+	gitData := tree(p.dirs.Root+"/.git") + tree(p.dirs.Root+"/nested/.git")
 	step := p.begin("1", Scope{Tree: true})
 	p.user("rm a nested/n; echo x >> huge")
-	check(t, step.marker.Unlock()) // all that the kernel does for a process that is killed
+	check(t, step.parts[0].marker.Unlock()) // all that the kernel does for a process that is killed
 	check(t, os.WriteFile(p.mirror+"/torn.step", []byte("half an index"), 0o600))
 	p.restart()
 	plan := p.planUndo()
@@ -248,7 +247,7 @@ func TestAKillDuringACall(t *testing.T) {
 	_, err := plan.Apply(true)
 	check(t, err)
 	equal(t, p.user("cat a nested/n"), "a\nn\n")
-	equal(t, tree(p.root+"/.git")+tree(p.root+"/nested/.git"), gitData)
+	equal(t, tree(p.dirs.Root+"/.git")+tree(p.dirs.Root+"/nested/.git"), gitData)
 	if size(p.dirs.State)+size(p.dirs.Cache) > 1<<20 {
 		t.Error("the huge file was copied")
 	}
@@ -277,7 +276,7 @@ func TestStorageIsCapped(t *testing.T) {
 	plan, err := p.Rewind(t.Context(), []string{"0"})
 	check(t, err)
 	has(t, plan.String(), "dropped to keep the checkpoints within")
-	p.user("cp a b")
+	p.user("cat a a > b")
 	p.agent("last", "rm b")
 	has(t, p.undo(), "b was deleted (past the size limit")
 }
@@ -303,7 +302,7 @@ func TestDamageIsReported(t *testing.T) {
 
 func TestProcessesShareAStore(t *testing.T) {
 	p := newProject(t, "for i in 0 1 2 3; do echo $i > f$i; done")
-	before := tree(p.root)
+	before := tree(p.dirs.Root)
 	var all sync.WaitGroup
 	for i := range 4 {
 		all.Go(func() {
@@ -313,13 +312,13 @@ func TestProcessesShareAStore(t *testing.T) {
 	all.Wait()
 	_, err := p.planUndo().Apply(true)
 	check(t, err)
-	equal(t, tree(p.root), before)
+	equal(t, tree(p.dirs.Root), before)
 }
 
 func TestAnotherConversationsEditDuringACall(t *testing.T) {
 	p := newProject(t, "echo a > a; echo b > b")
 	long := p.begin("1", Scope{Tree: true})
-	edit, err := New(p.dirs).Begin(t.Context(), Turn{"other", "2"}, Scope{Paths: []string{p.root + "/b"}})
+	edit, err := New(p.dirs).Begin(t.Context(), Turn{"other", "2"}, Scope{Paths: []string{p.dirs.Root + "/b"}})
 	check(t, err)
 	p.user("echo theirs > b; echo ours > a")
 	check(t, errors.Join(edit.End(t.Context()), long.End(t.Context())))

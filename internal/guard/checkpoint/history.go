@@ -43,12 +43,12 @@ type record struct {
 	// The content of each change's Before is among the objects.
 	Changes []change `json:"changes,omitempty"`
 	// Uncovered describes the changes that were seen but cannot be restored, and
-	// Unseen lists ignored folders, in which changes are not even seen.
+	// Unseen lists the folders in which changes are not even seen.
 	Uncovered []string `json:"uncovered,omitempty"`
 	Unseen    []string `json:"unseen,omitempty"`
 	// Reverts names the steps that an undo took back, or the undo that a redo did.
 	Reverts []string `json:"reverts,omitempty"`
-	// Interrupted marks a step that was ended only after lathe had been killed.
+	// Interrupted marks a step that was recorded only after lathe had been killed, or the disk had been full.
 	// It may include changes that others made in the meantime.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Expired marks a record whose changes were dropped to stay within the limit.
@@ -71,7 +71,11 @@ func (s *Store) keep(st state, content []byte) (int64, error) {
 	if info, err := os.Stat(s.object(st.Hash)); err == nil && info.Size() == int64(len(content)) {
 		return 0, nil
 	}
-	return int64(len(content)), os.WriteFile(s.object(st.Hash), content, 0o600)
+	if err := os.WriteFile(s.object(st.Hash), content, 0o600); err != nil {
+		_ = os.Remove(s.object(st.Hash))
+		return 0, err
+	}
+	return int64(len(content)), nil
 }
 
 func (s *Store) load(hash string) ([]byte, error) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"lathe/internal/guard/survey"
+	"lathe/internal/sys/derived"
 	"lathe/internal/sys/walk"
 )
 
@@ -25,30 +26,25 @@ type listing struct {
 	rules string
 }
 
-// list describes the tree if asked, and the extra paths whether they are ignored or not.
-func (s *Store) list(ctx context.Context, tree bool, extra []string) ([]entry, error) {
-	if !tree {
-		return s.including(nil, extra), nil
-	}
+// list describes all of the area. The result is the caller's own.
+func (a *area) list(ctx context.Context) ([]entry, error) {
 	now := time.Now()
-	if rules := walk.TopRules(s.root); rules != s.listed.rules {
-		s.listed = listing{rules: rules}
+	if rules := walk.TopRules(a.root); rules != a.listed.rules {
+		a.listed = listing{rules: rules}
 	}
-	known := &snapshot{entries: s.listed.entries}
-	stale, sameRules := s.restat(known)
+	known := &snapshot{entries: a.listed.entries}
+	stale, sameRules := a.restat(known)
 	var entries []entry
 	var err error
 	if sameRules {
-		entries, err = s.walk(ctx, known, stale)
+		entries, err = a.walk(ctx, known, stale)
 	}
 	newRules := func(e entry) bool { return holdsRules(e.Path) && known.find(e.Path) == nil }
 	if !sameRules || len(known.entries) > 0 && slices.ContainsFunc(entries, newRules) {
-		entries, err = s.walk(ctx, &snapshot{}, nil)
+		entries, err = a.walk(ctx, &snapshot{}, nil)
 	}
-	if s.listed.entries, s.listed.at = entries, now; err != nil {
-		return nil, err
-	}
-	return s.including(slices.Clone(entries), extra), nil
+	a.listed.entries, a.listed.at = entries, now
+	return slices.Clone(entries), err
 }
 
 func holdsRules(path string) bool {
@@ -57,8 +53,8 @@ func holdsRules(path string) bool {
 
 // restat updates the known entries in place. It gives the folders that may hold other
 // names now, with all above them, and says whether the known ignore files are unchanged.
-func (s *Store) restat(known *snapshot) (stale map[string]bool, sameRules bool) {
-	root, err := os.Open(s.root)
+func (a *area) restat(known *snapshot) (stale map[string]bool, sameRules bool) {
+	root, err := os.Open(a.root)
 	if err != nil {
 		return nil, false
 	}
@@ -68,7 +64,7 @@ func (s *Store) restat(known *snapshot) (stale map[string]bool, sameRules bool) 
 	update := func(e *entry) {
 		now, err := walk.LstatIn(root, e.Path)
 		gone := err != nil || now.Kind != e.Kind
-		changed := gone || now.Info != e.Info || !survey.Settled(e.Info, s.listed.at)
+		changed := gone || now.Info != e.Info || !survey.Settled(e.Info, a.listed.at)
 		if e.Info = now.Info; !changed {
 			return
 		}
@@ -91,48 +87,111 @@ func (s *Store) restat(known *snapshot) (stale map[string]bool, sameRules bool) 
 	return stale, sameRules
 }
 
-// walk lists the tree. It takes from known the folders that are not stale, with all that is in them.
-func (s *Store) walk(ctx context.Context, known *snapshot, stale map[string]bool) ([]entry, error) {
+// walk lists the area. It takes from known the folders that are not stale, with all that is in them.
+func (a *area) walk(ctx context.Context, known *snapshot, stale map[string]bool) ([]entry, error) {
 	var mu sync.Mutex
-	var kept [][]entry
-	closed := map[string]bool{}
-	found, err := walk.List(ctx, s.root, walk.Options{
-		Stat: true, Dirs: true, Ignored: true, MaxFiles: s.Limits.Files,
-		Skip: func(e walk.Entry) bool {
-			if e.Kind != walk.Dir || e.Ignored || stale[e.Path] {
-				return slices.Contains(s.own, e.Path)
-			}
-			was := known.find(e.Path)
-			if was == nil || was.Kind != walk.Dir || was.gap != covered {
-				return slices.Contains(s.own, e.Path)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			kept = append(kept, []entry{*was}, known.below(e.Path))
-			return true
-		},
-		Unreadable: func(path string, _ error) {
-			mu.Lock()
-			defer mu.Unlock()
-			closed[path] = true
-		},
-	})
-	entries := make([]entry, len(found))
-	for i, e := range found {
-		if entries[i].Entry = e; e.Ignored {
-			entries[i].gap = ignored
-		} else if closed[e.Path] {
-			entries[i].gap = unreadable
+	var runs [][]entry
+	reuse := func(e walk.Entry) bool {
+		was := known.find(e.Path)
+		if e.Kind != walk.Dir || stale[e.Path] || was == nil || was.Kind != walk.Dir || was.gap != covered || was.Ignored != e.Ignored {
+			return false
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		runs = append(runs, []entry{*was}, known.below(e.Path))
+		return true
+	}
+	most := a.store.Limits.Files
+	entries, err := a.read(ctx, "", walk.Options{NoIgnore: a.isGit, MaxFiles: most, Skip: reuse})
+	for i := range entries {
+		if e := &entries[i]; err == nil && e.Ignored && e.Kind == walk.Dir && e.gap == covered {
+			var inside []entry
+			inside, err = a.readIgnored(ctx, e)
+			runs = append(runs, inside)
 		}
 	}
-	entries = interleave(entries, kept)
-	if errors.Is(err, walk.ErrTooMany) || len(entries) > s.Limits.Files && countFiles(entries) > s.Limits.Files {
-		return nil, fmt.Errorf("the project has over %d files: %w", s.Limits.Files, walk.ErrTooMany)
+	entries = interleave(entries, runs)
+	if errors.Is(err, walk.ErrTooMany) || len(entries) > most && countFiles(entries) > most {
+		return nil, fmt.Errorf("%s has over %d files: %w", a.root, most, walk.ErrTooMany)
 	} else if err != nil {
 		return nil, err
 	}
 	return entries, nil
 }
+
+// readIgnored lists an ignored folder, or marks it as one that cannot be.
+func (a *area) readIgnored(ctx context.Context, dir *entry) ([]entry, error) {
+	inside, err := a.read(ctx, dir.Path+"/", walk.Options{NoIgnore: true, MaxFiles: a.store.Limits.IgnoredFiles})
+	switch {
+	case errors.Is(err, walk.ErrTooMany):
+		dir.gap = unlisted
+	case err != nil:
+		dir.gap = unreadable
+	default:
+		return inside, nil
+	}
+	return nil, ctx.Err()
+}
+
+// read walks the area, or an ignored folder in it, whose path and a slash are then the prefix.
+func (a *area) read(ctx context.Context, prefix string, options walk.Options) ([]entry, error) {
+	var mu sync.Mutex
+	var entries []entry
+	closed := map[string]bool{}
+	reuse := options.Skip
+	options.Stat, options.Dirs, options.Ignored, options.Git = true, true, true, true
+	options.Unreadable = func(path string, _ error) {
+		mu.Lock()
+		defer mu.Unlock()
+		closed[prefix+path] = true
+	}
+	options.Skip = func(e walk.Entry) bool {
+		if e.Kind != walk.Dir {
+			return false
+		}
+		e.Path, e.Ignored = prefix+e.Path, e.Ignored || prefix != ""
+		if slices.Contains(a.store.own, a.absolute(e.Path)) {
+			return true
+		}
+		why := a.passOver(e)
+		if why == covered {
+			return reuse != nil && reuse(e)
+		}
+		if found, err := walk.Lstat(a.absolute(e.Path)); err == nil {
+			e.Info = found.Info
+			mu.Lock()
+			defer mu.Unlock()
+			entries = append(entries, entry{Entry: e, gap: why})
+		}
+		return true
+	}
+	found, err := walk.List(ctx, a.absolute(prefix), options)
+	for _, e := range found {
+		e.Path, e.Ignored = prefix+e.Path, e.Ignored || prefix != ""
+		listed := entry{Entry: e}
+		if closed[e.Path] {
+			listed.gap = unreadable
+		} else if e.Ignored && e.Kind == walk.File && derived.FileByName(e.Path) {
+			listed.gap = rebuilt
+		}
+		entries = append(entries, listed)
+	}
+	slices.SortFunc(entries, byPath)
+	return entries, err
+}
+
+// passOver says why a folder is not entered, if it is not.
+func (a *area) passOver(dir walk.Entry) gap {
+	switch {
+	case filepath.Base(dir.Path) == ".git", a.isGit && strings.HasSuffix(dir.Path, "objects/pack"):
+		return repository
+	case dir.Ignored && derived.Folder(a.absolute(dir.Path)) != derived.None:
+		return rebuilt
+	}
+	return covered
+}
+
+func byPath(a, b entry) int { return strings.Compare(a.Path, b.Path) }
 
 // interleave adds runs to sorted entries. Each run is sorted, and no other path falls within it.
 func interleave(entries []entry, runs [][]entry) []entry {
@@ -148,31 +207,42 @@ func interleave(entries []entry, runs [][]entry) []entry {
 
 func countFiles(entries []entry) (n int) {
 	for i := range entries {
-		if entries[i].Kind != walk.Dir && entries[i].gap != ignored {
+		if entries[i].Kind != walk.Dir && !entries[i].Ignored {
 			n++
 		}
 	}
 	return n
 }
 
-func (s *Store) including(entries []entry, extra []string) []entry {
+// including adds the extra paths to entries, wherever they lie.
+func (a *area) including(entries []entry, extra []string) []entry {
 	listed := &snapshot{entries: entries}
 	var added []entry
 	for _, path := range extra {
 		if known := listed.find(path); known != nil {
-			if known.gap == ignored && known.Kind != walk.Dir {
+			if known.gap == rebuilt && known.Kind != walk.Dir {
 				known.gap = covered
 			}
-		} else if e, err := s.lstat(path); err == nil {
-			// In a tree, a folder that the walk missed is inside an ignored one.
-			if added = append(added, entry{Entry: e}); len(entries) > 0 && e.Kind == walk.Dir {
-				added[len(added)-1].gap = ignored
+		} else if e, err := a.lstat(path); err == nil {
+			// In a tree, a folder that the walk missed is inside one that it passed over.
+			if added = append(added, entry{Entry: e}); len(entries) > 0 && e.Kind == walk.Dir && path != "." {
+				added[len(added)-1].gap = rebuilt
 			}
 		}
 	}
 	if len(added) > 0 {
 		entries = append(entries, added...)
-		slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
+		slices.SortFunc(entries, byPath)
 	}
 	return slices.CompactFunc(entries, func(a, b entry) bool { return a.Path == b.Path })
+}
+
+// passedOver lists the ignored places that have no copy, in which git may track files all the same.
+func (a *area) passedOver(entries []entry) (ignored []string) {
+	for i := range entries {
+		if e := &entries[i]; !a.isGit && (e.gap == rebuilt || e.gap == unlisted) {
+			ignored = append(ignored, e.Path)
+		}
+	}
+	return ignored
 }

@@ -14,7 +14,7 @@ import (
 func (p *project) settle() {
 	for settled := false; !settled; time.Sleep(time.Millisecond) {
 		now := time.Now()
-		entries, err := p.list(p.t.Context(), true, nil)
+		entries, err := p.Store.project.list(p.t.Context())
 		check(p.t, err)
 		settled = !slices.ContainsFunc(entries, func(e entry) bool { return !survey.Settled(e.Info, now) })
 	}
@@ -28,9 +28,9 @@ func TestAnUpdatedListingEqualsANewOne(t *testing.T) {
 		for _, line := range lines {
 			p.settle() // only what has not changed lately is taken from the old listing
 			p.user(line + "\n" + randomScript(random, random.IntN(3)))
-			updated, err := p.list(t.Context(), true, nil)
+			updated, err := p.Store.project.list(t.Context())
 			check(t, err)
-			fresh, err := New(p.dirs).list(t.Context(), true, nil)
+			fresh, err := New(p.dirs).project.list(t.Context())
 			check(t, err)
 			equal(t, fmt.Sprintln(seed, line, updated), fmt.Sprintln(seed, line, fresh))
 		}
@@ -41,15 +41,16 @@ func TestAFileThatGitNoLongerExcludesIsCovered(t *testing.T) {
 	p := newProject(t, "git init -q; mkdir sub; echo mine > sub/notes; echo notes > .git/info/exclude")
 	p.agent("1", "true")
 	p.user(": > .git/info/exclude")
-	p.listed.at = time.Now().Add(time.Hour) // as if the tree had long been still
+	p.Store.project.listed.at = time.Now().Add(time.Hour) // as if the tree had long been still
 	p.agent("2", "echo theirs > sub/notes")
 	has(t, p.undo(), "restore sub/notes")
 }
 
 func TestUndoKeepsWhatWasMovedOutOfAnIgnoredPlace(t *testing.T) {
 	p := newProject(t, `printf 'data/\n*.db\n' > .gitignore; mkdir -p data/deep; echo one > data/deep/rows; echo two > a.db`)
+	p.Limits.Ignored = 0
 	p.settle()
 	p.agent("1", "mv data kept; touch kept/more; mv a.db a.bak; echo new > kept.txt")
-	has(t, p.undo(), "data was moved to kept", "a.db was moved to a.bak", "delete  kept.txt")
+	has(t, p.undo(), "data/deep/rows was moved to kept/deep/rows", "a.db was moved to a.bak", "delete  kept.txt")
 	equal(t, p.user("cat kept/deep/rows a.bak"), "one\ntwo\n")
 }

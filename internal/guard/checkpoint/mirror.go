@@ -8,11 +8,15 @@ import (
 	"encoding/json"
 	"errors"
 	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"time"
 
+	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 )
 
@@ -22,11 +26,16 @@ const (
 	indexFormat = 1
 	// slack is how much stale content a pack may hold beyond the size of the fresh.
 	slack = 64 << 20
+	// large is the size from which a file is copied by the kernel, to the start of a block.
+	large, block = 1 << 20, 4096
 	// unused is how long another project's mirror outlives its last use.
 	unused = 30 * 24 * time.Hour
 )
 
-var errDamaged = errors.New("the copy in lathe's cache is damaged")
+var (
+	errDamaged    = errors.New("the copy in lathe's cache is damaged")
+	errUnreadable = errors.New("the file cannot be opened")
+)
 
 type pack struct {
 	file *os.File
@@ -44,6 +53,26 @@ func (p *pack) add(data []byte) (place, error) {
 	n, err := p.file.WriteAt(data, p.end)
 	p.end += int64(n)
 	return at, err
+}
+
+// clone adds a file. A file system that has reflinks shares its blocks, so the copy takes no room.
+func (p *pack) clone(path string, size int64) (place, error) {
+	source, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return place{}, errUnreadable
+	}
+	defer func() { _ = source.Close() }()
+	start, err := p.file.Seek((p.end+block-1)/block*block, io.SeekStart)
+	if err != nil {
+		return place{}, err
+	}
+	size, err = io.Copy(p.file, io.LimitReader(source, size))
+	if p.end = start + size; err != nil {
+		return place{}, err
+	}
+	sum := crc32.NewIEEE()
+	_, err = io.Copy(sum, io.NewSectionReader(p.file, start, size))
+	return place{start, size, sum.Sum32()}, err
 }
 
 func (p *pack) read(at place) ([]byte, error) {
@@ -70,50 +99,53 @@ func (sn *snapshot) usable() bool {
 	return reach <= sn.pack.end && sn.pack.end <= 2*fresh+slack
 }
 
-// mirrorTree takes a snapshot of the whole project. It adds to the step's extra
-// paths the ignored files that git tracks.
-func (s *Store) mirrorTree(ctx context.Context, step *Step) (*snapshot, error) {
-	if s.last == nil || !s.last.usable() {
-		if _, s.last, _ = s.readIndex(filepath.Join(s.mirror, "index")); s.last == nil || !s.last.usable() {
-			fresh, err := s.newPack()
-			if err != nil {
-				return nil, err
-			}
-			s.last = &snapshot{pack: fresh}
+func (a *area) indexPath() string { return filepath.Join(a.store.mirror, a.key()+"index") }
+
+// mirror gives a snapshot of the whole area its content.
+func (a *area) mirror(ctx context.Context, sn *snapshot, listed time.Time) error {
+	if a.last == nil || !a.last.usable() {
+		_, a.last, _ = a.store.readIndex(a.indexPath())
+	}
+	if a.last == nil || !a.last.usable() {
+		fresh, err := a.newPack()
+		if err != nil {
+			return err
 		}
+		a.last = &snapshot{pack: fresh}
 	}
-	listed := time.Now()
-	entries, err := s.list(ctx, true, nil)
-	if err != nil {
-		return nil, err
+	sn.pack = a.last.pack
+	end := sn.pack.end
+	if err := a.fill(ctx, sn, a.last, listed); err != nil {
+		return errors.Join(err, sn.pack.file.Truncate(end)) // a full disk gets its room back
 	}
-	for _, path := range s.trackedYetIgnored(ctx, entries) {
-		step.header.Extra = append(step.header.Extra, name(path))
-	}
-	sn := &snapshot{entries: s.including(entries, step.header.extra()), pack: s.last.pack}
-	if err := s.fill(ctx, sn, s.last, listed); err != nil {
-		return nil, err
-	}
-	s.last = sn
-	return sn, nil
+	a.last = sn
+	return nil
 }
 
-// newPack starts the mirror afresh. A call that is under way still has the old pack open.
-func (s *Store) newPack() (*pack, error) {
-	others, _ := os.ReadDir(filepath.Dir(s.mirror))
-	for _, other := range others {
-		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > unused {
-			_ = os.RemoveAll(filepath.Join(filepath.Dir(s.mirror), other.Name()))
+// newPack starts the area's mirror afresh.
+func (a *area) newPack() (*pack, error) {
+	s := a.store
+	removeUnused(filepath.Dir(s.mirror))
+	if len(s.mirrorFiles(".step")) == 0 { // a step that is not yet recorded needs its pack
+		for _, old := range s.mirrorFiles(".pack") {
+			if key, _, keyed := strings.Cut(filepath.Base(old), "-"); !keyed || key+"-" == a.key() {
+				_ = os.Remove(old)
+			}
 		}
 	}
-	for _, old := range s.mirrorFiles(".pack") {
-		_ = os.Remove(old)
-	}
-	if err := os.MkdirAll(s.mirror, 0o700); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(filepath.Join(s.mirror, rand.Text()+".pack"), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(filepath.Join(s.mirror, a.key()+rand.Text()+".pack"), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	return &pack{file: file}, err
+}
+
+// removeUnused deletes what has lain in a folder untouched for a month.
+func removeUnused(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if e, err := walk.Lstat(path); err == nil && time.Since(time.Unix(0, e.Ctime)) > unused {
+			textfile.RemoveAll(path)
+		}
+	}
 }
 
 func (s *Store) mirrorFiles(ext string) []string {

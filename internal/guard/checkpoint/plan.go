@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,11 +32,13 @@ type Plan struct {
 
 // File is one path that a plan would change.
 type File struct {
-	// Path is relative to the project.
+	// Path is relative to the project, or else absolute.
 	Path string
 	// Clash says why restoring it would lose work that is not the agent's, if it would.
 	Clash string
 
+	area        *area
+	rel         string
 	now, target state
 }
 
@@ -68,7 +69,10 @@ func (s *Store) Redo(ctx context.Context) (*Plan, error) {
 func (s *Store) plan(ctx context.Context, kind string, choose func(steps, undos []record) []record) (*Plan, error) {
 	p := &Plan{store: s, kind: kind}
 	err := s.locked(func() error {
-		s.recoverSteps(ctx)
+		if err := s.recoverParts(ctx); err != nil {
+			return fmt.Errorf("record the last call's changes: %w", err)
+		}
+		s.cutLingering(ctx, Turn{})
 		records, damaged, err := s.records()
 		if err != nil {
 			return err
@@ -110,54 +114,82 @@ func inEffect(records []record) (steps, undos []record) {
 	return steps, undos
 }
 
-// merge takes each path back to how it was before the first of the records.
-func (p *Plan) merge(records []record) {
-	type span struct {
-		first, last state
-		began       time.Time
-		clash       string
-	}
-	spans := map[name]*span{}
+// location is a path in one of the areas.
+type location struct{ root, path name }
+
+// span is all that some records did to one path.
+type span struct {
+	first, last state
+	began       time.Time
+	clash       string
+}
+
+func spansOf(records []record) map[location]*span {
+	spans := map[location]*span{}
 	for _, r := range records {
-		p.reverts, p.unseen = append(p.reverts, r.ID), append(p.unseen, r.Unseen...)
-		if p.Uncovered = append(p.Uncovered, r.Uncovered...); r.Expired {
-			p.Uncovered = append(p.Uncovered, "older changes, which were dropped to keep the checkpoints within their size limit")
-		}
 		for _, c := range r.Changes {
-			sp := spans[c.Path]
+			at := location{c.Root, c.Path}
+			sp := spans[at]
 			switch {
 			case sp == nil:
 				sp = &span{first: c.Before, began: r.Began}
-				spans[c.Path] = sp
+				spans[at] = sp
 			// Calls that overlap see the same changes, and the one that ends last may have begun first.
 			case r.Began.Before(sp.began):
 				sp.first, sp.began = c.Before, r.Began
 			case !c.Before.same(sp.last) && !c.Before.same(sp.first):
 				sp.clash = "someone else changed it between the agent's changes"
 			}
-			if sp.last = c.After; r.Interrupted {
-				sp.clash = "lathe was killed during the call, so this change may not be the agent's"
+			sp.last, sp.clash = c.After, cmp.Or(c.Doubt, sp.clash)
+			if r.Interrupted {
+				sp.clash = "lathe was killed during the call or the disk was full, so this change may not be the agent's"
 			}
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(spans)) {
-		sp := spans[path]
-		now, _ := p.store.observe(string(path))
+	return spans
+}
+
+// merge takes each path back to how it was before the first of the records.
+func (p *Plan) merge(records []record) {
+	for _, r := range records {
+		p.reverts, p.unseen = append(p.reverts, r.ID), append(p.unseen, r.Unseen...)
+		if p.Uncovered = append(p.Uncovered, r.Uncovered...); r.Expired {
+			p.Uncovered = append(p.Uncovered, "older changes, which were dropped to keep the checkpoints within their size limit")
+		}
+	}
+	slices.Sort(p.Uncovered)
+	slices.Sort(p.unseen)
+	p.Uncovered, p.unseen = slices.Compact(p.Uncovered), slices.Compact(p.unseen)
+
+	for at, sp := range spansOf(records) {
+		a, rel := p.store.area(string(at.root)), string(at.path)
+		now, _ := a.observe(rel)
 		if now.same(sp.first) || sp.first.same(sp.last) && sp.clash == "" {
 			continue
 		}
 		if !now.same(sp.last) {
 			sp.clash = "it has changed since"
 		}
-		p.Files = append(p.Files, File{string(path), sp.clash, now, sp.first})
+		path, inside := p.store.project.relative(a.absolute(rel))
+		if !inside {
+			path = a.absolute(rel)
+		}
+		p.Files = append(p.Files, File{path, sp.clash, a, rel, now, sp.first})
 	}
-	if then, now := records[0].Head, p.store.head(); then != now && len(p.Files) > 0 {
-		short := func(commit string) string { return cmp.Or(commit[:min(len(commit), 8)], "no commit") }
-		p.HeadMoved = fmt.Sprintf("HEAD has moved from %q to %q; files are restored, and commits are left as they are", short(then), short(now))
+	slices.SortFunc(p.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	p.noteHead(records[0].Head)
+}
+
+func (p *Plan) noteHead(then string) {
+	now := p.store.head()
+	restoresRefs := slices.ContainsFunc(p.Files, func(f File) bool {
+		return f.area != p.store.project && (strings.HasPrefix(f.rel, "refs/") || f.rel == "HEAD")
+	})
+	if then == now || len(p.Files) == 0 || restoresRefs {
+		return
 	}
-	slices.Sort(p.Uncovered)
-	slices.Sort(p.unseen)
-	p.Uncovered, p.unseen = slices.Compact(p.Uncovered), slices.Compact(p.unseen)
+	short := func(commit string) string { return cmp.Or(commit[:min(len(commit), 8)], "no commit") }
+	p.HeadMoved = fmt.Sprintf("HEAD has moved from %q to %q; files are restored, and commits are left as they are", short(then), short(now))
 }
 
 // Clashes reports whether any file has a Clash.
@@ -191,7 +223,7 @@ func (p *Plan) String() string {
 		out.WriteString("not restored: " + what + "\n")
 	}
 	if len(p.unseen) > 0 {
-		out.WriteString("not covered: anything that commands changed inside the ignored folders " + strings.Join(p.unseen, " ") + "\n")
+		out.WriteString("not covered: anything that commands changed inside " + strings.Join(p.unseen, " ") + "\n")
 	}
 	return out.String()
 }

@@ -1,201 +1,196 @@
 package checkpoint
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
-	"time"
 
+	"lathe/internal/sys/derived"
 	"lathe/internal/sys/textfile"
-	"lathe/internal/sys/wording"
-	"lathe/internal/tool"
 )
 
-// Outcome is what applying a plan did.
-type Outcome struct {
-	// Restored counts the paths that were changed.
-	Restored int
-	// Left describes the paths that were left as they are, on purpose.
-	Left []string
-	// Saved is a folder with copies of the clashing files that were overwritten, or "".
-	Saved string
+// restoration is the work of a plan in one area. It goes on past a failure.
+type restoration struct {
+	*area
+	dir     *os.Root
+	outcome *Outcome
+	failure error
+	failed  map[string]bool
+	// modes are those that folders get last. They are writable while the work goes on.
+	modes map[string]fs.FileMode
 }
 
-func (o Outcome) String() string {
-	text := "Restored " + wording.Count(o.Restored, "path") + ".\n"
-	for _, what := range o.Left {
-		text += "left: " + what + "\n"
-	}
-	if o.Saved != "" {
-		text += "The versions that clashed are saved in " + o.Saved + "\n"
-	}
-	return text
-}
-
-// Apply carries out the plan. Files that clash are overwritten only if asked.
-// What it replaces is saved first, so a redo can bring it back. After an error
-// the plan can be made and applied again.
-func (p *Plan) Apply(overwrite bool) (o Outcome, err error) {
-	s := p.store
-	err = s.locked(func() error {
-		var files []File
-		var stored int64
-		for _, f := range p.Files {
-			now, content := s.observe(f.Path)
-			switch {
-			case !now.same(f.now):
-				return fmt.Errorf("%s has just changed; nothing was restored, so try again", tool.ShowPath(f.Path))
-			case f.Clash != "" && !overwrite:
-				o.Left = append(o.Left, tool.ShowPath(f.Path)+": "+f.Clash)
-				continue
-			case f.target.Kind == opaque || f.Clash != "" && now.Kind == opaque:
-				o.Left = append(o.Left, tool.ShowPath(f.Path)+": it is too large to keep a copy of, or unreadable")
-				continue
-			}
-			size, err := s.keep(now, content)
-			if err == nil && f.Clash != "" && now.Kind == file {
-				err = s.saveClash(&o, f.Path, content)
-			}
-			if err != nil {
-				return fmt.Errorf("save %s: %w; nothing was restored", tool.ShowPath(f.Path), err)
-			}
-			files, stored = append(files, f), stored+size
-		}
-		failure := s.restore(files, &o)
-		r := record{Kind: p.kind, Head: s.head()}
-		if failure == nil {
-			r.Reverts = p.reverts
-		}
-		for _, f := range files {
-			if now, _ := s.observe(f.Path); !now.same(f.now) {
-				r.Changes = append(r.Changes, change{name(f.Path), f.now, now})
-			}
-		}
-		o.Restored = len(r.Changes)
-		return errors.Join(failure, s.append(r, stored))
-	})
-	return o, err
-}
-
-// saveClash keeps a plain copy of work that is about to be overwritten, for a month.
-func (s *Store) saveClash(o *Outcome, path string, content []byte) (err error) {
-	if o.Saved == "" {
-		parent := filepath.Join(s.history, "overwritten")
-		old, _ := os.ReadDir(parent)
-		for _, entry := range old {
-			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > unused {
-				_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
-			}
-		}
-		if err := os.MkdirAll(parent, 0o700); err != nil {
-			return err
-		}
-		if o.Saved, err = os.MkdirTemp(parent, time.Now().Format("2006-01-02-150405-")); err != nil {
-			return err
-		}
-	}
-	return textfile.Write(filepath.Join(o.Saved, path), content, 0o600)
-}
-
-// restore removes from the leaves up, then creates from the root down. It goes on past a failure.
-func (s *Store) restore(files []File, o *Outcome) (failure error) {
-	root, err := os.OpenRoot(s.root)
+// restore removes from the leaves up, then creates from the root down.
+func (a *area) restore(files []File, o *Outcome) error {
+	_ = os.MkdirAll(a.root, 0o755)
+	dir, err := os.OpenRoot(a.root)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = root.Close() }()
-	failed := map[string]bool{}
-	try := func(path string, err error) {
-		if err != nil {
-			failed[path] = true
-			failure = errors.Join(failure, fmt.Errorf("restore %s: %w", tool.ShowPath(path), err))
-		}
-	}
-	// Folders are writable while the work goes on, and get their own modes last.
-	modes := map[string]fs.FileMode{}
+	defer func() { _ = dir.Close() }()
+	r := restoration{area: a, dir: dir, outcome: o, failed: map[string]bool{}, modes: map[string]fs.FileMode{}}
 	for _, f := range files {
-		if e, err := s.lstat(filepath.Dir(f.Path)); err == nil && e.Mode&0o700 != 0o700 && root.Chmod(e.Path, e.Mode|0o700) == nil {
-			modes[e.Path] = e.Mode
-		}
-		if f.target.Hash != "" { // nothing is removed unless what replaces it is at hand
-			_, err := s.load(f.target.Hash)
-			try(f.Path, err)
-		}
+		r.prepare(f, files)
 	}
 	for _, f := range slices.Backward(files) {
-		if failed[f.Path] || f.now.Kind == absent || f.now.Kind == f.target.Kind {
-			continue
-		}
-		err := root.Remove(f.Path)
-		if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, syscall.EEXIST) {
-			failed[f.Path] = true
-			o.Left = append(o.Left, tool.ShowPath(f.Path+"/")+": it holds ignored files, or files that are not the agent's")
-			continue
-		}
-		delete(modes, f.Path)
-		try(f.Path, err)
+		r.remove(f)
 	}
 	for _, f := range files {
-		if failed[f.Path] || f.target.Kind == absent {
-			continue
+		r.create(f)
+	}
+	for _, f := range files {
+		r.storeAside(f)
+	}
+	for _, path := range slices.Backward(slices.Sorted(maps.Keys(r.modes))) {
+		r.try(path, dir.Chmod(path, r.modes[path]))
+	}
+	return r.failure
+}
+
+func (r *restoration) try(path string, err error) {
+	if err != nil {
+		r.failed[path] = true
+		r.failure = errors.Join(r.failure, fmt.Errorf("restore %s: %w", r.show(path), err))
+	}
+}
+
+func (r *restoration) leave(path, why string) {
+	r.failed[path] = true
+	r.outcome.Left = append(r.outcome.Left, r.show(path)+": "+why)
+}
+
+// prepare sees to it that nothing is removed unless what replaces it is at hand.
+func (r *restoration) prepare(f File, all []File) {
+	if e, err := r.lstat(filepath.Dir(f.rel)); err == nil && e.Mode&0o700 != 0o700 && r.dir.Chmod(e.Path, e.Mode|0o700) == nil {
+		r.modes[e.Path] = e.Mode
+	}
+	switch f.target.Kind {
+	case file, link:
+		_, err := r.store.load(f.target.Hash)
+		r.try(f.rel, err)
+	case opaque:
+		moved := slices.ContainsFunc(all, func(other File) bool { return other.now.Kind == opaque && other.now.Inode == f.target.Inode })
+		if _, err := os.Lstat(r.store.aside(f.target)); err != nil && !moved {
+			r.leave(f.rel, "what it held was too large to keep a copy of, or unreadable")
 		}
-		if blocker := s.blocker(f.Path); blocker != "" {
-			o.Left = append(o.Left, tool.ShowPath(f.Path)+": "+tool.ShowPath(blocker)+" is no longer a folder")
-		} else if f.target.Kind == folder {
-			try(f.Path, root.MkdirAll(f.Path, 0o755))
-			modes[f.Path] = f.target.Mode
-		} else {
-			try(f.Path, s.put(root, f))
+	}
+}
+
+func (r *restoration) remove(f File) {
+	switch {
+	case r.failed[f.rel] || f.now.Kind == absent:
+	case f.now.Kind == opaque:
+		r.try(f.rel, r.dir.Rename(f.rel, inTransit(f.now)))
+	case f.now.Kind != f.target.Kind:
+		err := r.dir.Remove(f.rel)
+		if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, syscall.EEXIST) {
+			err = r.removeWithBuildOutput(f)
+		}
+		if r.try(f.rel, err); !r.failed[f.rel] {
+			delete(r.modes, f.rel)
 		}
 	}
-	paths := make([]string, 0, len(modes))
-	for path := range modes {
-		paths = append(paths, path)
+}
+
+// removeWithBuildOutput removes a folder that holds nothing else, and leaves any other.
+func (r *restoration) removeWithBuildOutput(f File) error {
+	entries, err := os.ReadDir(r.absolute(f.rel))
+	if err != nil {
+		return err
 	}
-	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(b, a) })
-	for _, path := range paths {
-		try(path, root.Chmod(path, modes[path]))
+	for _, e := range entries {
+		if derived.ByName(e.Name()) != derived.Cache && !derived.FileByName(e.Name()) {
+			r.leave(f.rel, "it holds files that are not the agent's, or that a build made")
+			return nil
+		}
 	}
-	return failure
+	return r.dir.RemoveAll(f.rel)
+}
+
+func (r *restoration) create(f File) {
+	if r.failed[f.rel] || f.target.Kind == absent {
+		return
+	}
+	if blocker := r.blocker(f.rel); blocker != "" {
+		r.leave(f.rel, r.show(blocker)+" is no longer a folder")
+		return
+	}
+	r.try(f.rel, r.dir.MkdirAll(filepath.Dir(f.rel), 0o755))
+	switch f.target.Kind {
+	case folder:
+		r.try(f.rel, r.dir.MkdirAll(f.rel, 0o755))
+		r.modes[f.rel] = f.target.Mode
+	case opaque:
+		if r.dir.Rename(inTransit(f.target), f.rel) != nil {
+			r.try(f.rel, os.Rename(r.store.aside(f.target), r.absolute(f.rel)))
+		}
+	default:
+		r.try(f.rel, r.put(f))
+	}
+}
+
+// What is opaque is never deleted. It waits at the top of the area for its new
+// place, and if it has none it is kept aside for a month, for a redo.
+
+func inTransit(st state) string { return fmt.Sprint(".lathe-moving-", st.Inode) }
+
+func (s *Store) aside(st state) string {
+	return filepath.Join(s.history, "aside", fmt.Sprint(st.Inode))
+}
+
+func (r *restoration) storeAside(f File) {
+	waiting := r.absolute(inTransit(f.now))
+	if _, err := os.Lstat(waiting); f.now.Kind != opaque || err != nil {
+		return
+	}
+	place := r.store.aside(f.now)
+	removeUnused(filepath.Dir(place))
+	if cmp.Or(os.MkdirAll(filepath.Dir(place), 0o700), os.Rename(waiting, place)) == nil {
+		return
+	}
+	name := f.rel // the history is on another disk
+	if f.target.Kind != absent {
+		name += ".undone"
+	}
+	r.try(name, cmp.Or(r.dir.MkdirAll(filepath.Dir(name), 0o755), os.Rename(waiting, r.absolute(name))))
+	r.leave(name, "it is too large to keep a copy of")
 }
 
 // blocker finds a file or link where one of path's folders should be.
-func (s *Store) blocker(path string) string {
+func (a *area) blocker(path string) string {
 	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(filepath.Join(s.root, dir)); err == nil && !info.IsDir() {
+		if info, err := os.Lstat(a.absolute(dir)); err == nil && !info.IsDir() {
 			return dir
 		}
 	}
 	return ""
 }
 
-func (s *Store) put(root *os.Root, f File) error {
-	content, err := s.load(f.target.Hash)
+func (r *restoration) put(f File) error {
+	content, err := r.store.load(f.target.Hash)
 	if err != nil {
-		return err
-	}
-	if err := root.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
 		return err
 	}
 	// A file that was written in place is restored so too, which keeps its hard links and owner.
 	if f.now.Kind == file && f.target.Kind == file && f.now.Inode == f.target.Inode && f.now.Mode&0o200 != 0 {
-		return errors.Join(textfile.Write(filepath.Join(s.root, f.Path), content, f.target.Mode), root.Chmod(f.Path, f.target.Mode))
+		return errors.Join(textfile.Write(r.absolute(f.rel), content, f.target.Mode), r.dir.Chmod(f.rel, f.target.Mode))
 	}
-	temp := filepath.Join(filepath.Dir(f.Path), ".lathe-"+rand.Text())
-	defer func() { _ = root.Remove(temp) }()
+	temp := filepath.Join(filepath.Dir(f.rel), ".lathe-"+rand.Text())
+	defer func() { _ = r.dir.Remove(temp) }()
 	if f.target.Kind == link {
-		err = root.Symlink(string(content), temp)
-	} else if err = root.WriteFile(temp, content, 0o600); err == nil {
-		err = root.Chmod(temp, f.target.Mode)
+		err = r.dir.Symlink(string(content), temp)
+	} else if err = r.dir.WriteFile(temp, content, 0o600); err == nil {
+		err = r.dir.Chmod(temp, f.target.Mode)
 	}
 	if err != nil {
 		return err
 	}
-	return root.Rename(temp, f.Path)
+	return r.dir.Rename(temp, f.rel)
 }

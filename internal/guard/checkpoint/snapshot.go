@@ -2,7 +2,9 @@ package checkpoint
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"sort"
 	"strings"
 	"time"
@@ -16,14 +18,19 @@ type gap uint8
 
 const (
 	covered gap = iota
-	ignored
+	rebuilt
 	huge
 	overflow
 	unreadable
+	unlisted
+	repository
 )
 
 func (g gap) String() string {
-	return [...]string{ignored: "ignored", huge: "too large", overflow: "past the size limit of a checkpoint", unreadable: "not a readable file"}[g]
+	return [...]string{
+		rebuilt: "a build makes it again", huge: "too large", overflow: "past the size limit of a checkpoint",
+		unreadable: "not a readable file", unlisted: "it holds too many files", repository: "git's own data",
+	}[g]
 }
 
 // entry is one path in a snapshot.
@@ -37,10 +44,12 @@ type entry struct {
 	data []byte
 }
 
-// snapshot is the project, or some paths in it, at one moment. It never changes.
+// snapshot is an area, or some paths in it, at one moment. It never changes.
 type snapshot struct {
 	entries []entry // sorted by path
-	pack    *pack   // nil unless it is of the whole tree
+	pack    *pack   // nil unless it is of the whole area
+	// shed are the files and folders that the budget had no room for.
+	shed []string
 }
 
 func (sn *snapshot) search(path string) (int, bool) {
@@ -70,11 +79,13 @@ func (sn *snapshot) content(e *entry) ([]byte, error) {
 
 // fill gives each entry its content, listed at the given time. What has not
 // changed since the old snapshot, which shares the pack, is not read again.
-func (s *Store) fill(ctx context.Context, sn, old *snapshot, listed time.Time) error {
-	var total int64
+func (a *area) fill(ctx context.Context, sn, old *snapshot, listed time.Time) error {
 	previous := old.entries
 	for i := range sn.entries {
 		e := &sn.entries[i]
+		if e.gap != covered || e.Kind == walk.Dir {
+			continue
+		}
 		for len(previous) > 0 && previous[0].Path < e.Path {
 			previous = previous[1:]
 		}
@@ -82,40 +93,39 @@ func (s *Store) fill(ctx context.Context, sn, old *snapshot, listed time.Time) e
 		if len(previous) > 0 && previous[0].Path == e.Path && previous[0].gap == covered && previous[0].Kind == e.Kind {
 			was = &previous[0]
 		}
-		switch {
-		case e.gap != covered || e.Kind == walk.Dir:
-			continue
-		case e.Size > s.Limits.File:
-			e.gap = huge
-			continue
-		case total+e.Size > s.Limits.Mirror:
-			e.gap = overflow
-			continue
-		}
-		total += e.Size
 		if was != nil && !was.racy && was.Info == e.Info {
 			e.place = was.place
 			continue
 		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		e.racy = !survey.Settled(e.Info, listed)
-		data, err := s.content(e.Entry)
-		switch {
-		case err != nil:
-			e.gap = unreadable
-		case sn.pack == nil:
-			e.data = data
-		case was != nil && was.size == int64(len(data)) && old.holds(was, data):
-			e.place = was.place
-		default:
-			if e.place, err = sn.pack.add(data); err != nil {
-				return err
-			}
+		if err := cmp.Or(ctx.Err(), a.copy(sn, e, was)); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// copy puts one entry's content in the snapshot. Was is the entry as the pack last had it, or nil.
+func (a *area) copy(sn *snapshot, e, was *entry) (err error) {
+	if sn.pack != nil && e.Kind == walk.File && e.Size >= large {
+		if e.place, err = sn.pack.clone(a.absolute(e.Path), e.Size); errors.Is(err, errUnreadable) {
+			e.gap = unreadable
+			return nil
+		}
+		return err
+	}
+	data, unread := a.content(e.Entry)
+	switch {
+	case unread != nil:
+		e.gap = unreadable
+	case sn.pack == nil:
+		e.data = data
+	case was != nil && was.size == int64(len(data)) && sn.holds(was, data):
+		e.place = was.place
+	default:
+		e.place, err = sn.pack.add(data)
+	}
+	return err
 }
 
 func (sn *snapshot) holds(e *entry, data []byte) bool {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"lathe/internal/sys/git"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 )
@@ -23,7 +24,7 @@ const (
 	file   kind = "file"
 	folder kind = "folder"
 	link   kind = "link"
-	// opaque is something whose content cannot be kept: huge, unreadable or special.
+	// opaque is something whose content cannot be kept: huge, unreadable or special, or a repository's data. It can only be moved.
 	opaque kind = "opaque"
 )
 
@@ -53,9 +54,13 @@ func stateOf(e walk.Entry, content []byte) state {
 
 // change is one path before and after.
 type change struct {
+	// Root is the folder that Path starts from, if that is not the project.
+	Root   name  `json:"root,omitempty"`
 	Path   name  `json:"path"`
 	Before state `json:"before,omitzero"`
 	After  state `json:"after,omitzero"`
+	// Doubt says why undo must ask before it takes the change back, if it must.
+	Doubt string `json:"doubt,omitempty"`
 }
 
 // name is a path that survives JSON even if it is not UTF-8.
@@ -72,44 +77,47 @@ func (n *name) UnmarshalText(text []byte) error {
 	return err
 }
 
-// lstat describes a path in the project. What lies beyond a link is not in it.
-func (s *Store) lstat(rel string) (walk.Entry, error) {
+// lstat describes a path in the area. What lies beyond a link is not in it.
+func (a *area) lstat(rel string) (walk.Entry, error) {
 	if parent := filepath.Dir(rel); parent != "." {
-		if e, err := s.lstat(parent); err != nil {
+		if e, err := a.lstat(parent); err != nil {
 			return e, err
 		} else if e.Kind != walk.Dir {
 			return e, fs.ErrNotExist
 		}
 	}
-	e, err := walk.Lstat(filepath.Join(s.root, rel))
+	e, err := walk.Lstat(a.absolute(rel))
 	e.Path = rel
 	return e, err
 }
 
 // content reads a file, or a link's target.
-func (s *Store) content(e walk.Entry) ([]byte, error) {
-	switch path := filepath.Join(s.root, e.Path); e.Kind {
+func (a *area) content(e walk.Entry) ([]byte, error) {
+	switch path := a.absolute(e.Path); e.Kind {
 	case walk.Dir:
 		return nil, nil
 	case walk.Symlink:
 		target, err := os.Readlink(path)
 		return []byte(target), err
 	default:
-		data, _, err := textfile.Read(path, s.Limits.File)
+		data, _, err := textfile.Read(path, a.store.Limits.File)
 		return data, err
 	}
 }
 
 // observe gives what a path holds now.
-func (s *Store) observe(rel string) (state, []byte) {
-	e, err := s.lstat(rel)
+func (a *area) observe(rel string) (state, []byte) {
+	e, err := a.lstat(rel)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return state{}, nil
 	}
+	if e.Kind == walk.Dir && filepath.Base(rel) == ".git" {
+		return state{Kind: opaque, Hash: git.At(a.absolute(filepath.Dir(rel))).Head(), Inode: e.Inode}, nil
+	}
 	if err == nil {
-		if content, err := s.content(e); err == nil {
+		if content, err := a.content(e); err == nil {
 			return stateOf(e, content), content
 		}
 	}
-	return state{Kind: opaque, Mode: e.Mode, Hash: fmt.Sprint(e.Size, "-", e.Mtime)}, nil
+	return state{Kind: opaque, Mode: e.Mode, Hash: fmt.Sprint(e.Size, "-", e.Mtime), Inode: e.Inode}, nil
 }

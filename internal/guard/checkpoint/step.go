@@ -2,18 +2,13 @@ package checkpoint
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"lathe/internal/sys/git"
-	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 )
 
@@ -23,85 +18,48 @@ type Turn struct {
 	ID           string `json:"turn,omitempty"`
 }
 
-// Scope is what a call may change.
+// Scope is what a call may change. Its paths are real and absolute.
 type Scope struct {
-	// Tree is set for a call that may change anything.
+	// Tree is set for a call that may change anything in the project and in Folders.
 	Tree bool
-	// Paths are real, absolute paths that it is known to touch. Those in the
-	// project are covered even if ignored; a change to another is named.
+	// Folders are the working folders outside the project.
+	Folders []string
+	// Private says that the call sees a copy in the project's place, so that it can change only Paths there.
+	Private bool
+	// Paths are those that it is known to change. In a working folder they are
+	// covered whatever the budget; a change to another is named.
 	Paths []string
-	// Lingering is a command that goes on after the call has returned, if there is one.
-	Lingering string
+	// Repositories are the folders of git's data that it may change. They are restored if it loses anything there.
+	Repositories []string
+	// Sealed says that it can take nothing from anywhere else, so no file that it makes is an only copy.
+	Sealed bool
 }
 
-// header is what a step knew when it began, the snapshot aside.
-type header struct {
-	Format int    `json:"format"`
-	Pack   string `json:"pack"`
-	Turn
-	Began time.Time `json:"began"`
-	Head  string    `json:"head"`
-	// Extra are the paths that are covered besides those of the walk.
-	Extra []name `json:"extra"`
-	// Watched are the paths that cannot be covered, as they were.
-	Watched map[name]walk.Info `json:"watched"`
-}
-
-func (h header) extra() []string {
-	paths := make([]string, len(h.Extra))
-	for i, path := range h.Extra {
-		paths[i] = string(path)
-	}
-	return paths
+// IsEmpty reports whether there is nothing to cover.
+func (s Scope) IsEmpty() bool {
+	return (!s.Tree || s.Private && len(s.Folders) == 0) && len(s.Paths)+len(s.Repositories) == 0
 }
 
 // Step is a call that is under way.
 type Step struct {
-	store     *Store
-	header    header
-	before    *snapshot
-	lingering string
-	// journalled is how long the journal was at the start.
-	journalled int64
-	// marker is the step's index, locked while the call runs. One that is found
-	// unlocked was left by a lathe that was killed.
-	marker *flock.Flock
+	store *Store
+	turn  Turn
+	scope Scope
+	began time.Time
+	parts []*part
+	// lingers says that its command has outlived its call.
+	lingers bool
 }
 
 // Begin notes how things stand before a call. End must follow.
 func (s *Store) Begin(ctx context.Context, turn Turn, scope Scope) (*Step, error) {
-	step := &Step{store: s, lingering: scope.Lingering, header: header{Turn: turn, Head: s.head(), Watched: map[name]walk.Info{}}}
-	for _, path := range scope.Paths {
-		rel, inside := s.relative(path)
-		if !inside || slices.Contains(strings.Split(rel, "/"), ".git") {
-			step.header.Watched[name(path)] = watch(path)
-			continue
-		}
-		for ; rel != "."; rel = filepath.Dir(rel) {
-			step.header.Extra = append(step.header.Extra, name(rel))
-		}
-	}
-	err := s.locked(func() (err error) {
-		s.recoverSteps(ctx)
-		step.header.Began, step.journalled = time.Now().UTC(), s.journalSize()
-		if scope.Tree {
-			step.before, err = s.mirrorTree(ctx, step)
-		} else {
-			step.before = &snapshot{entries: s.including(nil, step.header.extra())}
-			err = errors.Join(s.fill(ctx, step.before, &snapshot{}, time.Now()), os.MkdirAll(s.mirror, 0o700))
-		}
-		if err != nil {
-			return err
-		}
-		index, err := encodeIndex(step.header, step.before)
-		if err != nil {
-			return err
-		}
-		step.marker = flock.New(filepath.Join(s.mirror, rand.Text()+".step"))
-		if err := os.WriteFile(step.marker.Path(), index, 0o600); err != nil {
-			return errors.Join(err, os.Remove(step.marker.Path()))
-		}
-		return step.marker.Lock()
+	step := &Step{store: s, turn: turn, scope: scope}
+	err := s.locked(func() error {
+		_ = s.recoverParts(ctx) // what still cannot be recorded keeps its marker
+		s.cutLingering(ctx, turn)
+		err := step.open(ctx)
+		step.began = time.Now()
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -109,8 +67,51 @@ func (s *Store) Begin(ctx context.Context, turn Turn, scope Scope) (*Step, error
 	return step, nil
 }
 
-// watch gives what must stay the same for a path to count as unchanged. For a
-// folder, such as a repository's .git, that is only its being there.
+// open takes a snapshot of each area in the scope.
+func (st *Step) open(ctx context.Context) error {
+	st.parts = nil
+	for _, p := range st.divide() {
+		if err := p.open(ctx); err != nil {
+			for _, opened := range st.parts {
+				opened.release()
+			}
+			st.parts = nil
+			return err
+		}
+		st.parts = append(st.parts, p)
+	}
+	return nil
+}
+
+// divide shares the scope out among the areas that it touches.
+func (st *Step) divide() []*part {
+	s, scope := st.store, st.scope
+	head := s.head()
+	newPart := func(a *area, whole bool) *part {
+		return &part{area: a, whole: whole, header: header{Turn: st.turn, Root: a.name(), IsGit: a.isGit, Head: head, Sealed: scope.Sealed}}
+	}
+	project := newPart(s.project, scope.Tree && !scope.Private)
+	parts := []*part{project}
+	for _, folder := range scope.Folders {
+		parts = append(parts, newPart(s.area(folder), scope.Tree))
+	}
+	project.header.Watched = map[name]walk.Info{}
+	for _, path := range scope.Paths {
+		at := slices.IndexFunc(parts, func(p *part) bool { return path != p.area.root && paths.Within(path, p.area.root) })
+		if at < 0 || strings.Contains(path[len(parts[at].area.root):]+"/", "/.git/") {
+			project.header.Watched[name(path)] = watch(path)
+		} else {
+			parts[at].name(path)
+		}
+	}
+	for _, dir := range scope.Repositories {
+		s.area(dir).isGit = true
+		parts = append(parts, newPart(s.area(dir), true))
+	}
+	return slices.DeleteFunc(parts, func(p *part) bool { return !p.whole && len(p.header.Named)+len(p.header.Watched) == 0 })
+}
+
+// watch gives what must stay the same for a path to count as unchanged. For a folder, that is only its being there.
 func watch(path string) walk.Info {
 	e, _ := walk.Lstat(path)
 	if e.Kind == walk.Dir {
@@ -120,47 +121,74 @@ func watch(path string) walk.Info {
 }
 
 func (s *Store) head() string {
-	if repository, ok := git.Find(s.root); ok {
+	if repository, ok := git.Find(s.project.root); ok {
 		return repository.Head()
 	}
 	return ""
 }
 
-// End records what the call changed.
-func (st *Step) End(ctx context.Context) error {
-	return st.store.locked(func() error {
-		err := st.record(ctx, false)
-		if st.before.pack == nil {
-			_ = os.Remove(st.marker.Path())
-		} else {
-			// The next process starts from this index. Renaming over a file would wait for the disk.
-			index := filepath.Join(st.store.mirror, "index")
-			_ = os.Remove(index)
-			_ = os.Rename(st.marker.Path(), index)
+// Exposed lists what the step could not restore, of all in its scope that no build makes again.
+func (st *Step) Exposed() (paths []string) {
+	for _, p := range st.parts {
+		paths = append(paths, p.area.exposed(p.before)...)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(st.scope.Repositories, path) })
+}
+
+// Exposed lists the same for a call that is only thought of. It copies and writes nothing.
+func (s *Store) Exposed(ctx context.Context, scope Scope) (paths []string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range (&Step{store: s, scope: scope}).divide() {
+		sn, err := p.describe(ctx)
+		if err != nil {
+			return nil, err
 		}
-		return errors.Join(err, st.marker.Unlock())
+		paths = append(paths, p.area.exposed(sn)...)
+	}
+	return paths, nil
+}
+
+// Linger says that the call has returned, and its command goes on. What that
+// changes from now on joins the turn in which it happens. End must still follow.
+func (st *Step) Linger(ctx context.Context) error {
+	return st.store.locked(func() error {
+		err := st.close(ctx)
+		st.lingers, st.store.lingering[st] = true, true
+		return errors.Join(err, st.open(ctx))
 	})
 }
 
-// recoverSteps ends the steps of any lathe that was killed during a call.
-func (s *Store) recoverSteps(ctx context.Context) {
-	for _, path := range s.mirrorFiles(".step") {
-		marker := flock.New(path)
-		if free, _ := marker.TryLock(); !free {
-			continue
+// cutLingering records what the background commands have changed so far, so that the history stays in order.
+func (s *Store) cutLingering(ctx context.Context, now Turn) {
+	ctx = context.WithoutCancel(ctx)
+	for step := range s.lingering {
+		_ = step.close(ctx) // a part that fails is tried again later
+		if now.Conversation == step.turn.Conversation {
+			step.turn = now
 		}
-		h, before, err := s.readIndex(path)
-		if err == nil {
-			err = (&Step{store: s, header: h, before: before}).record(ctx, true)
-		}
-		if err == nil && before.pack == nil { // the record now has whatever a broken write had set aside
-			for _, path := range h.extra() {
-				textfile.RemoveLeftovers(filepath.Join(s.root, path))
-			}
-		}
-		if err == nil || ctx.Err() == nil {
-			_ = os.Remove(path)
-		}
-		_ = marker.Unlock()
+		_ = step.open(ctx) // so is this
 	}
+}
+
+// End records what the call changed.
+func (st *Step) End(ctx context.Context) error {
+	return st.store.locked(func() error {
+		delete(st.store.lingering, st)
+		err := st.close(ctx)
+		st.store.cutLingering(ctx, Turn{})
+		return err
+	})
+}
+
+func (st *Step) close(ctx context.Context) (err error) {
+	circumstances := circumstances{lingers: st.lingers}
+	if st.scope.Tree && time.Since(st.began) > st.store.Limits.Brief {
+		circumstances.doubt = "it changed during a long command that does not name it, so the change may not be the agent's"
+	}
+	for _, p := range st.parts {
+		err = errors.Join(err, p.close(ctx, circumstances))
+	}
+	st.parts = nil
+	return err
 }

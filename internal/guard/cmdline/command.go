@@ -34,6 +34,11 @@ type Redirect struct {
 	Writes bool
 }
 
+// IsSocket reports whether bash would open a connection for it.
+func (r Redirect) IsSocket() bool {
+	return strings.HasPrefix(r.Target.Text, "/dev/tcp/") || strings.HasPrefix(r.Target.Text, "/dev/udp/")
+}
+
 // Name is the program without its folder, or "" if there is none.
 func (c *Command) Name() string {
 	if len(c.Args) == 0 {

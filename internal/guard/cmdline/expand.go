@@ -162,8 +162,3 @@ func steers(name string) bool {
 	return name != strings.ToLower(name) && !harmless(name) ||
 		strings.HasSuffix(name, "path") || strings.HasSuffix(name, "_proxy") || strings.HasPrefix(name, "npm_")
 }
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}

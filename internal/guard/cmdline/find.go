@@ -52,24 +52,3 @@ func deleter(args []string) int {
 	}
 	return end + 2
 }
-
-// Rehearsal gives, for a find that deletes and does nothing else, a command that
-// only lists what it would delete, with a NUL after each path.
-func (c *Command) Rehearsal() (argv []string, ok bool) {
-	argv = c.Texts()
-	if len(argv) == 0 || argv[0] != "find" || c.Steered || c.Usage().Unknown || len(c.Dirs) > 1 ||
-		slices.ContainsFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, "-print") || arg == "-ls" }) {
-		return nil, false
-	}
-	for at := range argv {
-		if n := deleter(argv[at:]); n > 0 {
-			listing := []string{"-print0"}
-			if n == 1 { // -delete implies it
-				listing = []string{"-depth", "-print0"}
-			}
-			argv = slices.Replace(argv, at, at+n, listing...)
-			return argv, c.find(argv[1:]).Class == ReadOnly
-		}
-	}
-	return nil, false
-}

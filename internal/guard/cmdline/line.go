@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/paths"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -330,7 +332,7 @@ func (p *parser) move(c *Command) (succeeded, ended []string) {
 			target = filepath.Join(dir, target)
 		}
 		succeeded = union(succeeded, []string{target})
-		if !isDir(target) {
+		if !paths.IsDir(target) {
 			ended = union(ended, []string{dir})
 		}
 	}

@@ -1,7 +1,6 @@
 package cmdline
 
 import (
-	"os"
 	"slices"
 	"strings"
 )
@@ -72,8 +71,3 @@ func optionValues(args []string) []string {
 }
 
 func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}

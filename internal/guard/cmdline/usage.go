@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"lathe/internal/sys/paths"
 )
 
 // Class is how much is known of what a command does.
@@ -56,6 +58,12 @@ type program struct {
 	valued string
 	// here says that with no path it reads the working folder.
 	here bool
+}
+
+// Reads reports whether a program's job is to read the files that it is given.
+func Reads(name string) bool {
+	_, reads := reader(name)
+	return reads
 }
 
 func reader(name string) (program, bool) {
@@ -148,14 +156,14 @@ func (c *Command) usage(name string, args []string) (u Usage) {
 			if name == "mv" {
 				add(Write, source)
 			}
-			if slices.ContainsFunc(c.Paths(target), isDir) {
+			if slices.ContainsFunc(c.Paths(target), paths.IsDir) {
 				add(Write, target+"/"+filepath.Base(source))
 			} else {
 				add(Write, target)
 			}
 		}
 		// A folder that is merged into another writes paths that the line does not name.
-		merges := slices.ContainsFunc(u.Uses, func(use Use) bool { return name == "cp" && use.Access == Write && isDir(use.Path) })
+		merges := slices.ContainsFunc(u.Uses, func(use Use) bool { return name == "cp" && use.Access == Write && paths.IsDir(use.Path) })
 		u.Class = classIf(only(args, "rRapfnv") && !merges, Filing)
 		return u
 	}
@@ -214,7 +222,7 @@ func (c *Command) read(name string, p program, args []string) Usage {
 		u.Follows = name == "tree" && Has(options, "-l") || Has(options, "-L --dereference")
 	}
 	// An option's value may pass for an operand, so only a path that exists counts as one.
-	if p.here && !slices.ContainsFunc(operands, func(operand string) bool { return slices.ContainsFunc(c.Paths(operand), exists) }) {
+	if p.here && !slices.ContainsFunc(operands, func(operand string) bool { return slices.ContainsFunc(c.Paths(operand), paths.Exists) }) {
 		operands = append(operands, ".")
 	}
 	c.use(&u, p.access, operands...)
@@ -230,11 +238,11 @@ func (c *Command) use(u *Usage, access Access, names ...string) {
 		if name == "" || name == "-" || name == "/dev/null" || len(name) > 1024 {
 			continue
 		}
-		paths := c.Paths(name)
-		u.Unknown = u.Unknown || !filepath.IsAbs(name) && len(paths) < len(c.Dirs)
-		for _, path := range paths {
+		meanings := c.Paths(name)
+		u.Unknown = u.Unknown || !filepath.IsAbs(name) && len(meanings) < len(c.Dirs)
+		for _, path := range meanings {
 			// In "npm run build", the word is not the folder of that name.
-			if access > Mention || strings.Contains(name, "/") || !isDir(path) {
+			if access > Mention || strings.Contains(name, "/") || !paths.IsDir(path) {
 				u.Uses = append(u.Uses, Use{path, access})
 			}
 		}

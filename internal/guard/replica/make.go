@@ -20,8 +20,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lathe/internal/sys/derived"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
-	"lathe/internal/tool"
 )
 
 const (
@@ -32,23 +33,6 @@ const (
 	// mostMergeable is the size of the largest file that is merged line by line.
 	mostMergeable = 2 << 20
 )
-
-// Ignored folders are told apart by their names. Installed ones are shared, and
-// never copied. Derived ones are never shared: a build that one agent left there
-// could pass for another's.
-func installed(name string) bool {
-	return slices.Contains([]string{"node_modules", ".venv", "venv"}, name)
-}
-
-func derived(name string) bool {
-	return cache(name) || installed(name) || strings.HasPrefix(name, "cmake-build") || slices.Contains([]string{
-		"target", "build", "_build", ".build", "dist", "out", "bin", "obj", "coverage", ".next", ".nuxt", ".svelte-kit", "zig-out",
-	}, name)
-}
-
-func cache(name string) bool {
-	return strings.HasSuffix(name, "_cache") || slices.Contains([]string{"__pycache__", ".cache", ".turbo", ".gradle", ".zig-cache"}, name)
-}
 
 // Make copies the project at root, as it stands, into a new folder under parent.
 func Make(ctx context.Context, root, parent, label string) (*Replica, error) {
@@ -87,7 +71,7 @@ type plan struct {
 }
 
 func (p *plan) survey(ctx context.Context) error {
-	if tool.Within(p.dir, p.root) {
+	if paths.Within(p.dir, p.root) {
 		return errors.New("lathe's own files are inside the project")
 	}
 	entries, err := walk.List(ctx, p.root, walk.Options{Stat: true, Dirs: true, Ignored: true, MaxFiles: mostFiles})
@@ -112,23 +96,27 @@ func (p *plan) survey(ctx context.Context) error {
 	return cmp.Or(err, p.surveyGit(ctx))
 }
 
-func (p *plan) add(under string, derived bool, entries ...walk.Entry) {
+func (p *plan) add(under string, built bool, entries ...walk.Entry) {
 	for _, e := range entries {
 		if name := path.Join(under, e.Path); e.Kind == walk.Dir {
 			p.folders = append(p.folders, name)
 		} else if e.Kind != walk.Special {
-			p.files = append(p.files, record{Path: []byte(name), Kind: e.Kind, Original: e.Info, Derived: derived})
+			p.files = append(p.files, record{Path: []byte(name), Kind: e.Kind, Original: e.Info, Derived: built})
 		}
 	}
 }
 
+// surveyIgnored shares what is installed, and never what is built: a build that one agent left there could pass for another's.
 func (p *plan) surveyIgnored(ctx context.Context, e walk.Entry) {
-	name, isDir := path.Base(e.Path), e.Kind == walk.Dir
-	if isDir && cache(name) {
+	isDir, kind := e.Kind == walk.Dir, derived.None
+	if isDir {
+		kind = derived.Folder(filepath.Join(p.root, e.Path))
+	}
+	if kind == derived.Cache {
 		return
 	}
 	var inside []walk.Entry
-	fits, size := !isDir || !installed(name), e.Size
+	fits, size := kind != derived.Installed, e.Size
 	if isDir && fits {
 		var err error
 		room := int(max(mostIgnoredFiles-p.ignoredFiles, 1))
@@ -142,8 +130,8 @@ func (p *plan) surveyIgnored(ctx context.Context, e walk.Entry) {
 	case fits && p.ignoredBytes+size <= mostIgnoredBytes, !isDir && size <= mostMergeable:
 		p.ignoredFiles, p.ignoredBytes = p.ignoredFiles+int64(len(inside)), p.ignoredBytes+size
 		p.add("", false, e)
-		p.add(e.Path, derived(name), inside...)
-	case isDir && derived(name) && !installed(name):
+		p.add(e.Path, kind != derived.None, inside...)
+	case kind == derived.Output:
 		p.Unbuilt = append(p.Unbuilt, e.Path)
 	default:
 		p.shareIfThere(e.Path)
@@ -222,7 +210,33 @@ func (p *plan) copy(ctx context.Context) error {
 		return err
 	}
 	files := slices.DeleteFunc(p.files[:p.tracked], func(f record) bool { return f.Path == nil })
-	return p.save(manifest{version, p.Label, p.Shared, files})
+	if err := p.protectObjects(); err != nil {
+		return err
+	}
+	return p.save(manifest{Version: version, Label: p.Label, Shared: p.Shared, Files: files, Folders: p.ownFolders(), Stamps: stamps(p.Shared)})
+}
+
+// protectObjects keeps git from pruning in the copy. The objects are shared, and the copy does not know all that needs them.
+func (p *plan) protectObjects() error {
+	config := filepath.Join(p.Tree(), ".git", "config")
+	if !slices.Contains(p.Shared, filepath.Join(p.root, ".git", "objects")) || !paths.Exists(config) {
+		return nil
+	}
+	file, err := os.OpenFile(config, os.O_WRONLY|os.O_APPEND|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString("\n[extensions]\n\tpreciousObjects = true\n[gc]\n\tauto = 0\n\tworktreePruneExpire = never\n")
+	return errors.Join(err, file.Close())
+}
+
+func (p *plan) ownFolders() (names [][]byte) {
+	for _, name := range p.folders {
+		if !paths.Within(name, ".git") {
+			names = append(names, []byte(name))
+		}
+	}
+	return names
 }
 
 // settle turns offsets within a piece of the base into offsets within all of it.
@@ -274,6 +288,9 @@ func copyBytes(f *record, from, to string, kept []byte) (_ []byte, err error) {
 		}
 		kept = buffer.Bytes()
 	}
+	if f.Original.Mode&0o022 != 0 { // the umask may have taken these
+		err = cmp.Or(err, target.Chmod(f.Original.Mode))
+	}
 	return kept, cmp.Or(err, target.Close())
 }
 
@@ -281,7 +298,7 @@ func copyBytes(f *record, from, to string, kept []byte) (_ []byte, err error) {
 // leads into the project is made relative, so that in the copy it leads into the copy.
 func (r *Replica) readLink(disk, name string) (string, error) {
 	target, err := os.Readlink(disk)
-	if err == nil && tool.Within(filepath.Clean(target), r.root) {
+	if err == nil && paths.Within(filepath.Clean(target), r.root) {
 		return filepath.Rel(filepath.Dir(name), target)
 	}
 	return target, err

@@ -11,10 +11,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"sync"
 	"syscall"
 
-	"lathe/internal/sys/git"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 	"lathe/internal/tool"
@@ -32,6 +30,8 @@ type Conflict struct {
 	Change
 	// Kept holds the replica's version, unless it deleted the file.
 	Kept string
+	// Why completes the file's name to a sentence.
+	Why string
 }
 
 // Outcome is what a merge did.
@@ -40,6 +40,9 @@ type Outcome struct {
 	Conflicts []Conflict
 	// Refs were made in the project for commits and stashes that would have gone with the copy.
 	Refs []string
+	// Built are the folders of build output that the agent wrote to, which are not merged.
+	// Direct are the shared paths that changed meanwhile, in the project itself.
+	Built, Direct []string
 }
 
 // state is a path's content on one side. A link's data is its target.
@@ -51,102 +54,52 @@ type state struct {
 }
 
 func (s state) same(other state) bool {
-	return s.exists == other.exists && s.kind == other.kind && s.mode&0o100 == other.mode&0o100 && bytes.Equal(s.data, other.data)
+	return s.exists == other.exists && s.kind == other.kind && (s.mode == other.mode || s.kind != walk.File) && bytes.Equal(s.data, other.data)
 }
 
 func (s state) isText() bool {
 	return s.kind == walk.File && len(s.data) <= mostMergeable && !textfile.IsBinary(s.data)
 }
 
-// candidate is a path that may have changed in the copy.
-type candidate struct {
-	*record // nil for a new one
-	ignored bool
+// merger is one merge.
+type merger struct {
+	*Replica
+	Outcome
+	base *os.File
+	// keep is the folder for the replica's side of each conflict.
+	keep       string
+	restorable func(path string) bool
 }
 
-// Merge brings the copy's changes into the project. Ignored files come too,
-// unless they are binary or build output; those in written always do. The
-// replica's side of each conflict is saved under keep. Merging again loses nothing.
-func (r *Replica) Merge(ctx context.Context, written []string, keep string) (outcome Outcome, err error) {
-	m, err := r.manifest()
+// Merge brings the copy's changes into the project: all but build output, and of that the files in
+// written. What cannot be merged, or would replace something that is not restorable, is saved
+// under keep. Merging again loses nothing.
+func (r *Replica) Merge(ctx context.Context, written []string, keep string, restorable func(path string) bool) (Outcome, error) {
+	made, err := r.manifest()
 	if err != nil {
-		return outcome, err
+		return Outcome{}, err
 	}
-	base, err := os.Open(filepath.Join(r.dir, "base"))
+	m := merger{Replica: r, keep: keep, restorable: restorable}
+	if m.base, err = os.Open(filepath.Join(r.dir, "base")); err != nil {
+		return Outcome{}, err
+	}
+	defer func() { _ = m.base.Close() }()
+	found, err := r.compare(ctx, made, written)
 	if err != nil {
-		return outcome, err
+		return Outcome{}, err
 	}
-	defer func() { _ = base.Close() }()
-	found, err := r.candidates(ctx, m, written)
-	if err != nil {
-		return outcome, err
-	}
-	outcome.Refs, err = r.keepCommits(ctx)
+	m.Built, m.Direct = found.built, changedSince(made.Stamps, r.root)
+	m.Refs, err = r.keepCommits(ctx)
 	// Deletions go first, since a folder may take a file's place, or a file a folder's.
 	for _, deletions := range []bool{true, false} {
-		for _, name := range slices.Sorted(maps.Keys(found)) {
+		for _, name := range slices.Sorted(maps.Keys(found.files)) {
 			if e, bad := walk.Lstat(filepath.Join(r.Tree(), name)); (bad != nil || e.Kind == walk.Dir || !direct(r.Tree(), name)) == deletions {
-				err = errors.Join(err, r.mergeFile(&outcome, name, found[name], deletions, base, keep))
+				err = errors.Join(err, m.mergeFile(name, found.files[name], deletions))
 			}
 		}
 	}
-	return outcome, err
-}
-
-func (r *Replica) differs(m manifest) bool {
-	found, err := r.candidates(context.Background(), m, nil)
-	return err != nil || len(found) > 0 || len(r.moved()) > 0
-}
-
-func (r *Replica) candidates(ctx context.Context, m manifest, written []string) (map[string]candidate, error) {
-	records := make(map[string]*record, len(m.Files))
-	for i := range m.Files {
-		records[string(m.Files[i].Path)] = &m.Files[i]
-	}
-	shared := func(name string) bool {
-		return slices.ContainsFunc(m.Shared, func(dir string) bool { return tool.Within(r.root+"/"+name, dir) })
-	}
-	// Ignore rules from above the project do not reach the copy, so the project is asked too.
-	entries, err := walk.List(ctx, r.Tree(), walk.Options{Stat: true, Ignored: true, Dirs: true, Skip: func(e walk.Entry) bool {
-		return e.Kind == walk.Dir && derived(path.Base(e.Path)) && walk.IsIgnored(r.root, e.Path, true)
-	}})
-	found, seen := map[string]candidate{}, make(map[string]bool, len(entries))
-	note := func(name string, e walk.Entry, ignored bool) {
-		if was := records[name]; (e.Kind == walk.File || e.Kind == walk.Symlink) && (was == nil || was.Copy != e.Info) && !shared(name) {
-			found[name] = candidate{was, ignored || walk.IsIgnored(r.root, name, false)}
-		}
-		seen[name] = e.Kind != walk.Dir
-	}
-	for _, e := range entries {
-		if note(e.Path, e, e.Ignored); e.Ignored && e.Kind == walk.Dir && !derived(path.Base(e.Path)) {
-			inside, bad := walk.List(ctx, filepath.Join(r.Tree(), e.Path), walk.Options{Stat: true, NoIgnore: true})
-			for _, entry := range inside {
-				note(e.Path+"/"+entry.Path, entry, true)
-			}
-			err = cmp.Or(err, bad)
-		}
-	}
-	tracked := sync.OnceValue(func() []string {
-		names, _ := git.Tracked(ctx, r.root) // with no repository, nothing is
-		return names
-	})
-	for name, was := range records {
-		if seen[name] {
-			continue
-		}
-		if e, err := walk.Lstat(filepath.Join(r.Tree(), name)); err == nil && e.Info == was.Copy && direct(r.Tree(), name) {
-			continue
-		}
-		if !was.Derived || slices.Contains(tracked(), name) {
-			found[name] = candidate{record: was}
-		}
-	}
-	for _, name := range written {
-		if filepath.IsLocal(name) && !shared(name) && !tool.Within(name, ".git") && direct(r.Tree(), name) {
-			found[name] = candidate{record: records[name]}
-		}
-	}
-	return found, err
+	err = errors.Join(err, m.mergeFolders(found))
+	return m.Outcome, err
 }
 
 // direct reports whether no link lies between root and the name below it.
@@ -175,59 +128,107 @@ func (r *Replica) read(root, name string) (s state, info walk.Info, err error) {
 	return s, e.Info, err
 }
 
-func (r *Replica) mergeFile(outcome *Outcome, name string, c candidate, deleted bool, base *os.File, keep string) (err error) {
-	var was, theirs state
+// sides are a path as it was copied, in the project and in the copy.
+type sides struct {
+	was, ours, theirs state
+	// known says that was has its data, and untouched that ours is still that.
+	known, untouched bool
+}
+
+func (m *merger) sidesOf(name string, copied *record, deleted bool) (s sides, err error) {
 	if !deleted {
-		if theirs, _, err = r.read(r.Tree(), name); err != nil {
-			return err
+		if s.theirs, _, err = m.read(m.Tree(), name); err != nil {
+			return s, err
 		}
 	}
-	ours, info, err := r.read(r.root, name)
-	if err != nil {
+	var info walk.Info
+	if s.ours, info, err = m.read(m.root, name); err != nil {
+		return s, err
+	}
+	if s.known = copied == nil || copied.Offset >= 0; copied != nil {
+		s.was = state{exists: true, kind: copied.Kind, mode: copied.Original.Mode, data: make([]byte, copied.Length)}
+		_, err = m.base.ReadAt(s.was.data, max(copied.Offset, 0))
+	}
+	s.untouched = s.known && s.ours.same(s.was) || !s.known && info == copied.Original
+	return s, err
+}
+
+// merged gives what the path should hold, if the two sides fit together.
+func (s sides) merged() (result state, fits bool) {
+	result, fits = s.theirs, s.untouched
+	if !fits && s.known && s.was.exists && s.ours.exists && s.theirs.exists {
+		switch {
+		case s.was.kind != s.ours.kind || s.was.kind != s.theirs.kind:
+		case bytes.Equal(s.theirs.data, s.was.data):
+			result.data, fits = s.ours.data, true
+		case bytes.Equal(s.ours.data, s.was.data):
+			fits = true
+		case s.was.isText() && s.ours.isText() && s.theirs.isText():
+			text, clean := Lines(string(s.was.data), string(s.ours.data), string(s.theirs.data))
+			result.data, fits = []byte(text), clean
+		}
+	}
+	if s.ours.exists && s.ours.kind == result.kind && s.theirs.mode == s.was.mode {
+		result.mode = s.ours.mode
+	}
+	return result, fits
+}
+
+func (m *merger) mergeFile(name string, copied *record, deleted bool) error {
+	s, err := m.sidesOf(name, copied, deleted)
+	goneHereToo := deleted && (s.ours.kind == walk.Dir || !direct(m.root, name))
+	if err != nil || goneHereToo || s.theirs.same(s.ours) || s.known && s.theirs.same(s.was) {
 		return err
 	}
-	if deleted && (ours.kind == walk.Dir || !direct(r.root, name)) { // it is gone here too
+	merged, fits := s.merged()
+	switch {
+	case !fits || !direct(m.root, name):
+		return m.conflict(name, s, "was changed on both sides")
+	case merged.same(s.ours):
 		return nil
+	case s.ours.exists && !m.restorable(filepath.Join(m.root, name)):
+		return m.conflict(name, s, "is more than undo could restore")
 	}
-	known := c.record == nil || c.Offset >= 0
-	if c.record != nil {
-		was = state{exists: true, kind: c.Kind, mode: c.Original.Mode, data: make([]byte, c.Length)}
-		if _, err := base.ReadAt(was.data, max(c.Offset, 0)); err != nil {
-			return err
-		}
-	}
-	if theirs.same(ours) || known && theirs.same(was) || c.ignored && !theirs.isText() {
-		return nil
-	}
-	merged, fits := theirs, known && ours.same(was) || !known && info == c.Original
-	if !fits && known && was.exists && ours.exists && theirs.exists && was.isText() && ours.isText() && theirs.isText() {
-		var text string
-		text, fits = Lines(string(was.data), string(ours.data), string(theirs.data))
-		merged.data = []byte(text)
-	}
-	if !fits || !direct(r.root, name) {
-		conflict := Conflict{Change: change(name, was, theirs)}
-		if conflict.Text = conflict.Text && known; theirs.exists {
-			conflict.Kept = filepath.Join(keep, name)
-			err = write(conflict.Kept, state{}, theirs)
-		}
-		outcome.Conflicts = append(outcome.Conflicts, conflict)
-		return err
-	}
-	if ours.kind == merged.kind && ours.exists && theirs.mode&0o100 == was.mode&0o100 {
-		merged.mode = ours.mode
-	}
-	if merged.same(ours) {
-		return nil
-	}
-	if err := write(filepath.Join(r.root, name), ours, merged); err != nil {
+	if err := write(filepath.Join(m.root, name), s.ours, merged); err != nil {
 		return err
 	}
 	if deleted {
-		r.prune(path.Dir(name))
+		m.prune(path.Dir(name))
 	}
-	outcome.Changes = append(outcome.Changes, change(name, ours, merged))
+	m.Changes = append(m.Changes, change(name, s.ours, merged))
 	return nil
+}
+
+func (m *merger) conflict(name string, s sides, why string) (err error) {
+	conflict := Conflict{Change: change(name, s.was, s.theirs), Why: why}
+	conflict.Text = conflict.Text && s.known
+	if s.theirs.exists {
+		conflict.Kept = filepath.Join(m.keep, name)
+		err = write(conflict.Kept, state{}, s.theirs)
+	}
+	m.Conflicts = append(m.Conflicts, conflict)
+	return err
+}
+
+// mergeFolders brings over what merging files does not: empty folders, and repositories that the agent made.
+func (m *merger) mergeFolders(found differences) (err error) {
+	for _, name := range slices.Backward(found.removedFolders) {
+		if e, bad := walk.Lstat(filepath.Join(m.root, name)); bad == nil && e.Kind == walk.Dir && direct(m.root, name) && os.Remove(filepath.Join(m.root, name)) == nil {
+			m.Changes = append(m.Changes, Change{Change: tool.Change{Path: name + "/"}, Deleted: true})
+		}
+	}
+	for _, name := range found.newFolders {
+		if direct(m.root, name) && os.Mkdir(filepath.Join(m.root, name), 0o755) == nil {
+			m.Changes = append(m.Changes, Change{Change: tool.Change{Path: name + "/", Created: true}})
+		}
+	}
+	for _, name := range found.repositories {
+		// Its hooks and settings are the agent's, so it does not enter the project unseen.
+		kept := filepath.Join(m.keep, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(kept), 0o700), os.Rename(filepath.Join(m.Tree(), name), kept))
+		m.Conflicts = append(m.Conflicts, Conflict{Change: Change{Change: tool.Change{Path: name, Created: true}}, Kept: kept, Why: "is the data of a new repository"})
+	}
+	return err
 }
 
 // prune removes a folder and its parents, as far as they are empty and the copy no longer has them.

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -42,6 +44,9 @@ type manifest struct {
 	Label   string
 	Shared  []string
 	Files   []record
+	Folders [][]byte
+	// Stamps tell whether what is shared has changed.
+	Stamps map[string]string
 }
 
 const version = 1
@@ -102,7 +107,17 @@ func Abandoned(root, parent string) (left []*Replica) {
 		}
 		r.Label, left = m.Label, append(left, r)
 	}
+	// A copy of a copy builds on its parent's work, so the older is merged first.
+	slices.SortFunc(left, func(a, b *Replica) int { return a.made().Compare(b.made()) })
 	return left
+}
+
+func (r *Replica) made() time.Time {
+	info, err := os.Stat(filepath.Join(r.dir, "manifest"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 func (r *Replica) save(m manifest) error {

@@ -73,9 +73,9 @@ func TestMerge(t *testing.T) {
 		"ours is a link by now":     {base: files{"a/f": "1", "b/f": "1"}, ours: files{"a": "-> b"}, theirs: files{"a/f": "2"}, want: files{"a": "-> b", "b/f": "1"}, conflicts: "a/f"},
 		"new and executable":        {base: files{"é": "1"}, theirs: files{"é": "2", "run": "#!/bin/sh"}, want: files{"é": "2", "run": "#!/bin/sh"}},
 		"ignored files": {
-			base:   files{".gitignore": "dist\n*.o\n.env\nnotes\nnode_modules\n", ".env": "A=1\n", "dist/x.js": "1", "node_modules/m/i.js": "m"},
+			base:   files{".gitignore": "dist\n*.o\n.env\nnotes\nnode_modules\n", "package.json": "", ".env": "A=1\n", "dist/x.js": "1", "node_modules/m/i.js": "m"},
 			theirs: files{".env": "A=2\n", "dist/x.js": "2", "dist/mine": "kept", "a.o": "\x00", "notes/n": "n"}, written: []string{"dist/mine"},
-			want: files{".gitignore": "dist\n*.o\n.env\nnotes\nnode_modules\n", ".env": "A=2\n", "dist/x.js": "1", "dist/mine": "kept", "notes/n": "n", "node_modules/m/i.js": "m"},
+			want: files{".gitignore": "dist\n*.o\n.env\nnotes\nnode_modules\n", "package.json": "", ".env": "A=2\n", "dist/x.js": "1", "dist/mine": "kept", "notes/n": "n", "node_modules/m/i.js": "m"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,7 +89,7 @@ func TestMerge(t *testing.T) {
 			put(t, root, c.ours)
 			put(t, r.Tree(), c.theirs)
 			for range 2 { // as after a crash in the middle of the first
-				outcome, err := r.Merge(t.Context(), c.written, keep)
+				outcome, err := r.Merge(t.Context(), c.written, keep, func(string) bool { return true })
 				var conflicts []string
 				for _, conflict := range outcome.Conflicts {
 					conflicts = append(conflicts, conflict.Path)
@@ -119,7 +119,7 @@ func TestAnAbsoluteLinkLeadsIntoTheCopy(t *testing.T) {
 	if err := os.WriteFile(r.Tree()+"/deep/link/a", []byte("2"), 0o644); err != nil || contents(t, root)["src/a"] != "1" {
 		t.Fatalf("the write reached the project: %v", err)
 	}
-	if outcome, err := r.Merge(t.Context(), nil, t.TempDir()); err != nil || len(outcome.Changes) != 1 || outcome.Changes[0].Path != "src/a" {
+	if outcome, err := r.Merge(t.Context(), nil, t.TempDir(), func(string) bool { return true }); err != nil || len(outcome.Changes) != 1 || outcome.Changes[0].Path != "src/a" {
 		t.Errorf("%+v, %v", outcome, err)
 	}
 }
@@ -132,8 +132,8 @@ func TestIgnoreRulesFromAboveTheProjectHold(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer r.Remove()
-	put(t, r.Tree(), files{"a": "2", "target/built": "x", "a.o": "\x00"})
-	if _, err := r.Merge(t.Context(), nil, t.TempDir()); err != nil || !maps.Equal(contents(t, top+"/app"), files{"a": "2"}) {
+	put(t, r.Tree(), files{"a": "2", "target/built": "x", "target/CACHEDIR.TAG": "", "a.o": "\x00"})
+	if _, err := r.Merge(t.Context(), nil, t.TempDir(), func(string) bool { return true }); err != nil || !maps.Equal(contents(t, top+"/app"), files{"a": "2"}) {
 		t.Errorf("%q, %v", contents(t, top+"/app"), err)
 	}
 }

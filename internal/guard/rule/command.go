@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/sys/paths"
 )
 
 // commandPattern is the inside of Bash(...).
@@ -52,7 +53,7 @@ func (p *commandPattern) redirects(c *cmdline.Command, r cmdline.Redirect) bool 
 	}
 	// A path is cleaned first, so that "> out/*" does not cover "out/../../x".
 	return wildcard(p.target, filepath.Clean(r.Target.Text)) || slices.ContainsFunc(c.Paths(r.Target.Text), func(path string) bool {
-		return wildcard(p.target, Resolve(path))
+		return wildcard(p.target, paths.Resolve(path))
 	})
 }
 
@@ -157,38 +158,4 @@ func separate(program string, words []string, both bool) (options, operands []st
 		}
 	}
 	return options, operands
-}
-
-// Suggest gives the rule to offer for "always" on c: its program and subcommand,
-// never its body. It is empty where such a rule would allow too much.
-func Suggest(c *cmdline.Command) string {
-	args := c.Texts()
-	name := c.Name()
-	among := func(list string) bool {
-		return slices.Contains(strings.Fields(list), strings.TrimRight(name, "0123456789."))
-	}
-	if len(args) == 0 || c.Steered || cmdline.Launcher(name) && !among("npx bunx uvx") ||
-		among("rm dd shred mv cp tee chmod chown sed awk source export cd") {
-		return ""
-	}
-	words := 1
-	switch {
-	case among("python node ruby perl php lua Rscript"):
-		if words = 2; len(args) > 1 && args[1] == "-m" {
-			words = 3
-		}
-	case among("git go cargo npm pnpm yarn bun deno npx bunx uvx uv pip poetry pipx docker podman kubectl helm terraform gh dotnet swift bundle composer mix brew apt apt-get systemctl"):
-		if words = 2; len(args) > 2 && (name == "gh" || slices.Contains([]string{"run", "exec", "compose", "tool", "mod"}, args[1])) {
-			words = 3
-		}
-	}
-	if len(args) < words {
-		return ""
-	}
-	for i, word := range c.Args[:words] {
-		if !word.Known || word.Text == "" || strings.ContainsAny(word.Text, " \t\n*[]()<>'\"$`\\;&|") || word.Text[0] == '-' && (i != 1 || words != 3) {
-			return ""
-		}
-	}
-	return "Bash(" + strings.Join(args[:words], " ") + " *)"
 }

@@ -3,8 +3,9 @@ package rule
 import (
 	"errors"
 	"path/filepath"
-	"runtime"
 	"strings"
+
+	"lathe/internal/sys/paths"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
@@ -21,8 +22,8 @@ type Path struct {
 
 	negated  bool
 	relative bool
-	// loose ignores how accents are composed and, where the file system does, case.
-	loose bool
+	// loose ignores how accents are composed, and caseless ignores case too.
+	loose, caseless bool
 }
 
 // ParsePath reads a path pattern. One that restricts is read the more widely.
@@ -39,7 +40,7 @@ func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 	case strings.HasPrefix(spec, "/"):
 		// People write absolute paths with one slash. Where only that reading can
 		// match anything, it is the one they meant.
-		if p.Dir = origin.Base; restricts && first != "" && exists("/"+first) && !exists(filepath.Join(p.Dir, first)) ||
+		if p.Dir = origin.Base; restricts && first != "" && paths.Exists("/"+first) && !paths.Exists(filepath.Join(p.Dir, first)) ||
 			strings.HasPrefix(spec, origin.Root+"/") {
 			p.Dir = "/"
 		}
@@ -59,7 +60,7 @@ func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 	}
 	for len(segments) > 0 && !strings.ContainsAny(segments[0], `*?[{\`) {
 		next := filepath.Join(p.Dir, segments[0])
-		if restricts && norm.NFC.String(segments[0]) != norm.NFD.String(segments[0]) && !exists(next) {
+		if restricts && norm.NFC.String(segments[0]) != norm.NFD.String(segments[0]) && !paths.Exists(next) {
 			break // it may be on disk in another spelling, which only a search finds
 		}
 		p.Dir, segments = next, segments[1:]
@@ -68,8 +69,9 @@ func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 		return nil, errors.New("its brackets do not balance")
 	}
 	if p.Real = p.Dir; restricts || !strings.HasPrefix(p.Dir, origin.Root+"/") {
-		p.Real = Resolve(p.Dir)
+		p.Real = paths.Resolve(p.Dir)
 	}
+	p.caseless = restricts && paths.IgnoresCase(p.Real)
 	return p, nil
 }
 
@@ -81,7 +83,7 @@ func (p *Path) Match(path string) bool {
 func (p *Path) under(dir, path string) bool {
 	pattern := p.Glob
 	if p.loose {
-		dir, path, pattern = loosen(dir), loosen(path), loosen(pattern)
+		dir, path, pattern = p.loosen(dir), p.loosen(path), p.loosen(pattern)
 	}
 	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
 	if !ok || rest != "" && rest[0] != '/' {
@@ -102,9 +104,9 @@ func (p *Path) under(dir, path string) bool {
 	return false
 }
 
-func loosen(name string) string {
-	if runtime.GOOS == "darwin" {
-		name = strings.ToLower(name)
+func (p *Path) loosen(name string) string {
+	if p.caseless {
+		return paths.Fold(name)
 	}
 	return norm.NFC.String(name)
 }

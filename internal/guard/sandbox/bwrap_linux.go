@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )
 
@@ -26,9 +27,6 @@ type platform struct {
 	// namespaces keep that network alive; no process need stay in it.
 	namespaces []*os.File
 }
-
-// replaced are the folders where sockets live. A command gets its own.
-var replaced = [...]string{"/tmp", "/var/tmp", "/run"}
 
 func (s *Sandbox) probe() (err error) {
 	if s.bwrap, err = exec.LookPath("bwrap"); err != nil {
@@ -104,95 +102,6 @@ func (s *Sandbox) Wrapper(p Policy) (func(argv []string, dir string) []string, e
 	}, nil
 }
 
-// mounts lays out the file system. Outer folders go first, so that the rule for
-// the innermost wins; denials go last, so that they always do.
-func (p Policy) mounts(folder string, overrides bool) ([]string, error) {
-	disk := (&tool.Workspace{Root: p.Root, Copy: p.Copy, Shared: p.Shared}).Disk
-	under := func(path string, dirs []string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool { return tool.Within(path, dir) })
-	}
-	binds := [][]string{{"--dev", "/dev"}, {"--proc", "/proc"}}
-	bind := func(option, source, path string) { binds = append(binds, []string{option, source, path}) }
-	for _, dir := range replaced {
-		if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
-			continue
-		} else if dir == "/tmp" {
-			bind("--bind", filepath.Join(folder, "tmp"), dir)
-		} else {
-			binds = append(binds, []string{"--tmpfs", dir})
-		}
-	}
-	var shown []string
-	for _, path := range append(slices.Clip(p.Visible), "/run/current-system") { // NixOS keeps its programs there
-		if needed := (under(path, replaced[:]) || strings.HasPrefix(path, "/dev/shm/")) && !slices.Contains(replaced[:], path) || path == p.Root && (p.Copy != "" || path == "/tmp"); needed {
-			bind("--ro-bind-try", disk(path), path)
-			shown = append(shown, path)
-		}
-	}
-	for _, path := range p.Writable {
-		if path != "/tmp" || path == p.Root {
-			bind("--bind-try", disk(path), path)
-			shown = append(shown, path)
-		}
-	}
-	for _, path := range p.Shared {
-		bind(map[bool]string{true: "--bind-try", false: "--ro-bind-try"}[under(path, p.Writable) && !under(path, p.ReadOnly)], path, path)
-	}
-	for _, path := range p.Pinned {
-		if under(path, p.Writable) && !under(path, p.ReadOnly) {
-			bind("--bind-try", disk(path), path)
-		}
-	}
-	for _, path := range p.ReadOnly {
-		if under(path, p.Writable) {
-			bind("--ro-bind-try", disk(path), path)
-		}
-	}
-	slices.SortStableFunc(binds, func(a, b []string) int { return len(a[len(a)-1]) - len(b[len(b)-1]) })
-	argv := slices.Concat(slices.CompactFunc(binds, slices.Equal)...)
-
-	var covered []string
-	inView := func(path string) bool {
-		return (!under(path, replaced[:]) || under(path, shown)) && !under(path, covered)
-	}
-	for _, path := range p.Hidden {
-		if inView(path) {
-			argv, covered = append(argv, "--tmpfs", path), append(covered, path)
-		}
-	}
-	for _, path := range slices.Sorted(slices.Values(append(hostSockets(), p.Denied...))) {
-		if info, err := os.Lstat(disk(path)); err == nil && inView(path) {
-			source, err := standIn(filepath.Join(folder, "stand-ins"), disk(path), info, tool.Within(path, p.Root) && !overrides)
-			if err != nil {
-				return nil, fmt.Errorf("hide %s: %w", path, err)
-			}
-			argv, covered = append(argv, "--ro-bind", source, path), append(covered, path)
-		}
-	}
-	return argv, nil
-}
-
-// hostSockets lists the sockets that have a name in the file system. A read-only
-// mount does not stop a connection, so each must be covered.
-func hostSockets() []string {
-	table, _ := os.ReadFile("/proc/net/unix")
-	var paths []string
-	seen := map[string]bool{}
-	for line := range strings.Lines(string(table)) {
-		_, path, named := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
-		if !named || seen[path] || strings.HasPrefix(path, "run/") && !strings.HasPrefix(path, "run/media/") || strings.HasPrefix(path, "dev/") {
-			continue
-		}
-		seen[path] = true
-		if path, err := filepath.EvalSymlinks("/" + path); err == nil {
-			if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSocket != 0 {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
-}
-
 // Mounted returns a wrapper that only puts a copy in the project's place, for a
 // command that is otherwise free.
 func (s *Sandbox) Mounted(ws *tool.Workspace) (func(argv []string, dir string) []string, error) {
@@ -218,7 +127,7 @@ func (s *Sandbox) CanMount() error { return s.Check() }
 func (s *Sandbox) Temporary(path string) (disk string, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.dir == "" || !tool.Within(path, "/tmp") {
+	if s.dir == "" || !paths.Within(path, "/tmp") {
 		return "", false
 	}
 	return filepath.Join(s.dir, path), true

@@ -4,25 +4,31 @@ package sandbox
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
-	"lathe/internal/tool"
 )
 
-// Policy is what one command may reach. It can read everything else and write
-// nothing else but temporary files, and it has no network. Paths are real and exist.
+// Policy is what one command may reach. It can write nothing else but temporary
+// files, and it has no network. Paths are real.
 type Policy struct {
-	// Visible paths stay in view even if they are under a folder, such as /tmp,
-	// that the sandbox replaces.
-	Visible  []string
+	// Emptied folders show nothing but what is Visible or Writable in them. All else can be read.
+	Emptied []string
+	// Visible paths stay in view even under an Emptied folder, or one such as /tmp that the sandbox replaces.
+	Visible []string
+	// Scratch folders are empty and writable, and last as long as the sandbox.
+	Scratch []string
+	// Replaced files show other content.
+	Replaced map[string][]byte
 	Writable []string
 	// ReadOnly paths are exceptions within Writable.
 	ReadOnly []string
@@ -30,8 +36,6 @@ type Policy struct {
 	Pinned []string
 	// Denied paths cannot be read. Git still sees them as unchanged.
 	Denied []string
-	// Hidden folders cannot even be listed.
-	Hidden []string
 	// Root is the project. Copy, if set, is mounted in its place.
 	Root, Copy string
 	// Shared are the paths in Root that are mounted in the Copy as they are.
@@ -100,30 +104,13 @@ func (s *Sandbox) folder() (string, error) {
 	return dir, cmp.Or(os.Mkdir(filepath.Join(dir, "tmp"), 0o700), os.Mkdir(filepath.Join(dir, "stand-ins"), 0o700))
 }
 
-// WithCaches adds to the writable folders the build caches that exist.
-func WithCaches(writable []string, home string, getenv func(string) string) []string {
-	general := cmp.Or(getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
-	cargo := cmp.Or(getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
-	_ = os.MkdirAll(general, 0o700) // Go cannot build until it is there
-	candidates := []string{
-		general, getenv("GOCACHE"), getenv("CARGO_TARGET_DIR"), getenv("CCACHE_DIR"),
-		cmp.Or(getenv("GOMODCACHE"), filepath.Join(cmp.Or(getenv("GOPATH"), filepath.Join(home, "go")), "pkg/mod")),
-		filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"), filepath.Join(home, ".npm"),
-		filepath.Join(home, ".m2/repository"), filepath.Join(home, ".gradle/caches"), filepath.Join(home, "Library/Caches"),
+// keep gives a file of the sandbox's own with this content.
+func keep(folder string, content []byte) (string, error) {
+	file := filepath.Join(folder, fmt.Sprintf("%.12x", sha256.Sum256(content)))
+	if paths.Exists(file) {
+		return file, nil
 	}
-	for _, path := range candidates {
-		// One that is writable already could have been made a link to anywhere.
-		if !filepath.IsAbs(path) || slices.ContainsFunc(writable, func(dir string) bool { return tool.Within(filepath.Clean(path), dir) }) {
-			continue
-		}
-		if path == getenv("GOCACHE") || path == getenv("CARGO_TARGET_DIR") {
-			_ = os.MkdirAll(path, 0o755)
-		}
-		if path, err := filepath.EvalSymlinks(path); err == nil {
-			writable = append(writable, path)
-		}
-	}
-	return writable
+	return file, os.WriteFile(file, content, 0o600)
 }
 
 // unreachable are the variables that point at what a confined command cannot

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,15 +58,26 @@ func (s *Sandbox) Wrapper(p Policy) (func(argv []string, dir string) []string, e
 	if err != nil {
 		return nil, err
 	}
+	add("deny file-read-data", "subpath", p.Emptied...)
+	add("allow file-read-data", "subpath", slices.Concat(p.Visible, p.Writable)...)
 	add("allow file-write*", "subpath", temporary, "/private/tmp")
 	add("deny file-write*", "subpath", p.Root)
 	add("allow file-write*", "subpath", p.Writable...)
 	add("deny file-write*", "subpath", p.ReadOnly...)
 	add("deny file-write-unlink", "literal", p.Pinned...)
-	add("deny file-read-data file-write*", "subpath", slices.Concat(p.Denied, p.Hidden)...)
+	add("deny file-read-data file-write*", "subpath", slices.AppendSeq(slices.Clone(p.Denied), maps.Keys(p.Replaced))...)
 	argv = append(argv, "-p", profile, "/usr/bin/env")
 	for _, name := range unreachable {
 		argv = append(argv, "-u", name)
+	}
+	for path, content := range p.Replaced { // nothing can be mounted here, but git can be told where its settings are
+		if filepath.Base(path) == ".gitconfig" {
+			file, err := keep(temporary, content)
+			if err != nil {
+				return nil, err
+			}
+			argv = append(argv, "GIT_CONFIG_GLOBAL="+file)
+		}
 	}
 	return func(command []string, _ string) []string { return slices.Concat(argv, command) }, nil
 }

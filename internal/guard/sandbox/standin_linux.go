@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
-	"lathe/internal/tool"
 )
 
 // A denied file is covered by a stand-in that nobody can open, but that has the
@@ -28,7 +28,7 @@ func (p Policy) gitOptions(folder string) ([]string, error) {
 	}
 	var denied []byte
 	for _, path := range p.Denied {
-		if p.Repository != "" && tool.Within(path, p.Repository) {
+		if p.Repository != "" && paths.Within(path, p.Repository) {
 			pattern := strings.NewReplacer(`\`, `\\\\`, `"`, `\"`, "\n", `\n`, "*", `\\*`, "?", `\\?`, "[", `\\[`).Replace(path[len(p.Repository):])
 			denied = fmt.Appendf(denied, "\n\"%s\" -diff\n\"%[1]s/**\" -diff\n", pattern)
 		}
@@ -37,12 +37,9 @@ func (p Policy) gitOptions(folder string) ([]string, error) {
 		return []string{"--setenv", "GIT_CONFIG_PARAMETERS", trustStandIns}, nil
 	}
 	attributes, _ := os.ReadFile(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), os.Getenv("HOME")+"/.config") + "/git/attributes") // the user's own still apply
-	attributes = append(attributes, denied...)
-	file := filepath.Join(folder, fmt.Sprintf("attributes-%.12x", sha256.Sum256(attributes)))
-	if _, err := os.Stat(file); err != nil {
-		if err := textfile.Write(file, attributes, 0o600); err != nil {
-			return nil, err
-		}
+	file, err := keep(folder, append(attributes, denied...))
+	if err != nil {
+		return nil, err
 	}
 	const inside = "/dev/gitattributes"
 	return []string{"--ro-bind", file, inside, "--setenv", "GIT_CONFIG_PARAMETERS", trustStandIns + " 'core.attributesFile=" + inside + "'"}, nil

@@ -1,10 +1,11 @@
-// Package secret knows which files hold credentials, and keeps the values in
-// them out of what tools return.
+// Package secret knows credentials by their shape and by the files that hold
+// them, and keeps them out of what tools return.
 package secret
 
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lathe/internal/sys/textfile"
@@ -21,8 +22,12 @@ const (
 	Always       // secret by its name alone
 )
 
-// maxFile is the largest file whose values are learned.
-const maxFile = 256 << 10
+const (
+	// maxFile is the largest file whose values are learned.
+	maxFile = 16 << 20
+	// maxKeyFile is the largest that may be withheld for what it holds. A larger one is mostly other things.
+	maxKeyFile = 256 << 10
+)
 
 // Classify judges a path by its name.
 func Classify(path string) Kind {
@@ -67,6 +72,19 @@ func Classify(path string) Kind {
 	return Plain
 }
 
+// IsConfig reports whether a file's name says that it is written in a syntax for configuration.
+func IsConfig(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	if strings.Contains(name, "lock") {
+		return false
+	}
+	switch filepath.Ext(name) {
+	case ".yml", ".yaml", ".json", ".toml", ".ini", ".properties", ".conf", ".cfg", ".cnf", ".config", ".xml", ".tfstate", ".tfvars", ".service", ".gitconfig":
+		return true
+	}
+	return strings.HasPrefix(name, "dockerfile") || name == "config"
+}
+
 // Holds reports whether the file at path is secret.
 func Holds(path string) bool {
 	switch Classify(path) {
@@ -74,7 +92,7 @@ func Holds(path string) bool {
 		info, err := os.Stat(path) // a Python environment is often a folder named .env
 		return err == nil && !info.IsDir()
 	case Maybe:
-		return len(extract(path, read(path))) > 0
+		return slices.ContainsFunc(extract(path, read(path, maxKeyFile)), func(c credential) bool { return !c.keyed || filepath.Ext(path) != ".json" })
 	default:
 		return false
 	}
@@ -97,9 +115,9 @@ func InHome(home string) []string {
 	return paths
 }
 
-// read gives the text of a small, regular file, and nothing for any other.
-func read(path string) string {
-	data, _, err := textfile.Read(path, maxFile)
+// read gives the text of a regular file within the limit, and nothing for any other.
+func read(path string, limit int64) string {
+	data, _, err := textfile.Read(path, limit)
 	if err != nil {
 		return ""
 	}

@@ -36,7 +36,7 @@ func TestWhatIsMasked(t *testing.T) {
 		}
 		f.Watch(path)
 		for value := range strings.FieldsSeq(c.masked) {
-			if got := f.Mask("é" + value); strings.Contains(got, value) || f.MaskIn(got) == "" || f.Mask(got) != got {
+			if got := f.Mask("é " + value); strings.Contains(got, value) || f.MaskIn(got) == "" || f.Mask(got) != got {
 				t.Errorf("%s: %q became %q", c.file, value, got)
 			}
 		}

@@ -1,7 +1,10 @@
 package secret
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -9,21 +12,51 @@ import (
 	"unicode"
 )
 
-// credential is a value to mask.
-type credential struct {
-	text  string
-	label string
-	// keyed marks a value that could as well be an ordinary word. It is masked
-	// only on a line where its label comes before it.
-	keyed bool
+// extract finds the credentials in a file's text. The more the file's name says, the less a value need say.
+func extract(path, text string) []credential {
+	var found []credential
+	kind, name, word := Classify(path), filepath.Base(path), strings.TrimSpace(text)
+	switch {
+	case kind == Always || kind == Example:
+		found = everyValue(path, text)
+	case (kind == Maybe || name == "settings.json") && len(text) <= maxKeyFile && !strings.HasPrefix(word, "-----"):
+		// The name may as well be that of translations, whose values are words and sentences.
+		found = slices.DeleteFunc(everyValue(path, text), func(c credential) bool {
+			return c.keyed && IsConfig(path) || !literal(c.text) && !strings.Contains(c.text, "://")
+		})
+	case filepath.Ext(path) == "" && namesSecret(name) && len(word) >= 12 && len(word) < 200 && literal(word) && strong(word): // a token in a file of its own
+		found = append(found, credential{text: word, label: label(name)})
+	}
+	seen := map[string]bool{}
+	for _, c := range found {
+		seen[c.text] = true
+	}
+	for _, s := range shapes(text, IsConfig(path)) {
+		if value := text[s.start:s.end]; !seen[value] {
+			found = append(found, credential{value, s.label, s.keyed})
+		}
+	}
+	return found
 }
 
-// extract finds the credential-like values in a file's text.
-func extract(path, text string) []credential {
-	e := extractor{label: label(filepath.Base(path)), plain: map[string]bool{}}
-	if strings.Contains(text, "-----BEGIN") && !strings.Contains(text, "PRIVATE KEY") && Classify(path) == Maybe && strings.HasPrefix(text, "-----") {
-		return nil // certificates and public keys
+// tellApart gives a mark of their own to different values with one label, so that an edit can keep each in its place.
+func tellApart(path string, found []credential) []credential {
+	first, shared := map[string]string{}, map[string]bool{}
+	for _, c := range found {
+		first[c.label] = cmp.Or(first[c.label], c.text)
+		shared[c.label] = shared[c.label] || first[c.label] != c.text
 	}
+	for i, c := range found {
+		if shared[c.label] {
+			found[i].label = fmt.Sprintf("%s#%.2x", c.label, sha256.Sum256([]byte(path+c.text)))
+		}
+	}
+	return found
+}
+
+// everyValue reads a file that exists to hold credentials.
+func everyValue(path, text string) []credential {
+	e := extractor{label: label(filepath.Base(path)), plain: map[string]bool{}}
 	var tree any
 	if strings.HasPrefix(strings.TrimSpace(text), "{") && json.Unmarshal([]byte(text), &tree) == nil {
 		e.tree("", tree)
@@ -88,7 +121,7 @@ func (e *extractor) line(line string) {
 		return
 	}
 	// A line of one word is how a token, or a key's body, is kept in a file.
-	if len(words) == 1 && len(line) >= 12 && !strings.ContainsAny(line, `(){}[]<>,;.`) && (mixed(line) || secretName(line) && !strings.HasSuffix(line, ":")) {
+	if len(words) == 1 && len(line) >= 12 && !strings.ContainsAny(line, `(){}[]<>,;.`) && (mixed(line) || namesSecret(line) && !strings.HasSuffix(line, ":")) {
 		e.add("", strings.Trim(line, `"'`), false)
 	}
 	e.words("", line)
@@ -98,7 +131,7 @@ func (e *extractor) pair(key, value string) {
 	address := strings.Contains(value, "://")
 	if lower := strings.ToLower(key); address && (strings.Contains(lower, "webhook") || strings.Contains(lower, "dsn")) && !strings.Contains(value, "localhost") {
 		e.add(key, value, false)
-	} else if secretName(key) && !address && !strings.Contains(value, "\n") {
+	} else if namesSecret(key) && !address && !strings.Contains(value, "\n") {
 		e.add(key, value, !strong(value))
 		if scheme, token, ok := strings.Cut(value, " "); ok && (scheme == "Bearer" || scheme == "Basic") {
 			e.add(key, token, !strong(token))
@@ -116,7 +149,7 @@ func (e *extractor) words(key, text string) {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;<>`, r) }) {
 		scheme, rest, address := strings.Cut(word, "://")
 		if !address {
-			if name, value, ok := strings.Cut(word, "="); ok && secretName(name) && strong(value) {
+			if name, value, ok := strings.Cut(word, "="); ok && namesSecret(name) && strong(value) {
 				e.add(name, value, false)
 			} else if random(word) && !strings.HasPrefix(word, "./") {
 				e.add(key, word, false)
@@ -158,87 +191,4 @@ func unquote(value string) string {
 	}
 	value, _, _ = strings.Cut(value, " #")
 	return strings.TrimSpace(value)
-}
-
-func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
-
-// secretName reports whether a name such as DB_PASSWORD or apiKey promises a credential.
-func secretName(name string) bool {
-	var spaced []rune
-	previous := ' '
-	for _, r := range name {
-		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced = append(spaced, ' ')
-		}
-		if previous = r; unicode.IsLetter(r) {
-			spaced = append(spaced, unicode.ToLower(r))
-		}
-	}
-	words := strings.Fields(string(spaced))
-	if len(words) == 0 || slices.Contains(words, "public") || among(words[len(words)-1], `url uri path file dir host port domain endpoint name
-		user username email type mode provider method region ttl expiry expires in timeout length prefix header enabled algorithm issuer audience helper env`) {
-		return false
-	}
-	if n := len(words); n > 1 && words[n-1] == "key" && among(words[n-2], "cache sort partition primary foreign routing storage range index project object") {
-		return false
-	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return among(word, "key pass pw pwd passwd passphrase passcode credential credentials auth authorization apikey salt pepper cookie pat signature") ||
-			strings.HasSuffix(word, "password") || strings.HasSuffix(word, "secret") || strings.HasSuffix(word, "token")
-	})
-}
-
-// ordinary reports whether a value is no secret, whatever it is called.
-func ordinary(value string) bool {
-	lower := strings.ToLower(value)
-	return among(lower, `true false null none localhost 127.0.0.1 0.0.0.0 development production staging test testing default
-		password secret token changeme example postgres mysql redis root admin user guest string required`) ||
-		strings.Trim(value, "x*.-") == "" || len(value) <= 5 && strings.Trim(value, "0123456789") == "" ||
-		strings.HasPrefix(lower, "your") || strings.HasPrefix(value, "-----") || strings.HasPrefix(value, maskOpen) ||
-		strings.HasPrefix(value, "${") || strings.HasPrefix(value, "$(") || value[0] == '<' && value[len(value)-1] == '>' ||
-		value[0] == '$' && strings.Trim(value, "$_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
-}
-
-// strong reports whether a value is unlikely to turn up in text by chance.
-func strong(value string) bool {
-	if strings.HasSuffix(strings.TrimRight(value, ";,"), "()") || strings.HasPrefix(value, "process.env") || strings.HasPrefix(value, "os.") {
-		return false // code that fetches a credential
-	}
-	return len(value) >= 10 || len(value) >= 6 && mixed(value) ||
-		len(value) >= 8 && strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
-}
-
-func mixed(text string) bool {
-	return strings.ContainsAny(text, "0123456789") && strings.ContainsFunc(text, unicode.IsLetter)
-}
-
-// random reports whether a word looks generated: an issuer's prefix, or a long
-// unbroken run of letters and digits.
-func random(word string) bool {
-	for _, prefix := range [...]string{"sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xox", "AKIA", "hf_", "whsec_"} {
-		if strings.HasPrefix(word, prefix) && len(word) >= 16 {
-			return true
-		}
-	}
-	for run := range strings.FieldsFuncSeq(word, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if len(run) >= 20 && mixed(run) && strings.Count(word, "/") <= len(word)/12 {
-			return true
-		}
-	}
-	return false
-}
-
-// label makes a name fit to show inside a mask.
-func label(name string) string {
-	name = name[strings.LastIndexAny(name, " :/")+1:]
-	name = strings.Map(func(r rune) rune {
-		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-", r)) {
-			return r
-		}
-		return -1
-	}, name)
-	if len(name) > 64 || random(name) {
-		return ""
-	}
-	return name
 }

@@ -34,6 +34,8 @@ func (r Repository) configuredPath(key string) string {
 // Only git knows every place that they come from, with includes and their conditions.
 type config struct {
 	values map[string]string
+	// own are the values that the repository itself sets.
+	own map[string][]string
 	// files are those that the settings come from, or would if they existed.
 	files []string
 	stamp string
@@ -60,7 +62,7 @@ func (r Repository) config() *config {
 
 // askForConfig gives no settings if git is absent or cannot read its own files, since it then obeys none.
 func (r Repository) askForConfig() *config {
-	c := &config{values: map[string]string{}}
+	c := &config{values: map[string]string{}, own: map[string][]string{}}
 	c.files = []string{expandHome("~/.gitconfig"), filepath.Join(userFolder(), "config"), os.Getenv("GIT_CONFIG_GLOBAL")}
 	if r.Dir != "" { // an include may depend on the branch, and so on HEAD
 		c.files = append(c.files, r.Common+"/config", r.Dir+"/config.worktree", r.Dir+"/HEAD")
@@ -68,13 +70,19 @@ func (r Repository) askForConfig() *config {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	// Naming the folder also keeps git from passing over a repository that another user owns.
-	out, _ := Query(ctx, "/", configEnviron(), "--git-dir="+cmp.Or(r.Dir, os.DevNull), "config", "--list", "--null", "--show-origin")
+	out, _ := Query(ctx, "/", configEnviron(), "--git-dir="+cmp.Or(r.Dir, os.DevNull), "config", "--list", "--null", "--show-scope", "--show-origin")
 
 	fields := strings.Split(out, "\x00")
-	for i := 0; i+1 < len(fields); i += 2 {
-		key, value, _ := strings.Cut(fields[i+1], "\n")
-		c.values[key] = value
-		file, fromFile := strings.CutPrefix(fields[i], "file:")
+	for i := 0; i+2 < len(fields); i += 3 {
+		scope, origin := fields[i], fields[i+1]
+		key, value, _ := strings.Cut(fields[i+2], "\n")
+		if scope == "local" || scope == "worktree" {
+			c.own[key] = append(c.own[key], value)
+		}
+		if scope != "command" {
+			c.values[key] = value
+		}
+		file, fromFile := strings.CutPrefix(origin, "file:")
 		if fromFile {
 			c.files = append(c.files, file)
 		}

@@ -11,8 +11,8 @@ import (
 )
 
 // harmless are the settings under which git starts no program by itself. A
-// clone can name a file monitor, or hold a bare repository with a config of its own.
-var harmless = [...]string{"core.fsmonitor=false", "safe.bareRepository=explicit"}
+// project can bring a file monitor, hooks, a remote for missing objects, or a bare repository with a config of its own.
+var harmless = [...]string{"core.fsmonitor=false", "safe.bareRepository=explicit", "core.hooksPath=/dev/null", "protocol.allow=never"}
 
 // Argv is the command line for a git command of lathe's own. One that only
 // reads takes no lock that the user's git could trip over.

@@ -100,3 +100,23 @@ func readLine(path string) string {
 	data, _ := os.ReadFile(path)
 	return strings.TrimSpace(string(data))
 }
+
+// Submodules gives those whose data the repository holds, at any depth. Their Top is not known.
+func (r Repository) Submodules() (found []Repository) {
+	var search func(dir string)
+	search = func(dir string) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			inner := filepath.Join(dir, entry.Name())
+			if readLine(filepath.Join(inner, "HEAD")) != "" {
+				found = append(found, Repository{Dir: inner, Common: inner})
+				inner = filepath.Join(inner, "modules")
+			}
+			if entry.IsDir() {
+				search(inner)
+			}
+		}
+	}
+	search(filepath.Join(r.Common, "modules"))
+	return found
+}

@@ -47,6 +47,8 @@ type Command struct {
 	Dir  string
 	// Env adds to the supervisor's environment, and wins over it.
 	Env []string
+	// Withhold, if set, picks the variables that the child does not get.
+	Withhold func(variable string) bool
 	// A nil stream is the null device. A file is handed to the child as it is.
 	// Any other stream is copied until shortly after the child exits.
 	Stdin          io.Reader
@@ -79,6 +81,9 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 		cmd.Dir, cmd.Env = c.Dir, append(cmd.Env, "PWD="+c.Dir)
 	}
 	cmd.Env = append(cmd.Env, c.Env...)
+	if c.Withhold != nil {
+		cmd.Env = slices.DeleteFunc(cmd.Env, c.Withhold)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.Stdin, c.Stdout, c.Stderr, c.Extra
 	cmd.SysProcAttr = ownSession()
 	cmd.WaitDelay = 250 * time.Millisecond

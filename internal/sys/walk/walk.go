@@ -56,6 +56,7 @@ type Options struct {
 	Dirs     bool // report folders too, each before its contents
 	Ignored  bool // report ignored entries, marked so; an ignored folder is reported but not entered
 	NoIgnore bool // apply no ignore rules; .git is still skipped
+	Git      bool // count each .git as ignored, in place of skipping it
 	MaxFiles int  // stop with ErrTooMany past this many entries other than folders; 0 is no limit
 
 	// Skip drops an entry, and all below it, when it returns true. Info is not yet filled in.
@@ -250,10 +251,10 @@ func (r *reader) read(ctx context.Context, f folder) error {
 			return err
 		}
 		name := e.Path[len(f.prefix):]
-		if name == ".git" {
+		if name == ".git" && !r.Git {
 			continue
 		}
-		e.Ignored = f.rules.ignores(e.Path, name, e.Kind == Dir)
+		e.Ignored = name == ".git" || f.rules.ignores(e.Path, name, e.Kind == Dir)
 		if e.Ignored && !r.Ignored || r.Skip != nil && r.Skip(e) {
 			continue
 		}

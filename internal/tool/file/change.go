@@ -59,8 +59,11 @@ func (f *Files) change(name string, rewrite rewriter) (tool.Call, error) {
 			return p.changes(path), nil
 		},
 		Run: func(ctx context.Context, g tool.Grant) (tool.Result, error) {
-			f.writing.Lock()
-			defer f.writing.Unlock()
+			unlock, err := f.lock(ctx, path)
+			if err != nil {
+				return tool.Result{}, err
+			}
+			defer unlock()
 			p, err := f.plan(ctx, path, rewrite)
 			if err == nil {
 				err = f.store(path, p)
@@ -73,6 +76,24 @@ func (f *Files) change(name string, rewrite rewriter) (tool.Call, error) {
 			}
 			return f.report(path, p), nil
 		},
+	}, nil
+}
+
+// lock keeps any other lathe from changing the files between this one's reading and writing them.
+func (f *Files) lock(ctx context.Context, files ...string) (unlock func(), err error) {
+	disks := make([]string, len(files))
+	for i, path := range files {
+		disks[i] = f.ws.Disk(path)
+	}
+	f.writing.Lock()
+	release, err := textfile.Lock(ctx, disks...)
+	if err != nil {
+		f.writing.Unlock()
+		return nil, err
+	}
+	return func() {
+		release()
+		f.writing.Unlock()
 	}, nil
 }
 
@@ -100,7 +121,7 @@ func (f *Files) plan(ctx context.Context, path string, rewrite rewriter) (p plan
 			return p, err
 		}
 	}
-	if p.next, p.did, err = rewrite(p.target); err != nil {
+	if p.next, p.did, err = f.rewriteAroundMasks(p.target, rewrite); err != nil {
 		return p, err
 	}
 	if isNotebook(path) && json.Valid([]byte(p.doc.Text())) && !json.Valid([]byte(p.next.Text())) {

@@ -59,10 +59,10 @@ func New(ws *tool.Workspace) *Files {
 func (f *Files) Tools() []*tool.Tool {
 	return []*tool.Tool{
 		f.readTool(),
-		f.writeTool().With(tool.Traits{Does: tool.Write, Retell: retellWrite}),
-		f.editTool().With(tool.Traits{Does: tool.Write, Retell: retellEdits}),
-		f.multiEditTool().With(tool.Traits{Does: tool.Write, Retell: retellEdits, CountsAs: "Edit", Restate: asOneEdit, Optional: true}),
-		f.notebookTool().With(tool.Traits{Does: tool.Write, Optional: true}),
+		f.writeTool().With(tool.Traits{Does: tool.Write, RestoresMasks: true, Retell: retellWrite}),
+		f.editTool().With(tool.Traits{Does: tool.Write, RestoresMasks: true, Retell: retellEdits}),
+		f.multiEditTool().With(tool.Traits{Does: tool.Write, RestoresMasks: true, Retell: retellEdits, CountsAs: "Edit", Restate: asOneEdit, Optional: true}),
+		f.notebookTool().With(tool.Traits{Does: tool.Write, RestoresMasks: true, Optional: true}),
 	}
 }
 

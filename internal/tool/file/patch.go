@@ -41,7 +41,7 @@ func (f *Files) PatchTool() *tool.Tool {
 		return f.patchCall(files)
 	})
 	t.Grammar = patchGrammar
-	return t.With(tool.Traits{Does: tool.Write, Joins: []string{"Write", "Edit"}, Split: splitPatch, Retell: retellPatch})
+	return t.With(tool.Traits{Does: tool.Write, RestoresMasks: true, Joins: []string{"Write", "Edit"}, Split: splitPatch, Retell: retellPatch})
 }
 
 func (f *Files) patchCall(files []patch.File) (call tool.Call, err error) {
@@ -76,8 +76,15 @@ func (f *Files) patchCall(files []patch.File) (call tool.Call, err error) {
 		return changes, err
 	}
 	call.Run = func(ctx context.Context, g tool.Grant) (tool.Result, error) {
-		f.writing.Lock()
-		defer f.writing.Unlock()
+		var written []string
+		for _, effect := range call.Effects {
+			written = append(written, effect.Target)
+		}
+		unlock, err := f.lock(ctx, written...)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		defer unlock()
 		drafts, err := f.planPatch(ctx, files, g.Hidden)
 		if err != nil {
 			return tool.Result{}, err
@@ -101,14 +108,22 @@ type draft struct {
 type patcher struct {
 	*Files
 	drafts []*draft
+	// masked says that the patch speaks of the files as the model saw them.
+	masked bool
 }
 
 // planPatch works out every file's new contents, and touches nothing.
 func (f *Files) planPatch(ctx context.Context, files []patch.File, hidden func(string) bool) ([]*draft, error) {
-	p := patcher{Files: f}
+	p := patcher{Files: f, masked: f.holdsMask(fmt.Sprint(files))}
 	for _, file := range files {
 		if err := p.take(ctx, file); err != nil {
 			return nil, f.refusal(ctx, file.Path, err, hidden)
+		}
+	}
+	for _, d := range p.drafts {
+		var err error
+		if d.next, err = f.unmask(d.doc, d.next); err != nil {
+			return nil, f.refusal(ctx, d.path, err, hidden)
 		}
 	}
 	// A file that the patch both adds and deletes needs nothing done.
@@ -122,6 +137,9 @@ func (p *patcher) open(ctx context.Context, path string) (*draft, error) {
 	unchanged, err := p.plan(ctx, path, func(t target) (*textfile.Document, string, error) { return t.doc, "", nil })
 	if err != nil {
 		return nil, err
+	}
+	if p.masked {
+		unchanged.next = p.maskedView(unchanged.doc)
 	}
 	p.drafts = append(p.drafts, &draft{plan: unchanged, path: path, present: unchanged.exists})
 	return p.drafts[len(p.drafts)-1], nil

@@ -96,7 +96,8 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 	}
 	if a.Background {
 		id := s.adopt(j)
-		return tool.Result{Text: tool.WithNotes("Running in the background as "+id+". BashOutput gets its output or waits for it.", notes...), Summary: "running as " + id}, nil
+		text := "Running in the background as " + id + ". BashOutput gets its output or waits for it."
+		return tool.Result{Text: tool.WithNotes(text, notes...), Summary: "running as " + id, Lingers: j.process.Gone()}, nil
 	}
 
 	timeout := s.opts.DefaultTimeout
@@ -127,6 +128,9 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 		j.stop()
 		result.IsError, result.Summary = true, "interrupted"
 		notes = append(notes, "It was interrupted and stopped before it finished.")
+	}
+	if j.id != "" {
+		result.Lingers = j.process.Gone()
 	}
 	text, cut := s.collect(j, nil)
 	result.Text, result.Summary = tool.WithNotes(text, notes...), result.Summary+cut

@@ -58,12 +58,13 @@ func (s *Shell) start(command, dir string, g tool.Grant) (j *job, err error) {
 		env = append(env, s.Env()...)
 	}
 	j.process, err = s.sup.Start(proc.Command{
-		Argv:   g.Wrap([]string{s.program(), "-c", script(command)}, disk),
-		Dir:    disk,
-		Env:    env,
-		Stdout: j.outputTap.File,
-		Stderr: j.outputTap.File,
-		Extra:  []*os.File{j.dirTap.File},
+		Argv:     g.Wrap([]string{s.program(), "-c", script(command)}, disk),
+		Dir:      disk,
+		Env:      env,
+		Withhold: g.Withhold,
+		Stdout:   j.outputTap.File,
+		Stderr:   j.outputTap.File,
+		Extra:    []*os.File{j.dirTap.File},
 	})
 	if errors.Is(err, syscall.E2BIG) {
 		err = errors.New("the command is longer than the system allows; Write it to a file and run that")

@@ -181,6 +181,9 @@ func (m *model) permissionDialog(id string, p *protocol.Permission) *dialog {
 	if len(p.Rules) > 0 {
 		d.Options = append(d.Options, protocol.Option{Value: "always", Label: "Yes, and save this rule: " + strings.Join(p.Rules, ", ")})
 	}
+	if p.OffersAuto {
+		d.Options = append(d.Options, protocol.Option{Value: "auto", Label: "Yes, and use auto mode in this project: commands run unasked in the sandbox, with undo"})
+	}
 	if p.Warning != "" {
 		d.Title = "Allow " + p.Tool + " despite the warning?"
 		d.at, d.numbered = len(d.Options), true // so that Enter by habit declines
@@ -196,7 +199,8 @@ func (m *model) permissionDialog(id string, p *protocol.Permission) *dialog {
 		if len(picked) == 0 && words == "" {
 			m.submit(protocol.Interrupt{})
 		}
-		m.settle(protocol.Answer{ID: id, Verdict: protocol.Verdict{Allow: len(picked) > 0, Always: slices.Contains(picked, "always"), Message: words}})
+		verdict := protocol.Verdict{Allow: len(picked) > 0, Always: slices.Contains(picked, "always"), Auto: slices.Contains(picked, "auto"), Message: words}
+		m.settle(protocol.Answer{ID: id, Verdict: verdict})
 	}
 	return d
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"lathe/internal/sys/paths"
 	"lathe/internal/config"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
@@ -110,7 +111,7 @@ func (s *Set) Files() []File {
 
 func (s *Set) reach(path string) {
 	root := s.Config().Dirs.Root
-	if tool.Within(path, root) {
+	if paths.Within(path, root) {
 		for _, dir := range slices.Backward(ancestors(filepath.Dir(path), root)) {
 			rel, _ := filepath.Rel(root, dir)
 			s.addFolder(dir, "for work in "+rel+"/")
@@ -127,7 +128,7 @@ func (s *Set) reach(path string) {
 
 // ancestors lists dir and its parents, up to but without stop.
 func ancestors(dir, stop string) (dirs []string) {
-	for ; dir != stop && (stop == "" || tool.Within(dir, stop)); dir = filepath.Dir(dir) {
+	for ; dir != stop && (stop == "" || paths.Within(dir, stop)); dir = filepath.Dir(dir) {
 		if dirs = append(dirs, dir); dir == filepath.Dir(dir) {
 			break
 		}
@@ -142,7 +143,7 @@ func (s *Set) addFolder(dir, scope string) {
 	s.visited[dir] = true
 	// A project's files may reach as far as its repository, and no further.
 	boundary := s.Config().Dirs.Top()
-	if tool.Within(boundary, dir) {
+	if paths.Within(boundary, dir) {
 		boundary = dir
 	}
 	shared := s.Config().Discovers(config.ScopeProject)
@@ -202,7 +203,7 @@ func (s *Set) read(path, boundary string) (string, bool) {
 	case err != nil:
 	case s.Hidden(path):
 		err = errors.New("it is a secret or denied file")
-	case boundary != "" && !tool.Within(real, boundary) && !s.approved(real):
+	case boundary != "" && !paths.Within(real, boundary) && !s.approved(real):
 		err = fmt.Errorf("it is outside the project; to allow it, run `/memory allow %s`", real)
 	default:
 		s.visited[real] = true

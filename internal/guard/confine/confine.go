@@ -1,0 +1,229 @@
+// Package confine carries out the gate's decision on a call: it takes the checkpoint, and
+// builds the sandbox from what that could not cover. So whatever is writable can be restored.
+package confine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"lathe/internal/config"
+	"lathe/internal/guard/checkpoint"
+	"lathe/internal/guard/sandbox"
+	"lathe/internal/guard/secret"
+	"lathe/internal/sys/git"
+	"lathe/internal/sys/paths"
+	"lathe/internal/tool"
+)
+
+// Level is how much a command may change.
+type Level int
+
+// The levels.
+const (
+	Free     Level = iota // as if the user had typed it
+	ReadOnly              // temporary files alone
+	Project               // also the working folders and build caches
+)
+
+// Order is what the gate decided about a call. Its paths are real and absolute.
+type Order struct {
+	Workspace *tool.Workspace
+	Config    *config.Config
+	Turn      checkpoint.Turn
+	// Scope is what its checkpoint must cover. The zero value needs none.
+	Scope checkpoint.Scope
+	// Unasked says that it runs only because it can be undone.
+	Unasked bool
+	// Command is nil unless the call runs one.
+	Command *Command
+}
+
+// Command is the part of an order that is about a shell line.
+type Command struct {
+	Level Level
+	// View is how much of the machine it sees, if it is in the sandbox.
+	View View
+	// Readable are in view whatever that is, and Unreadable never are.
+	Readable, Unreadable []string
+	// Writable are the working folders and what settings add. Unwritable are the exceptions.
+	Writable, Unwritable []string
+	// Movable reports whether what guards a path still holds once a folder above it is renamed.
+	Movable func(path string) bool
+	// Repositories are all those in reach, the project's first. Its Top is empty if there is none.
+	Repositories []git.Repository
+	// Disarm says that it must not start what git's settings name.
+	Disarm bool
+	// MayEscape says that the model can ask to run it outside the sandbox.
+	MayEscape bool
+}
+
+// View is how much of the machine a command sees.
+type View int
+
+// The views.
+const (
+	Public View = iota // all but the home folder, in which it sees only toolchains
+	System             // only the system's own folders, and toolchains
+	Whole              // everything, since the user approved it
+)
+
+// Confiner holds one conversation's sandbox and checkpoints. It is safe for concurrent use.
+type Confiner struct {
+	Sandbox     *sandbox.Sandbox
+	Checkpoints *checkpoint.Store
+
+	dirs   config.Dirs
+	filter *secret.Filter
+	notice func(string)
+	// settled holds the sets of denied files that git's index was checked against.
+	settled sync.Map
+	home    home
+	// closing ends the wait for background commands, which lingering counts.
+	closing   chan struct{}
+	lingering sync.WaitGroup
+	close     sync.Once
+}
+
+// New makes a confiner. It starts no process and writes nothing.
+func New(dirs config.Dirs, filter *secret.Filter, notice func(string)) *Confiner {
+	return &Confiner{
+		Sandbox: sandbox.New(filepath.Join(dirs.Cache, "sandboxes")), Checkpoints: checkpoint.New(dirs),
+		dirs: dirs, filter: filter, notice: notice, closing: make(chan struct{}),
+	}
+}
+
+// Close records what background commands have changed, and removes the sandbox's temporary files.
+func (c *Confiner) Close() {
+	c.close.Do(func() { close(c.closing) })
+	c.lingering.Wait()
+	c.Sandbox.Close()
+}
+
+// ErrNoCheckpoint stops a call that would have run unasked.
+var ErrNoCheckpoint = errors.New("no checkpoint could be taken")
+
+// Confinement is one call's, from just before it runs until Finish.
+type Confinement struct {
+	// Wrap and Withhold are for the call's Grant.
+	Wrap     func(argv []string, dir string) []string
+	Withhold func(variable string) bool
+
+	confiner *Confiner
+	order    Order
+	step     *checkpoint.Step
+	// exposed are the paths that the checkpoint does not cover.
+	exposed []string
+	// notes are for the model, and restoreGit gives more.
+	notes      []string
+	restoreGit func() (notes []string)
+}
+
+// Begin takes the checkpoint and prepares the sandbox.
+func (c *Confiner) Begin(ctx context.Context, order Order) (*Confinement, error) {
+	held := &Confinement{confiner: c, order: order, Wrap: func(argv []string, _ string) []string { return argv }}
+	if err := held.checkpoint(ctx); err != nil {
+		return nil, err
+	}
+	if order.Command == nil {
+		return held, nil
+	}
+	if err := held.enclose(ctx); err != nil {
+		held.Finish(ctx, tool.Result{})
+		return nil, fmt.Errorf("the sandbox could not be set up: %w", err)
+	}
+	return held, nil
+}
+
+func (h *Confinement) checkpoint(ctx context.Context) (err error) {
+	scope := h.order.Scope
+	if scope.IsEmpty() {
+		return nil
+	}
+	h.step, err = h.confiner.Checkpoints.Begin(ctx, h.order.Turn, scope)
+	switch {
+	case err == nil:
+		h.exposed = h.step.Exposed()
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case h.order.Unasked:
+		return fmt.Errorf("%w: %w", ErrNoCheckpoint, err)
+	default:
+		h.confiner.notice("No checkpoint could be taken, so undo will not cover this: " + err.Error())
+	}
+	return nil
+}
+
+// Covers reports whether undo could restore a path.
+func (h *Confinement) Covers(path string) bool { return !paths.WithinAny(path, h.exposed) }
+
+func (h *Confinement) enclose(ctx context.Context) (err error) {
+	box, command, ws := h.confiner.Sandbox, h.order.Command, h.order.Workspace
+	switch {
+	case command.Level != Free:
+		policy := h.policy()
+		h.settleIndex(ctx, policy)
+		if h.Wrap, err = box.Wrapper(policy); err != nil {
+			return err
+		}
+		if command.View != Whole {
+			h.Withhold = secret.IsCredential
+		}
+		if len(h.order.Scope.Repositories) > 0 || ws.Copy != "" {
+			h.restoreGit = watchGit(ws, command.Repositories)
+		}
+		if command.Level == Project && !box.SharesNetwork() {
+			h.confiner.notice("Each sandboxed command has a network to itself here, so one cannot reach a server that another started. Sharing one needs nsenter (util-linux) and nested user namespaces.")
+		}
+	case ws.Copy != "":
+		h.Wrap, err = box.Mounted(ws)
+	case command.Disarm:
+		h.Wrap = func(argv []string, _ string) []string {
+			return append([]string{"/usr/bin/env", git.HarmlessVariable()}, argv...)
+		}
+	}
+	if inside := h.Wrap; ws.Copy != "" {
+		h.Wrap = func(argv []string, dir string) []string {
+			if paths.Within(dir, ws.Copy) { // where the copy is mounted, it goes by the project's name
+				dir = ws.Root + dir[len(ws.Copy):]
+			}
+			return inside(argv, dir)
+		}
+	}
+	return err
+}
+
+// Finish records what the call changed, and gives notes for the model. A command that goes on stays covered until it ends.
+func (h *Confinement) Finish(ctx context.Context, result tool.Result) (notes []string) {
+	ctx = context.WithoutCancel(ctx) // an interrupted call is the one most likely to need undoing
+	if h.restoreGit != nil {
+		notes = h.restoreGit()
+	}
+	switch {
+	case h.step == nil:
+	case result.Lingers == nil:
+		h.report(h.step.End(ctx))
+	default:
+		h.report(h.step.Linger(ctx))
+		h.confiner.lingering.Go(func() {
+			select {
+			case <-result.Lingers:
+			case <-h.confiner.closing:
+			}
+			if h.restoreGit != nil {
+				h.restoreGit()
+			}
+			h.report(h.step.End(ctx))
+		})
+	}
+	return slices.Concat(notes, h.notes, h.hints(result))
+}
+
+func (h *Confinement) report(err error) {
+	if err != nil {
+		h.confiner.notice("The last call's changes could not be recorded for undo: " + err.Error())
+	}
+}

@@ -1,0 +1,160 @@
+package confine
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"lathe/internal/guard/sandbox"
+	"lathe/internal/guard/secret"
+	"lathe/internal/sys/paths"
+	"lathe/internal/sys/textfile"
+)
+
+// What a build needs of the home folder, by its path there. All else in it is out of view.
+const (
+	// toolchains are programs and libraries, which can only be read.
+	toolchains = `.nvm .volta .fnm .bun .deno .yarn .npm-global .node_modules .pyenv .virtualenvs .rye .conda/envs .rustup .cargo/bin .cargo/env
+		go/bin sdk .goenv .gvm .sdkman .jenv .jdks .m2/wrapper .gradle/wrapper .gradle/jdks .rbenv .rvm .gem/ruby .asdf .ghcup .opam .dotnet .nix-profile
+		.local/lib .local/pipx .local/share/pipx .local/share/uv/python .local/share/uv/tools .local/share/mise .local/share/fnm .local/share/pnpm
+		.local/share/virtualenvs .local/share/gem .local/state/fnm_multishells .cache/pre-commit .cache/pypoetry/virtualenvs .cache/ms-playwright
+		.cache/puppeteer .cache/Cypress .cache/node/corepack .cache/huggingface/hub .cache/torch .tool-versions .python-version .nvmrc`
+	// toolchainVariables move them elsewhere.
+	toolchainVariables = `GOROOT JAVA_HOME MAVEN_HOME M2_HOME RUSTUP_HOME PYENV_ROOT NVM_DIR VIRTUAL_ENV CONDA_PREFIX ASDF_DATA_DIR MISE_DATA_DIR
+		VOLTA_HOME PNPM_HOME BUN_INSTALL SDKMAN_DIR DOTNET_ROOT ANDROID_HOME GEM_HOME`
+	// toolSettings are shown with their secrets masked.
+	toolSettings = `.npmrc .yarnrc .yarnrc.yml .cargo/config .cargo/config.toml .m2/settings.xml .m2/toolchains.xml .gradle/gradle.properties
+		.config/go/env .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .config/mise/config.toml .bundle/config .config/git/attributes`
+	// caches hold only what their tool fetches or builds again, and can be written.
+	caches = `.npm/_cacache .m2/repository .gradle/caches .nuget/packages .ivy2/cache .ccache .bun/install/cache .local/share/pnpm/store
+		Library/Caches/go-build Library/Caches/pip Library/Caches/Yarn`
+	// namedCaches are those under XDG_CACHE_HOME.
+	namedCaches = "go-build golangci-lint staticcheck goimports gopls pip uv yarn pnpm node-gyp typescript deno ccache sccache zig bazel coursier composer"
+	// scratch folders are empty at first, and take what tools write beside their caches.
+	scratch = ".cache .npm .gradle .config/go/telemetry"
+)
+
+// home remembers the toolchains for one PATH, since finding them reads several folders.
+type home struct {
+	mu         sync.Mutex
+	path       string
+	toolchains []string
+}
+
+// furnish puts into the empty home folder what builds need.
+func (c *Confiner) furnish(p *sandbox.Policy, home string, order Order) {
+	getenv := order.Config.Getenv
+	p.Visible = slices.Concat(p.Visible, c.toolchains(home, getenv), existingCaches(home, getenv))
+	p.Scratch = inHome(home, scratch)
+	if general := getenv("XDG_CACHE_HOME"); filepath.IsAbs(general) {
+		p.Scratch = append(p.Scratch, paths.Resolve(general))
+	}
+	own := order.Command.Repositories[0]
+	if hooks := own.HooksPath(); filepath.IsAbs(hooks) && !paths.Within(home, hooks) {
+		p.Visible = append(p.Visible, hooks)
+	}
+	for _, path := range slices.Concat(inHome(home, toolSettings), own.ConfigFiles(), []string{own.ExcludesFile()}) {
+		path = filepath.Join(paths.Resolve(filepath.Dir(path)), filepath.Base(path))
+		if !paths.Within(path, home) || paths.WithinAny(path, order.Command.Readable) || paths.Within(path, own.Common) {
+			continue
+		}
+		if text, err := textfile.ReadText(path); err == nil {
+			c.filter.Watch(path)
+			p.Replaced[path] = []byte(c.filter.Mask(text))
+		}
+	}
+	for _, path := range secret.InHome(home) { // a toolchain or a working folder may hold them
+		if _, masked := p.Replaced[path]; !masked && !c.filter.IsOpen(path) && paths.WithinAny(path, p.Visible) && paths.Exists(path) {
+			p.Denied = append(p.Denied, path)
+		}
+	}
+}
+
+func inHome(home, list string) (all []string) {
+	for name := range strings.FieldsSeq(list) {
+		all = append(all, filepath.Join(home, name))
+	}
+	return all
+}
+
+func (c *Confiner) toolchains(home string, getenv func(string) string) []string {
+	c.home.mu.Lock()
+	defer c.home.mu.Unlock()
+	if c.home.toolchains == nil || c.home.path != getenv("PATH") {
+		c.home.path, c.home.toolchains = getenv("PATH"), onPath(home, getenv("PATH"))
+	}
+	found := slices.Concat(c.home.toolchains, slices.DeleteFunc(inHome(home, toolchains), func(path string) bool { return !paths.Exists(path) }))
+	for name := range strings.FieldsSeq(toolchainVariables) {
+		found = append(found, getenv(name))
+	}
+	for _, path := range found {
+		if target, err := filepath.EvalSymlinks(path); err == nil && target != path {
+			found = append(found, target)
+		}
+	}
+	return paths.Outermost(slices.DeleteFunc(found, func(path string) bool { return !filepath.IsAbs(path) || paths.Within(home, path) }))
+}
+
+// onPath gives the installations that the programs on PATH belong to, those that links lead to included.
+func onPath(home, path string) []string {
+	found := []string{}
+	for _, dir := range filepath.SplitList(path) {
+		if dir = filepath.Clean(dir); !filepath.IsAbs(dir) || slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, dir) {
+			continue
+		}
+		found = append(found, installation(home, dir), installation(home, paths.Resolve(dir)))
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if entry.Type() != os.ModeSymlink {
+				continue
+			}
+			program := paths.Resolve(filepath.Join(dir, entry.Name()))
+			if filepath.Base(filepath.Dir(program)) == "bin" {
+				program = installation(home, filepath.Dir(program))
+			}
+			found = append(found, program)
+		}
+	}
+	return paths.Outermost(slices.DeleteFunc(found, func(path string) bool { return paths.Within(home, path) || path == "/usr" }))
+}
+
+// installation gives the folder above a "bin", where its libraries are, unless that holds other things too.
+func installation(home, dir string) string {
+	parent := filepath.Dir(dir)
+	shared := paths.Within(home, parent) || parent == "/tmp" || slices.Contains(inHome(home, ".local .cargo .config .docker go"), parent)
+	if name := filepath.Base(dir); shared || name != "bin" && name != "sbin" && name != "shims" {
+		return dir
+	}
+	return parent
+}
+
+func cacheFolders(home string, getenv func(string) string) []string {
+	general := cmp.Or(getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
+	cargo := cmp.Or(getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+	gopath, _, _ := strings.Cut(cmp.Or(getenv("GOPATH"), filepath.Join(home, "go")), ":")
+	return slices.Concat(inHome(home, caches), inHome(general, namedCaches), inHome(cargo, "registry git"),
+		[]string{cmp.Or(getenv("GOMODCACHE"), gopath+"/pkg/mod"), getenv("GOCACHE"), getenv("CARGO_TARGET_DIR"), getenv("CCACHE_DIR")})
+}
+
+func existingCaches(home string, getenv func(string) string) []string {
+	return slices.DeleteFunc(cacheFolders(home, getenv), func(path string) bool { return !filepath.IsAbs(path) || !paths.IsDir(path) })
+}
+
+// buildCaches gives the caches to open for writing.
+func buildCaches(writable []string, home string, getenv func(string) string) (found []string) {
+	for _, name := range []string{"GOCACHE", "CARGO_TARGET_DIR"} { // a build cannot do without these
+		if filepath.IsAbs(getenv(name)) {
+			_ = os.MkdirAll(getenv(name), 0o755)
+		}
+	}
+	for _, path := range existingCaches(home, getenv) {
+		// One that is writable already could have been made a link to anywhere.
+		if path = filepath.Clean(path); !paths.WithinAny(path, writable) {
+			found = append(found, path, paths.Resolve(path))
+		}
+	}
+	return slices.Compact(found)
+}

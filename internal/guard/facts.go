@@ -1,0 +1,50 @@
+package guard
+
+import (
+	"context"
+	"errors"
+
+	"lathe/internal/guard/checkpoint"
+	"lathe/internal/tool"
+)
+
+// facts are all that a verdict may ask, besides what is where on the disk. None changes anything.
+type facts interface {
+	// canConfine says why there is no sandbox, or is nil.
+	canConfine(*policy) error
+	// temporary says where a path in the sandbox's /tmp really is.
+	temporary(path string) (disk string, ok bool)
+	// mayShow and mayLoad say whether the user has let the model see a secret file, or hand it to programs.
+	mayShow(path string) bool
+	mayLoad(path string) bool
+	// exposed lists what undo could not restore in a scope, and largestCovered is the size at which that starts.
+	exposed(context.Context, checkpoint.Scope) ([]string, error)
+	largestCovered() int64
+	askGit(ctx context.Context, ws *tool.Workspace, dir string, args ...string) (string, error)
+}
+
+func (g *Gate) canConfine(p *policy) error {
+	if p.sandboxOff != "" {
+		return errors.New("sandbox.enabled is false in " + p.sandboxOff)
+	}
+	return g.confiner.Sandbox.Check()
+}
+
+func (g *Gate) temporary(path string) (string, bool) { return g.confiner.Sandbox.Temporary(path) }
+
+func (g *Gate) mayShow(path string) bool { return g.secrets.IsOpen(path) }
+
+func (g *Gate) mayLoad(path string) bool {
+	_, loadable := g.loadable.Load(path)
+	return loadable
+}
+
+func (g *Gate) exposed(ctx context.Context, scope checkpoint.Scope) ([]string, error) {
+	return g.confiner.Checkpoints.Exposed(ctx, scope)
+}
+
+func (g *Gate) largestCovered() int64 { return g.confiner.Checkpoints.Limits.File }
+
+func (g *Gate) askGit(ctx context.Context, ws *tool.Workspace, dir string, args ...string) (string, error) {
+	return g.confiner.AskGit(ctx, ws, dir, args...)
+}

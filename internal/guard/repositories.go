@@ -1,0 +1,78 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"lathe/internal/guard/cmdline"
+	"lathe/internal/sys/git"
+	"lathe/internal/sys/wording"
+	"lathe/internal/tool"
+)
+
+// repositories lists all those in reach, the project's first.
+func (v *verdict) repositories() []git.Repository {
+	all := []git.Repository{v.policy.repository}
+	if !v.roams && !runsGit(v.line) {
+		return all
+	}
+	for _, path := range slices.Concat(v.policy.folders[1:], v.sights().gits) {
+		if r, ok := git.Find(strings.TrimSuffix(path, "/.git")); ok && !slices.Contains(all, r) && r.Genuine() {
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
+// usedBy gives the repositories that a git command works on.
+func (v *verdict) usedBy(command cmdline.Git) (used []git.Repository) {
+	for _, dir := range command.Dirs {
+		if dir == "" {
+			used = append(used, v.policy.repository)
+		} else if r, found := git.Find(v.locate(dir).Real); found {
+			used = append(used, r)
+		}
+	}
+	return used
+}
+
+// gitWrites lists the repositories whose data the line itself may change. No other line can.
+func (v *verdict) gitWrites() (written []git.Repository) {
+	for _, c := range v.line.Commands {
+		if command, isGit := c.Git(); isGit && !c.OnlyLooks() {
+			written = append(written, v.usedBy(command)...)
+		}
+	}
+	if len(written) == 0 {
+		return nil
+	}
+	reach := v.repositories()
+	return slices.DeleteFunc(written, func(r git.Repository) bool { return r.Top == "" || !slices.Contains(reach, r) })
+}
+
+// distrustGit asks before git starts a program that the project's own settings name, until the project is trusted.
+func (v *verdict) distrustGit() {
+	var keys []string
+	for _, c := range v.line.Commands {
+		command, isGit := c.Git()
+		if !isGit {
+			continue
+		}
+		for _, repository := range v.usedBy(command) {
+			for _, program := range v.policy.config.UntrustedPrograms(repository) {
+				if program.OnRead || !c.OnlyLooks() {
+					keys = append(keys, tool.ShowPath(program.Key))
+				}
+			}
+		}
+	}
+	if slices.Sort(keys); len(keys) > 0 {
+		v.question("", "git's settings in this project name programs (%s), and `lathe trust` has not approved them", wording.List(slices.Compact(keys), 4))
+		v.flags = append(v.flags, "--trust")
+	}
+}
+
+// startsUntrusted reports whether even "git status" could start such a program.
+func (v *verdict) startsUntrusted(repository git.Repository) bool {
+	return slices.ContainsFunc(v.policy.config.UntrustedPrograms(repository), func(p git.Program) bool { return p.OnRead })
+}
