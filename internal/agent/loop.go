@@ -113,13 +113,20 @@ func (l *loop) ask(ctx context.Context, observer llm.Observer) (window.Answer, e
 		}
 		defer release()
 	}
-	if err := l.ChooseModel(ctx); err != nil {
-		return none, err
+	for {
+		tries, giveUp := context.WithCancel(ctx)
+		watching := l.giveUpOnSwitch(tries, giveUp, observer)
+		answer, err := none, l.ChooseModel(ctx)
+		if err == nil {
+			asked := time.Now()
+			answer, err = l.Window.Ask(tries, watching)
+			l.end.APITime += time.Since(asked)
+		}
+		switched := err != nil && tries.Err() != nil && ctx.Err() == nil
+		if giveUp(); !switched {
+			return answer, err
+		}
 	}
-	asked := time.Now()
-	answer, err := l.Window.Ask(ctx, observer)
-	l.end.APITime += time.Since(asked)
-	return answer, err
 }
 
 // react decides what follows a whole reply.

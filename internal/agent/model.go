@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"lathe/internal/conversation"
 	"lathe/internal/llm"
@@ -69,6 +70,27 @@ func (t *Turn) ChooseModel(ctx context.Context) error {
 		return choice.Err
 	}
 	return scope.Budget.afford(choice.Client.Model)
+}
+
+// giveUpOnSwitch has an observer end a request's tries if the user picks another model while it waits for the next.
+func (t *Turn) giveUpOnSwitch(tries context.Context, giveUp func(), observer llm.Observer) llm.Observer {
+	chosen, announce := t.Session.Choice().Client, observer.Retry
+	switched := func() bool { return t.Session.Choice().Client != chosen }
+	observer.Retry = func(r llm.Retry) {
+		announce(r)
+		if switched() {
+			giveUp()
+			return
+		}
+		go func() {
+			for end := time.Now().Add(r.Wait); tries.Err() == nil && time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
+				if switched() {
+					giveUp()
+				}
+			}
+		}()
+	}
+	return observer
 }
 
 // rescue says that the user's model was found overloaded in this turn, and which one takes over.

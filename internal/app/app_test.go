@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"lathe/internal/agent"
 	"lathe/internal/app"
@@ -271,5 +272,19 @@ text Two.`, "", app.Spec{FrontEnd: person})
 	must(t, err)
 	if said := r.Main().Log.State().Said; len(left) != 2 || left[0].Name() != "a" || left[1].Name() != "c" || len(said) != 1 {
 		t.Errorf("left %v, and the messages %v", left, said)
+	}
+}
+
+func TestAnotherModelTakesOverDuringAWait(t *testing.T) {
+	r := start(t, "status 529 Overloaded\n---\nexpect claude-haiku\ntext Done.", "", app.Spec{FrontEnd: person})
+	r.Choice().Client.Retry.Base = time.Hour
+	r.Choice().Client.Retry.Cap = time.Hour
+	ended := r.say("go", func(event protocol.Event) {
+		if _, waits := event.(protocol.Retrying); waits {
+			must(t, r.Submit(protocol.SetModel{Name: "haiku"}))
+		}
+	})
+	if ended.Outcome != protocol.Done {
+		t.Errorf("%+v", ended)
 	}
 }

@@ -26,7 +26,7 @@ type client struct {
 }
 
 // Feature gives each agent the servers that it may use. Before each of the
-// main agent's turns, refresh may bring the hub's list up to date.
+// main agent's steps, refresh may bring the hub's list up to date.
 func (h *Hub) Feature(refresh func()) agent.Feature {
 	return func(a *agent.Agent) agent.Parts {
 		c := &client{agent: a}
@@ -49,6 +49,7 @@ func (h *Hub) Feature(refresh func()) agent.Feature {
 			h.AwaitHosted(ctx)
 		}
 		parts.BeforeStep = func(context.Context, *agent.Turn) error {
+			refresh()
 			h.startSoon()
 			return nil
 		}

@@ -182,7 +182,7 @@ func (m *model) permissionDialog(id string, p *protocol.Permission) *dialog {
 		d.Options = append(d.Options, protocol.Option{Value: "always", Label: "Yes, and save this rule: " + strings.Join(p.Rules, ", ")})
 	}
 	if p.OffersAuto {
-		d.Options = append(d.Options, protocol.Option{Value: "auto", Label: "Yes, and use auto mode in this project: commands run unasked in the sandbox, with undo"})
+		d.extra = &protocol.Option{Value: "auto", Label: "Yes, and use auto mode in this project: a sandbox in place of prompts"}
 	}
 	if p.Warning != "" {
 		d.Title = "Allow " + p.Tool + " despite the warning?"

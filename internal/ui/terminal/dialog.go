@@ -24,6 +24,8 @@ type dialog struct {
 	spilled func()
 	// other is the label of the option that takes the user's own words.
 	other string
+	// extra, if set, comes after that one, so that the usual options keep their numbers.
+	extra *protocol.Option
 	// blankOK lets that option be taken with no words.
 	blankOK bool
 	// numbered lets a digit pick an option even from the empty field of other.
@@ -54,6 +56,9 @@ func (d *dialog) narrow() {
 }
 
 func (d *dialog) length() int {
+	if d.extra != nil {
+		return len(d.listed) + 2
+	}
 	if d.Other {
 		return len(d.listed) + 1
 	}
@@ -133,6 +138,9 @@ func (d *dialog) confirm() {
 	if len(picked) == 0 && d.at < len(d.listed) {
 		picked = []string{d.listed[d.at].Value}
 	}
+	if d.at > len(d.listed) {
+		picked = []string{d.extra.Value}
+	}
 	if len(picked) > 0 || words != "" || d.blankOK {
 		d.reply(picked, words, true)
 	}
@@ -166,6 +174,8 @@ func (d *dialog) view(width int) (rows []text.Line, caret screen.Caret) {
 			addField(mark, d.other)
 		case i == len(d.listed):
 			rows = append(rows, text.Hang(mark, text.S(style, d.other), width)...)
+		case i > len(d.listed):
+			rows = append(rows, optionRows(mark, style, *d.extra, width)...)
 		case d.Search: // a long list keeps to a row each
 			label, _, _ := strings.Cut(strings.TrimSpace(d.listed[i].Label), "\n")
 			detail := text.S(text.Muted, strings.TrimRight("  "+d.listed[i].Detail, " ")).Fit(width / 2)
