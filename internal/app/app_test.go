@@ -277,8 +277,7 @@ text Two.`, "", app.Spec{FrontEnd: person})
 
 func TestAnotherModelTakesOverDuringAWait(t *testing.T) {
 	r := start(t, "status 529 Overloaded\n---\nexpect claude-haiku\ntext Done.", "", app.Spec{FrontEnd: person})
-	r.Choice().Client.Retry.Base = time.Hour
-	r.Choice().Client.Retry.Cap = time.Hour
+	r.Choice().Client.Retry.Backoff = time.Hour
 	ended := r.say("go", func(event protocol.Event) {
 		if _, waits := event.(protocol.Retrying); waits {
 			must(t, r.Submit(protocol.SetModel{Name: "haiku"}))

@@ -12,6 +12,7 @@ import (
 	"lathe/internal/agent"
 	"lathe/internal/code"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"
@@ -56,7 +57,7 @@ func note(_ context.Context, t *agent.Turn, effects []tool.Effect, result *tool.
 	defer w.mu.Unlock()
 	for _, change := range result.Changes {
 		switch {
-		case !tool.Within(change.Path, ws.Root):
+		case !paths.Within(change.Path, ws.Root):
 		case ws.Copy == "":
 			w.edit(ws.Rel(change.Path))
 		default:
