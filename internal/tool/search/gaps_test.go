@@ -25,6 +25,15 @@ func runGit(t *testing.T, k *tooltest.Kit, args ...string) []string {
 	return strings.Fields(string(out))
 }
 
+func TestAnOperatorOfGrepThatFindsNothingIsExplained(t *testing.T) {
+	k := setup(t, map[string]string{"a.txt": "<b> one two"})
+	const note = "No matches in 1 file.\n[In RE2, %s is a plain character. Write \\b for the edge of a word, and | for alternatives.]"
+	k.Gives("Grep", args{"pattern": `\<one\>`}, fmt.Sprintf(note, `\<`))
+	k.Gives("Grep", args{"pattern": `one\|two`}, fmt.Sprintf(note, `\|`))
+	k.Gives("Grep", args{"pattern": `\<b\>`}, "a.txt")
+	k.Gives("Grep", args{"pattern": `\\<`}, "No matches in 1 file.")
+}
+
 func TestWhatIsNamedOrCommittedIsSearched(t *testing.T) {
 	k := setup(t, map[string]string{
 		".gitignore": "scripts/*\n!scripts/keep\n*.gen\ndist/\n", ".ignore": "vendor/\n",

@@ -233,6 +233,7 @@ func (g *grep) report(ctx context.Context, s *survey) tool.Result {
 	switch {
 	case len(s.found) == 0:
 		text, summary = "No matches in "+wording.Count(s.searched, "file")+".", "no matches"
+		notes = append(notes, grepOperatorNote(g.Pattern)...)
 	case text == "":
 		text = fmt.Sprintf("Offset %d is past the last of %s.", g.Offset, wording.Count(p.passed, "result"))
 	case g.Mode == countMode:

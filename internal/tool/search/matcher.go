@@ -64,6 +64,17 @@ func newMatcher(pattern string, ignoreCase, multiline bool) (*matcher, error) {
 	return m, nil
 }
 
+// grepOperatorNote explains an escape that is an operator to grep, lest "no matches" be taken for an absence.
+func grepOperatorNote(pattern string) []string {
+	unescaped := strings.ReplaceAll(pattern, `\\`, "")
+	for _, operator := range []string{`\<`, `\>`, `\|`} {
+		if strings.Contains(unescaped, operator) {
+			return []string{"In RE2, " + operator + ` is a plain character. Write \b for the edge of a word, and | for alternatives.`}
+		}
+	}
+	return nil
+}
+
 // beyondASCII reports whether a pattern tells one character outside ASCII from another.
 func beyondASCII(re *syntax.Regexp) bool {
 	// A class such as [^a] holds all of them, in a last range that ends with the last character.
