@@ -101,6 +101,9 @@ func (p *Project) Ask(ctx context.Context, r Request) (a Answer, err error) {
 // local returns a path as the index spells it.
 func (q *question) local(given string) (string, error) {
 	p := filepath.Clean(given)
+	if strings.HasPrefix(p, "../") {
+		p = filepath.Join(q.snap.Root(), p)
+	}
 	if filepath.IsAbs(p) {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(p)); err == nil && !strings.HasPrefix(p+"/", q.snap.Root()+"/") {
 			p = filepath.Join(dir, filepath.Base(p))

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/git"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/watch"
 )
@@ -24,6 +25,9 @@ type tree struct {
 	watcher *watch.Watcher
 	listing *watch.Listing
 	age     int // grows whenever the files may have changed
+
+	committed committed
+	ignored   []string // of the listing
 }
 
 func (t *tree) willLast() {
@@ -35,7 +39,7 @@ func (t *tree) willLast() {
 func (ix *Index) walkOptions() walk.Options {
 	cache := strings.TrimPrefix(filepath.Dir(ix.Dir), ix.Root+"/")
 	skip := func(e walk.Entry) bool {
-		return e.Kind == walk.Dir && (e.Path == cache || foreign(filepath.Base(e.Path))) || e.Kind > walk.Dir
+		return e.Kind == walk.Dir && (e.Path == cache || foreign(filepath.Base(e.Path))) || e.Kind == walk.Special
 	}
 	return walk.Options{Stat: true, Ignored: true, MaxFiles: ix.limit(), Skip: skip}
 }
@@ -54,7 +58,7 @@ func (ix *Index) age(ctx context.Context) (int, error) {
 	}
 	changed, err := true, error(nil)
 	if t.listing != nil {
-		changed, err = t.listing.Update(ctx)
+		changed, err = t.update(ctx, ix.Root)
 	}
 	if changed {
 		t.age++
@@ -62,28 +66,64 @@ func (ix *Index) age(ctx context.Context) (int, error) {
 	return t.age, ix.explain(err)
 }
 
+// update brings the listing and the committed files up to date, and reports whether any may have changed.
+func (t *tree) update(ctx context.Context, root string) (bool, error) {
+	walks := t.listing.Walks
+	changed, err := t.listing.Update(ctx)
+	if changed {
+		t.ignored = nil
+		for _, e := range t.listing.Entries {
+			if e.Ignored {
+				t.ignored = append(t.ignored, e.Path)
+			}
+		}
+	}
+	committedChanged := t.committed.update(ctx, root, t.ignored, t.listing.Walks != walks)
+	return changed || committedChanged, err
+}
+
 // eachFile visits the files as they were at the last call of age or later, from several goroutines.
 func (ix *Index) eachFile(ctx context.Context, visit func(walk.Entry), unreadable func(folder string)) error {
 	t := &ix.tree
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	var mu sync.Mutex
+	var ignored []walk.Entry
+	var ignoredPaths []string
+	sift := func(e walk.Entry) error {
+		if e.Ignored {
+			mu.Lock()
+			defer mu.Unlock()
+			ignored, ignoredPaths = append(ignored, e), append(ignoredPaths, e.Path)
+		} else if e.Kind != walk.Dir {
+			visit(e)
+		}
+		return nil
+	}
 	if t.listing == nil {
 		options := ix.walkOptions()
 		options.Unreadable = func(folder string, _ error) { unreadable(folder) }
-		return ix.explain(walk.Walk(ctx, ix.Root, options, func(e walk.Entry) error {
-			visit(e)
-			return nil
-		}))
+		if err := walk.Walk(ctx, ix.Root, options, sift); err != nil {
+			return ix.explain(err)
+		}
+		t.committed.update(ctx, ix.Root, ignoredPaths, true)
+	} else {
+		for _, e := range t.listing.Entries {
+			_ = sift(e) // it never fails
+		}
+		for _, folder := range t.listing.Unreadable {
+			unreadable(folder)
+		}
 	}
-	for _, e := range t.listing.Entries {
-		if e.Kind != walk.Dir || e.Ignored {
+	for _, e := range ignored {
+		if e.Kind != walk.File || !t.committed.has(e.Path) {
 			visit(e)
 		}
 	}
-	for _, folder := range t.listing.Unreadable {
-		unreadable(folder)
+	for _, e := range t.committed.files {
+		visit(e)
 	}
-	return nil
+	return ctx.Err()
 }
 
 // Close stops watching the project. Later queries walk it.
@@ -105,6 +145,7 @@ func (ix *Index) explain(err error) error {
 // scan matches segments, oldest first, against the project's files.
 func (ix *Index) scan(ctx context.Context, segments []*segment) (*Snapshot, []change, error) {
 	snap := &Snapshot{index: ix}
+	snap.Above = ix.above()
 	for _, s := range segments {
 		snap.attach(s)
 	}
@@ -128,6 +169,9 @@ func (ix *Index) scan(ctx context.Context, segments []*segment) (*Snapshot, []ch
 			snap.live[id-1] = true
 			return
 		}
+		if e.Kind == walk.Symlink && !ix.leadsOut(e.Path) {
+			return
+		}
 		hidden := ix.hidden(e.Path)
 		mu.Lock()
 		defer mu.Unlock()
@@ -138,6 +182,8 @@ func (ix *Index) scan(ctx context.Context, segments []*segment) (*Snapshot, []ch
 			snap.Ignored = append(snap.Ignored, e.Path+"/")
 		case e.Ignored:
 			snap.Ignored = append(snap.Ignored, e.Path)
+		case e.Kind == walk.Symlink:
+			snap.Links = append(snap.Links, e.Path)
 		default:
 			changes = append(changes, change{e, None})
 		}
@@ -154,6 +200,23 @@ func (ix *Index) scan(ctx context.Context, segments []*segment) (*Snapshot, []ch
 	slices.SortFunc(changes, func(a, b change) int { return strings.Compare(a.Path, b.Path) })
 	snap.count()
 	return snap, changes, nil
+}
+
+// leadsOut reports whether a link's target is outside the project, and so is not met under its own name.
+func (ix *Index) leadsOut(link string) bool {
+	target, err := filepath.EvalSymlinks(filepath.Join(ix.Root, link))
+	return err == nil && !strings.HasPrefix(target+"/", strings.TrimSuffix(ix.Root, "/")+"/")
+}
+
+// above gives the way up to the top of the repository that the project is a part of, or "". A repository
+// in the home folder keeps settings, and does not make one project of all below it.
+func (ix *Index) above() string {
+	repository, ok := git.Find(ix.Root)
+	if !ok || repository.Top == ix.Root || repository.Top == os.Getenv("HOME") {
+		return ""
+	}
+	way, _ := filepath.Rel(ix.Root, repository.Top) // both are absolute
+	return way + "/"
 }
 
 func (ix *Index) limit() int {

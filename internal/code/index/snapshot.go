@@ -50,6 +50,8 @@ type Unseen struct {
 	Ignored    []string // a folder ends in a slash
 	Withheld   []string // secret or denied
 	Unreadable []string
+	Links      []string // that lead out of the project
+	Above      string   // the top of the repository, if the project is only a part of it
 }
 
 // part is a segment as one snapshot sees it.

@@ -47,11 +47,17 @@ func Implementations(defs []graph.Def, tokens int) string {
 // only counts secret and denied files.
 func Unseen(unseen index.Unseen) string {
 	var parts []string
+	if unseen.Above != "" {
+		parts = append(parts, "the rest of the repository ("+unseen.Above+")")
+	}
 	if len(unseen.Ignored) > 0 {
 		parts = append(parts, "what is ignored ("+some(unseen.Ignored)+")")
 	}
 	if len(unseen.Unreadable) > 0 {
 		parts = append(parts, "what cannot be read ("+some(unseen.Unreadable)+")")
+	}
+	if len(unseen.Links) > 0 {
+		parts = append(parts, "links that lead out of the project ("+some(unseen.Links)+")")
 	}
 	if n := len(unseen.Withheld); n > 0 {
 		parts = append(parts, wording.Count(n, "secret or denied file"))
