@@ -40,6 +40,9 @@ func (q *question) refs() (Answer, error) {
 		defs = nil
 	}
 	name := strings.TrimSuffix(q.Query[strings.LastIndexAny(q.Query, `.:#\`)+1:], "()")
+	if defs != nil {
+		name = defs[0].Symbol().Name
+	}
 	refs, callees, implementations := q.Refs(name, defs), q.callees(defs), q.Implementations(defs)
 	doubts, settled := q.Account(name, defs, refs)
 	a := Answer{

@@ -63,7 +63,7 @@ func (g *Graph) Account(name string, defs []Def, refs []Ref) (doubts, settled []
 		listed[r.File] = true
 	}
 	homes := filesOf(defs)
-	word := lead{word: name}
+	word := lead{word: strings.TrimSuffix(name, "=")} // a setter is called without its sign
 	for _, d := range defs {
 		if d.Symbol().Kind == syntax.Field {
 			word.owners = append(word.owners, lastPart(d.Symbol().Container))
@@ -165,7 +165,7 @@ func (g *Graph) unresolved(f *File, keep func(*syntax.Import) bool) (doubts []Do
 	return slices.Compact(doubts)
 }
 
-// unresolvedImporters returns the imports that led nowhere but end as the target's path does.
+// unresolvedImporters returns the imports that led nowhere but end as the target's path does, or may fit it.
 func (g *Graph) unresolvedImporters(target *File) (doubts []Doubt) {
 	stem := index.Stem(target.Path)
 	for _, f := range g.loaded(g.snap.Importing(stem)) {
@@ -173,7 +173,7 @@ func (g *Graph) unresolvedImporters(target *File) (doubts []Doubt) {
 			doubts = append(doubts, g.unresolved(f, func(imp *syntax.Import) bool { return index.ImportedStem(f.language, imp) == stem })...)
 		}
 	}
-	return doubts
+	return append(doubts, g.patternImporters(target)...)
 }
 
 func compareDoubts(a, b Doubt) int {

@@ -30,6 +30,7 @@ type Graph struct {
 	required    map[string][]Def
 	fitting     map[[2]Def]bool                   // whether a type satisfies an interface
 	byLanguage  map[*lang.Language][]index.FileID // the files that suspects has not given yet
+	byPattern   []*File                           // those that import by a pattern; nil until asked for
 	restored    bool                              // the store has been read
 	*shared
 }

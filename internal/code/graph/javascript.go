@@ -98,6 +98,9 @@ func (r *scriptResolver) needs(f *File, name syntax.Name, m meaning) []*File {
 }
 
 func (r *scriptResolver) find(f *File, imp *syntax.Import) *File {
+	if imp.Kind == syntax.ByPattern {
+		return nil
+	}
 	spec, _, _ := strings.Cut(imp.Path, "?")
 	c := r.config(f.dir)
 	if strings.HasPrefix(spec+"/", "./") || strings.HasPrefix(spec+"/", "../") || imp.Kind == syntax.ByPath {

@@ -126,7 +126,8 @@ func (g *Graph) judge(f *File, m mention, homes []*File, needsEdge bool) Reason 
 	if reason, written := g.judgeUses(f, m, homes, needsEdge); written {
 		return reason
 	}
-	if len(f.named(m.word, func(s *syntax.Symbol) bool { return s.Line == m.line })) > 0 {
+	onLine := func(s *syntax.Symbol) bool { return s.Line == m.line }
+	if len(f.named(m.word, onLine))+len(f.named(m.word+"=", onLine)) > 0 { // or its setter
 		return Namesake
 	}
 	for i := range f.parsed.Imports {
@@ -215,7 +216,7 @@ func indexWord(text, word string, start int) int {
 		at := start + i
 		before, _ := utf8.DecodeLastRuneInString(text[:at])
 		after, _ := utf8.DecodeRuneInString(text[at+len(word):])
-		if !inWord(before) && !inWord(after) {
+		if (!inWord(before) || term.AfterEscape(text, at)) && !inWord(after) {
 			return at
 		}
 		start = at + 1

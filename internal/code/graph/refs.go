@@ -17,7 +17,12 @@ func (g *Graph) Definitions(name string) []Def {
 	if len(parts) == 0 {
 		return nil
 	}
-	defs := slices.DeleteFunc(slices.Clone(g.defining(parts[len(parts)-1])), func(d Def) bool {
+	// A # either joins a class to its method, or starts the name of a private member.
+	named := g.defining(parts[len(parts)-1])
+	if private := "#" + parts[len(parts)-1]; strings.Contains(name, private) && len(g.defining(private)) > 0 {
+		named = g.defining(private)
+	}
+	defs := slices.DeleteFunc(slices.Clone(named), func(d Def) bool {
 		around := strings.FieldsFunc(d.File.Path+"."+d.File.parsed.Package+"."+d.Symbol().Container, func(r rune) bool { return strings.ContainsRune("./:", r) })
 		return d.File.Hidden() || slices.ContainsFunc(parts[:len(parts)-1], func(part string) bool { return !slices.Contains(around, part) })
 	})
@@ -47,9 +52,7 @@ type Ref struct {
 // definitions it returns every use of the name.
 func (g *Graph) Refs(name string, defs []Def) (refs []Ref) {
 	member := slices.ContainsFunc(defs, func(d Def) bool { return d.Symbol().Container != "" })
-	wanted := func(m meaning) bool {
-		return slices.ContainsFunc(m.defs, func(d Def) bool { return slices.Contains(defs, d) })
-	}
+	wanted := func(m meaning) bool { return m.isAnyOf(defs) }
 	var declared []Def
 	for _, d := range defs {
 		declared = append(declared, g.overridden(d)...)
@@ -59,8 +62,8 @@ func (g *Graph) Refs(name string, defs []Def) (refs []Ref) {
 			refs = append(refs, Ref{File: d.File, Line: d.Symbol().Line})
 		}
 	}
-	for _, f := range g.using(name, defs) {
-		spellings := []string{name}
+	files, spellings := g.usingUnderAnyName(name, defs)
+	for _, f := range files {
 		for i, imp := range f.Syntax().Imports {
 			if g.importsFrom(f, i, defs) {
 				refs = append(refs, Ref{File: f, Line: imp.Line, Import: true})
@@ -69,7 +72,7 @@ func (g *Graph) Refs(name string, defs []Def) (refs []Ref) {
 				continue
 			}
 			if r := g.importOf(f, i); wanted(r.meaning) {
-				spellings, refs = append(spellings, imp.Alias), append(refs, Ref{File: f, Line: imp.Line, Import: true})
+				refs = append(refs, Ref{File: f, Line: imp.Line, Import: true})
 			} else if imp.Name == name && !r.found() && !r.outside {
 				refs = append(refs, Ref{File: f, Line: imp.Line, Import: true, ByName: true})
 			}
@@ -127,6 +130,42 @@ func (g *Graph) using(name string, defs []Def) []*File {
 	files = slices.DeleteFunc(files, func(f *File) bool { return len(homes) > 0 && !slices.ContainsFunc(homes, f.kin) || f.Hidden() })
 	load(files)
 	return files
+}
+
+// usingUnderAnyName is using, with the other names that imports give the definitions and the files that
+// use those: what one file renames, others may import from it.
+func (g *Graph) usingUnderAnyName(name string, defs []Def) (files []*File, spellings []string) {
+	files, spellings = g.using(name, defs), []string{name}
+	listed := map[*File]bool{}
+	for _, f := range files {
+		listed[f] = true
+	}
+	for next := 0; next < len(files); next++ {
+		f := files[next]
+		for i, imp := range f.Syntax().Imports {
+			if imp.Alias == "" || imp.Alias == name || !g.importOf(f, i).isAnyOf(defs) {
+				continue
+			}
+			var users []*File
+			if imp.Alias == "default" && f.has(lang.DefaultExport) {
+				for _, e := range g.Importers(f) {
+					users = append(users, e.From)
+				}
+			} else if !slices.Contains(spellings, imp.Alias) {
+				users, spellings = g.using(imp.Alias, defs), append(spellings, imp.Alias)
+			}
+			for _, user := range users {
+				if !listed[user] {
+					listed[user], files = true, append(files, user)
+				}
+			}
+		}
+	}
+	return files, spellings
+}
+
+func (m meaning) isAnyOf(defs []Def) bool {
+	return slices.ContainsFunc(m.defs, func(d Def) bool { return slices.Contains(defs, d) })
 }
 
 // isDefault reports whether d is its file's default export, which is imported under any name.

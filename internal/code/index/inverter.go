@@ -85,6 +85,9 @@ func (v *inverter) text(text string, chunk int32, place where) (words int32) {
 		if i-start < 2 {
 			continue
 		}
+		if term.AfterEscape(text, start+1) {
+			v.text(text[start+1:i], chunk, place) // both, as the backslash may be part of a path
+		}
 		slot := v.slot(hash | 1)
 		if slot.hash == 0 {
 			slot = v.learn(hash|1, text[start:i])

@@ -30,6 +30,22 @@ func (s *Snapshot) ImportingEverywhere() []FileID { return s.Importing(everywher
 
 const everywhere = "global using"
 
+// ImportingByPattern returns the files that have an import of the kind syntax.ByPattern.
+func (s *Snapshot) ImportingByPattern() (ids []FileID) {
+	for p := range s.Postings(term.Imports(byPattern)) {
+		ids = append(ids, p.File)
+	}
+	all, paths := s.All()
+	for i, id := range all {
+		if s.Sketched(id) && lang.Of(paths[i]).Has(lang.DefaultExport) && lang.MayImportByPattern(s.Text(id)) {
+			ids = append(ids, id)
+		}
+	}
+	return slices.Compact(s.byPath(ids))
+}
+
+const byPattern = "by pattern"
+
 // InPackage returns the files that declare a package.
 func (s *Snapshot) InPackage(name string) []FileID { return s.holders(term.Package(name), name) }
 

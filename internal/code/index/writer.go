@@ -121,6 +121,9 @@ func (w *writer) addFacts(s source, owners []int32) {
 		if imp.Kind == syntax.Everywhere {
 			w.fact(term.Imports(everywhere))
 		}
+		if imp.Kind == syntax.ByPattern {
+			w.fact(term.Imports(byPattern))
+		}
 		w.fact(term.Imports(last))
 		w.fact(term.Uses(last))
 		if !language.Has(lang.ImportsByPath) {

@@ -185,12 +185,7 @@ func required(n tree.Node) string {
 	if callee := n.Find("function").Text(); callee != "require" && callee != "import" {
 		return ""
 	}
-	for argument := range n.Find("arguments").Children() {
-		if argument.Type() != "comment" {
-			return literal(argument)
-		}
-	}
-	return ""
+	return literal(firstArgument(n))
 }
 
 func scriptCall(w *walker, n tree.Node) syntax.Ref {
@@ -198,6 +193,7 @@ func scriptCall(w *walker, n tree.Node) syntax.Ref {
 		w.imports(n, syntax.Import{Path: path})
 		return syntax.Unknown
 	}
+	scriptPatterns(w, n)
 	since, callee := len(w.Uses), n.Find("function")
 	ref := w.visit(callee)
 	w.Called(ref, since)

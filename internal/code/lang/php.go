@@ -11,7 +11,7 @@ import (
 )
 
 func phpGrammar() grammar {
-	return grammar{language: binding.LanguagePHP(), comment: "//", variables: "variable_name", rules: rules{
+	return grammar{language: binding.LanguagePHP(), comment: "//", variables: "variable_name", sigil: "$", rules: rules{
 		"class_declaration trait_declaration":    defines(syntax.Class, "", ":base_clause", ":class_interface_clause"),
 		"interface_declaration":                  defines(syntax.Interface, "", ":base_clause"),
 		"enum_declaration":                       defines(syntax.Enum, "", ":class_interface_clause"),

@@ -15,6 +15,10 @@ func rubyGrammar() grammar {
 		"module":                  rubyNamespace(syntax.Module),
 		"method singleton_method": defines(syntax.Function, ""),
 		"assignment":              rubyAssignment,
+		"operator_assignment": func(w *walker, n tree.Node) syntax.Ref {
+			rubyTarget(w, n.Find("left"))
+			return w.visit(n.Find("right"))
+		},
 		"method_parameters block_parameters lambda_parameters exception_variable": pattern,
 		"block do_block lambda": block,
 		"identifier constant":   identifier,
@@ -57,9 +61,18 @@ func rubyAssignment(w *walker, n tree.Node) syntax.Ref {
 	case "identifier", "left_assignment_list":
 		w.bind(left, ref)
 	default:
-		w.visit(left)
+		rubyTarget(w, left)
 	}
 	return ref
+}
+
+// rubyTarget walks what is assigned to. `a.name = x` uses the attribute, or else the method `name=`.
+func rubyTarget(w *walker, target tree.Node) {
+	ref := w.visit(target)
+	if target.Type() == "call" && ref >= 0 {
+		since, attribute := len(w.Uses), w.Names[ref]
+		w.Called(w.Use(attribute.Of, attribute.Text+"=", target.Find("method").Start()), since)
+	}
 }
 
 func rubyCall(w *walker, n tree.Node) syntax.Ref {

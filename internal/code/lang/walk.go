@@ -24,6 +24,8 @@ type grammar struct {
 	rules    rules
 	// variables lists the node types that name a variable in a pattern.
 	variables string
+	// sigil is what marks a variable's name without being part of it.
+	sigil string
 	// prepare, if set, rewrites what the grammar would stumble on. It moves no byte.
 	prepare func(string) string
 
@@ -169,7 +171,12 @@ func (w *walker) define(n, name, body tree.Node, kind syntax.Kind) int32 {
 	if body.Exists() && (kind < syntax.Constant || n.End()-n.Start() > 100) {
 		at.Body = body.Start()
 	}
-	return w.Define(strings.Trim(name.Text(), "$:@'\"`"), kind, w.receiver, at)
+	return w.Define(w.bare(name), kind, w.receiver, at)
+}
+
+// bare is a name without its quotes and marks.
+func (w *walker) bare(name tree.Node) string {
+	return strings.TrimPrefix(strings.Trim(name.Text(), ":@'\"`"), w.grammar.sigil)
 }
 
 // inside runs walk within the symbol.
@@ -241,7 +248,7 @@ func (w *walker) field(n, name tree.Node, ref syntax.Ref) {
 		return
 	}
 	class := w.Symbols[method].Parent
-	if w.HasMember(class, strings.TrimLeft(name.Text(), "$@")) {
+	if w.HasMember(class, w.bare(name)) {
 		return
 	}
 	w.Current = class

@@ -88,6 +88,7 @@ const (
 	Submodule                    // Rust's `mod name;`
 	Namespace                    // no import: the lines from here on are in this namespace
 	Everywhere                   // by name, into every file of the project
+	ByPattern                    // a glob, which is not resolved: the files that fit it may be imported
 )
 
 // Wildcard as an Import's Name brings in every name.

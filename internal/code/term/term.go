@@ -41,6 +41,12 @@ func InWord(b byte) bool { return wordBytes[b>>6]>>(b&63)&1 != 0 }
 // Digits, letters, the underscore and everything outside ASCII.
 var wordBytes = [4]uint64{0x03FF << 48, 0x07FFFFFE87FFFFFE, 1<<64 - 1, 1<<64 - 1}
 
+// AfterEscape reports whether text[:at] ends in \n, \r or \t as a string spells them. A word may then
+// start at that offset, although a letter comes before it.
+func AfterEscape(text string, at int) bool {
+	return at >= 2 && text[at-2] == '\\' && strings.IndexByte("nrt", text[at-1]) >= 0
+}
+
 // Words returns the runs of text that Split takes apart.
 func Words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r < utf8.RuneSelf && !InWord(byte(r)) })
