@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -47,7 +48,7 @@ func TestFiftyRunsShareAHomeAndAProject(t *testing.T) {
 		var stderr bytes.Buffer
 		cmd.Dir, cmd.Env, cmd.Stderr = project, environment(home, server.URL), &stderr
 		out, err := cmd.Output()
-		if err != nil || stderr.Len() > 0 {
+		if besidesReceipt := regexp.MustCompile(`lathe: Edited .*\n`).ReplaceAllString(stderr.String(), ""); err != nil || besidesReceipt != "" {
 			t.Errorf("%v: %v\n%s", args, err, &stderr)
 		}
 		return string(out)

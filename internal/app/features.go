@@ -6,6 +6,7 @@ import (
 	"lathe/internal/command"
 	"lathe/internal/conversation"
 	"lathe/internal/feature/bash"
+	"lathe/internal/feature/bestof"
 	"lathe/internal/feature/briefing"
 	"lathe/internal/feature/codeindex"
 	"lathe/internal/feature/files"
@@ -57,6 +58,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		app.hooks.Feature,
 		app.hub.Feature(app.refreshServers()),
 		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, Fork: app.team.Fork}),
+		bestof.Feature(spec.BestOf),
 		receipt.Feature(app.testFinder()),
 		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.hooks.Exported}),
 		briefing.Closing(spec.AppendPrompt),

@@ -38,6 +38,8 @@ type Spec struct {
 	// Until, if set, is a command that must pass. AcceptTestChanges lets it do so with tests that were changed.
 	Until             string
 	AcceptTestChanges bool
+	// BestOf, if set, has the model of each try at the first message. An empty name means Model.
+	BestOf []string
 
 	// Mode is the one to start in. MayBypass offers bypassPermissions without starting in it.
 	Mode      protocol.Mode

@@ -33,7 +33,7 @@ type sessionFlags struct {
 	agents, agent string
 	worktree      string
 
-	until             string
+	until, bestOf     string
 	acceptTestChanges bool
 
 	maxTurns  int
@@ -84,6 +84,7 @@ func (f *sessionFlags) add(flags *pflag.FlagSet) {
 
 	flags.StringVar(&f.until, "until", "", "keep working until this `command` passes")
 	flags.BoolVar(&f.acceptTestChanges, "accept-test-changes", false, "count a goal as met even if existing tests were changed")
+	flags.StringVar(&f.bestOf, "best-of", "", "make `n` tries in private copies, or one for each model in a list, and keep the best")
 	flags.IntVar(&f.maxTurns, "max-turns", 0, "stop after `n` replies from the model")
 	flags.Float64Var(&f.maxBudget, "max-budget-usd", 0, "stop once this many `dollars` are spent")
 	f.sdkFlags.add(flags)

@@ -11,6 +11,7 @@ import (
 	"lathe/internal/app"
 	"lathe/internal/config"
 	"lathe/internal/extend/skill"
+	"lathe/internal/feature/bestof"
 	"lathe/internal/feature/mcp"
 	"lathe/internal/guard"
 	"lathe/internal/protocol"
@@ -73,6 +74,11 @@ func (f *sessionFlags) specWith(cmd *cobra.Command, cfg *config.Config) (spec ap
 	}
 	if spec.Mode, err = f.startMode(); err != nil {
 		return spec, usageError{err}
+	}
+	if f.bestOf != "" {
+		if spec.BestOf, err = bestof.Parse(f.bestOf); err != nil {
+			return spec, usagef("--best-of: %w", err)
+		}
 	}
 	if f.agents != "" {
 		if spec.Agents, err = skill.ParseAgents("--agents", []byte(f.agents)); err != nil {

@@ -174,6 +174,8 @@ const (
 	Rewound   Reason = "rewind"
 	Resized   Reason = "resize"
 	Repaired  Reason = "repair"
+	// Branched starts the log of an agent that goes on from another's history.
+	Branched Reason = "branch"
 )
 
 // Restate replaces the whole state. Nothing before it is needed to go on, so

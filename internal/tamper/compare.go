@@ -100,7 +100,7 @@ func (b *block) admits(part *block, inList bool) bool {
 
 // dangles reports whether a block ends in an operator, and so takes the next one for its operand.
 func (b *block) dangles() bool {
-	return len(b.last()) == 1 && strings.Contains(`&|?:=>+-*/\.!`, b.last())
+	return isOneOf(b.last(), `&|?:=>+-*/\.!`)
 }
 
 // isSeveral reports whether a second statement follows the first on its line.
@@ -123,7 +123,7 @@ func (b *block) declares() (name string, isValue bool) {
 	if len(head) == 0 || statement().MatchString(head[0].text) {
 		return "", false
 	}
-	end := slices.IndexFunc(head, func(t token) bool { return len(t.text) == 1 && strings.Contains("(={:;", t.text) })
+	end := slices.IndexFunc(head, func(t token) bool { return isOneOf(t.text, "(={:;") })
 	if end < 0 {
 		end = len(head)
 	}

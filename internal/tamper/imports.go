@@ -79,5 +79,5 @@ func bindings(tokens []token) (all []binding) {
 
 // meaningful drops punctuation.
 func meaningful(tokens []token) []string {
-	return slices.DeleteFunc((&block{tokens: tokens}).code(), func(text string) bool { return len(text) == 1 && strings.Contains("(){},:", text) })
+	return slices.DeleteFunc((&block{tokens: tokens}).code(), func(text string) bool { return isOneOf(text, "(){},:") })
 }

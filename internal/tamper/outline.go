@@ -93,7 +93,7 @@ func nextBlock(lines []line) (b *block, rest []line) {
 	indent, depth, indented := lines[0].indent, 0, false
 	for len(lines) > 0 {
 		next := lines[0]
-		opensBody := len(next.tokens) == 1 && next.tokens[0].text == "{" && len(b.tokens) > 0 && !strings.Contains(",;}", b.last())
+		opensBody := len(next.tokens) == 1 && next.tokens[0].text == "{" && len(b.tokens) > 0 && !isOneOf(b.last(), ",;}")
 		if b.head != nil && depth <= 0 && next.indent <= indent && !opensBody {
 			break
 		}
@@ -206,5 +206,7 @@ func joined(tokens []token) string {
 	}
 	return strings.Join(all, " ")
 }
+
+func isOneOf(text, marks string) bool { return len(text) == 1 && strings.Contains(marks, text) }
 
 func isWord(text string) bool { return text != "" && words().FindString(text) == text }

@@ -49,10 +49,10 @@ type keeper struct {
 func Feature(o Options) agent.Feature {
 	flagTaken := new(atomic.Bool)
 	return func(a *agent.Agent) agent.Parts {
-		if !a.IsMain() {
-			return agent.Parts{}
-		}
 		k := &keeper{Options: o, agent: a, flagTaken: flagTaken}
+		if !a.IsMain() { // it has a goal only if its log began as a branch of the main agent's
+			return agent.Parts{Facts: k.facts, AfterCall: countCall, BeforeStop: k.beforeStop}
+		}
 		return agent.Parts{
 			Commands: agent.Offer(agent.Command{
 				Name: "goal", Hint: "[!COMMAND | WORDS | accept | clear]", Description: "Work until a command passes, or until a goal in words is met",

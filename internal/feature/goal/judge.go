@@ -21,7 +21,7 @@ const forJudge llm.Purpose = "judge"
 // judge asks a model that had no part in the work whether a goal in words is met. Only a plain yes counts.
 func judge(ctx context.Context, t *agent.Turn, goal, final string) (verdict, error) {
 	question := fmt.Sprintf("<goal>\n%s\n</goal>\n<evidence>\n%s</evidence>\n<closing-message>\n%s\n</closing-message>",
-		goal, evidence(t.Log.State().Messages, t.PageBytes()), ends(final, reportBytes))
+		goal, evidence(t.Log.State().Messages, t.PageBytes()), tool.Ends(final, reportBytes))
 	reply, err := t.Window.Aside(ctx, forJudge, judgePrompt, question, llm.Observer{})
 	if err != nil {
 		return verdict{}, fmt.Errorf("the goal could not be judged: %w", err)
@@ -43,9 +43,9 @@ func evidence(messages []*llm.Message, room int) string {
 			entry := ""
 			switch b.Kind {
 			case llm.KindCall:
-				entry = fmt.Sprintf("Call %s: %s %s\n", b.ID, b.Name, ends(string(b.Input), reportBytes/2))
+				entry = fmt.Sprintf("Call %s: %s %s\n", b.ID, b.Name, tool.Ends(string(b.Input), reportBytes/2))
 			case llm.KindResult:
-				entry = fmt.Sprintf("Result of %s:\n%s\n", b.ID, ends(llm.TextOf(b.Content), reportBytes/2))
+				entry = fmt.Sprintf("Result of %s:\n%s\n", b.ID, tool.Ends(llm.TextOf(b.Content), reportBytes/2))
 			}
 			if room -= len(entry); room >= 0 {
 				entries = append(entries, entry)
@@ -57,13 +57,4 @@ func evidence(messages []*llm.Message, room int) string {
 	}
 	slices.Reverse(entries)
 	return strings.Join(entries, "")
-}
-
-// ends cuts the middle out of text that is too long.
-func ends(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	head, tail := tool.HeadAndTail(text, limit)
-	return head + "\n…\n" + tail
 }

@@ -45,7 +45,7 @@ func shorten(ws *tool.Workspace, output string) string {
 	if len(short) > reportBytes {
 		short = aroundTrouble(lines)
 	}
-	short = ends(short, reportBytes)
+	short = tool.Ends(short, reportBytes)
 	if short == output {
 		return output
 	}

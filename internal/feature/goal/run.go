@@ -46,7 +46,7 @@ func (k *keeper) run(ctx context.Context, t *agent.Turn, command string) (verdic
 	if !ran {
 		return verdict{}, fmt.Errorf("the check %s could not be run: %s", wording.Code(command), result.Text)
 	}
-	if !t.Session.Abilities().Dialogs {
+	if !t.Session.Abilities().Dialogs && t.IsMain() {
 		t.Emit(protocol.Notice{Text: fmt.Sprintf("Ran %s: %s.", wording.Code(command), result.Summary)})
 	}
 	v := verdict{met: !result.IsError, report: shorten(t.Workspace(), result.Text), failure: fingerprint(result.Text)}

@@ -125,6 +125,7 @@ func (k *keeper) afterPass(ctx context.Context, t *agent.Turn, goal conversation
 	list := wording.Lines(lines, 20)
 	progress := agent.StateOf[tries](t)
 	switch {
+	case !t.IsMain() && (len(findings) == 0 || k.AcceptChanges): // the user hears of it once the work is merged
 	case len(findings) == 0:
 		t.Emit(protocol.Notice{Text: "The goal is met."})
 	case k.AcceptChanges:
@@ -157,7 +158,7 @@ func changesSince(ctx context.Context, t *agent.Turn, goal conversation.Goal, v 
 // objection ends the turn, and shows the user what was changed.
 func objection(t *agent.Turn, findings []tamper.Finding, list, final string) error {
 	reason := "the goal is met only after existing tests were changed:\n" + list + "\n"
-	if !t.Session.Abilities().Dialogs {
+	if !t.Session.Abilities().Dialogs || !t.IsMain() {
 		reason += diffs(t, findings) + "The model says: " + final + "\nPass --accept-test-changes if they are right."
 		return &agent.Halt{Outcome: protocol.TestsChanged, Reason: reason}
 	}

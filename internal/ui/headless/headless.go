@@ -185,7 +185,7 @@ func (p *printer) progress(event protocol.Event) {
 			if dollars, known := status.Cost(); known {
 				cost = fmt.Sprintf("$%.4f", dollars)
 			}
-			say("lathe: %d turns, %d tokens in, %d out, cost %s. Conversation %s.", e.Steps, llm.Usage(e.Usage).Prompt(), e.Usage.Output, cost, status.Conversation)
+			say("lathe: %d turns, %d tokens in, %d out, cost %s. Conversation %s.", e.Steps, e.Usage.Prompt(), e.Usage.Output, cost, status.Conversation)
 		}
 	}
 }
