@@ -1,29 +1,97 @@
 package llm
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 	"github.com/tidwall/gjson"
 )
 
+// Unfold gives the events that would have streamed a whole reply, or none if the JSON is no reply.
+type Unfold func(whole gjson.Result) []string
+
 // Events yields each server-sent event, and an error for one that is an error
-// or that cannot be read. The marker [DONE] is io.EOF.
-func Events(resp *http.Response) iter.Seq2[gjson.Result, error] {
+// or that cannot be read. The marker [DONE] is io.EOF. Some gateways answer
+// with a whole reply instead, and some mislabel what they send.
+func Events(resp *http.Response, unfold Unfold) iter.Seq2[gjson.Result, error] {
 	return func(yield func(gjson.Result, error) bool) {
-		if strings.HasPrefix(resp.Header.Get("Content-Type"), "application/json") {
-			body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
-			failure := ParseError(http.StatusOK, resp.Header, body)
-			failure.Message = "not a stream, but " + failure.Message
-			yield(gjson.Result{}, failure)
+		body := bufio.NewReader(resp.Body)
+		start, err := startOf(body)
+		switch {
+		case err != nil:
+			yield(gjson.Result{}, CutBy(err))
+		case isStream(start, resp.Header):
+			streamedEvents(body)(yield)
+		default:
+			unfoldedEvents(body, resp.Header, unfold)(yield)
+		}
+	}
+}
+
+// startOf drops a byte order mark and spaces, and shows the few bytes that follow.
+func startOf(body *bufio.Reader) ([]byte, error) {
+	for {
+		start, err := body.Peek(len("event:"))
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		blank := len(start) - len(bytes.TrimLeft(start, "\uFEFF"+spaces))
+		if blank == 0 {
+			return start, nil
+		}
+		_, _ = body.Discard(blank) // they are in the buffer
+	}
+}
+
+// isStream goes by how a body starts, and by its label only if that does not tell.
+func isStream(start []byte, header http.Header) bool {
+	if bytes.IndexAny(start, "{[") == 0 {
+		return false
+	}
+	field, _, isField := strings.Cut(string(start), ":")
+	if isField && slices.Contains([]string{"", "data", "event", "id", "retry"}, field) {
+		return true
+	}
+	return !strings.HasPrefix(header.Get("Content-Type"), "application/json")
+}
+
+func unfoldedEvents(body io.Reader, header http.Header, unfold Unfold) iter.Seq2[gjson.Result, error] {
+	return func(yield func(gjson.Result, error) bool) {
+		data, err := io.ReadAll(io.LimitReader(body, maxReplyBytes))
+		if err != nil {
+			yield(gjson.Result{}, CutBy(err))
 			return
 		}
-		decoder := ssestream.NewDecoder(&http.Response{Header: resp.Header, Body: resp.Body})
+		var events []string
+		if whole, err := Event(data); err == nil {
+			events = unfold(whole)
+		}
+		if len(events) == 0 {
+			failure := ParseError(http.StatusOK, header, data[:min(len(data), 64<<10)])
+			failure.Message = "not a stream, but " + failure.Message
+			yield(gjson.Result{}, failure)
+		}
+		for _, event := range events {
+			if !yield(Event([]byte(event))) {
+				return
+			}
+		}
+	}
+}
+
+func streamedEvents(body io.Reader) iter.Seq2[gjson.Result, error] {
+	return func(yield func(gjson.Result, error) bool) {
+		// The last event may lack its blank line. If it lacks more, it is not JSON.
+		ended := io.MultiReader(body, strings.NewReader("\n\n"))
+		decoder := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(ended)})
 		for decoder.Next() {
 			switch data := bytes.TrimSpace(decoder.Event().Data); {
 			case len(data) == 0:

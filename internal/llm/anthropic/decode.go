@@ -3,6 +3,7 @@ package anthropic
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"net/http"
@@ -14,7 +15,21 @@ import (
 )
 
 // Decode implements llm.API.
-func (API) Decode(resp *http.Response, s *llm.Stream) error { return Read(llm.Events(resp), s) }
+func (API) Decode(resp *http.Response, s *llm.Stream) error {
+	return Read(llm.Events(resp, unfold), s)
+}
+
+// unfold is the llm.Unfold of this API.
+func unfold(message gjson.Result) []string {
+	if message.Get("stop_reason").Str == "" {
+		return nil
+	}
+	events := []string{fmt.Sprintf(`{"type":"message_start","message":%s}`, message.Raw)}
+	for _, block := range message.Get("content").Array() {
+		events = append(events, fmt.Sprintf(`{"type":"content_block_start","content_block":%s}`, block.Raw), `{"type":"content_block_stop"}`)
+	}
+	return append(events, fmt.Sprintf(`{"type":"message_delta","delta":%s}`, message.Raw), `{"type":"message_stop"}`)
+}
 
 // Read feeds this API's events to a stream, however they were framed.
 func Read(events iter.Seq2[gjson.Result, error], s *llm.Stream) error {

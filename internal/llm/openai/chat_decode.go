@@ -3,12 +3,14 @@ package openai
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"reflect"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"lathe/internal/llm"
 )
@@ -17,7 +19,7 @@ import (
 func (Chat) Decode(resp *http.Response, s *llm.Stream) error {
 	s.Patient = true
 	d := chatDecoder{Stream: s}
-	for chunk, err := range llm.Events(resp) {
+	for chunk, err := range llm.Events(resp, unfoldChat) {
 		if errors.Is(err, io.EOF) {
 			d.finished = true
 			break
@@ -29,11 +31,28 @@ func (Chat) Decode(resp *http.Response, s *llm.Stream) error {
 	if !d.finished {
 		return llm.ErrCut
 	}
+	for at := range d.calls {
+		d.openSurplus(at)
+	}
 	if err := d.End(d.reason); err != nil {
 		return err
 	}
 	d.keepSigned()
 	return nil
+}
+
+// unfoldChat is the llm.Unfold of Chat Completions.
+func unfoldChat(whole gjson.Result) []string {
+	message := whole.Get("choices.0.message")
+	if !message.IsObject() || whole.Get("choices.0.finish_reason").Str == "" {
+		return nil
+	}
+	// Paths into objects that are there cannot fail.
+	chunk, _ := sjson.SetRaw(whole.Raw, "choices.0.delta", message.Raw)
+	for i := range message.Get("tool_calls").Array() {
+		chunk, _ = sjson.Set(chunk, fmt.Sprintf("choices.0.delta.tool_calls.%d.index", i), i)
+	}
+	return []string{chunk}
 }
 
 type chatDecoder struct {
@@ -50,6 +69,9 @@ type chatCall struct {
 	id, index string
 	block     int
 	closed    bool
+	// surplus is what has come under this id and index since the call was closed, and surplusName its tool.
+	surplus     []byte
+	surplusName string
 }
 
 func (d *chatDecoder) chunk(chunk gjson.Result) {
@@ -133,7 +155,8 @@ func (d *chatDecoder) callOf(id, index, name, arguments string) int {
 // call takes a piece of a call.
 func (d *chatDecoder) call(piece gjson.Result) {
 	id, index, name := piece.Get("id").Str, piece.Get("index").Raw, piece.Get("function.name").Str
-	at := d.callOf(id, index, name, piece.Get("function.arguments").String())
+	arguments := piece.Get("function.arguments").String() // some servers send an object in place of its text
+	at := d.callOf(id, index, name, arguments)
 	if at < 0 {
 		d.EndProse()
 		at = len(d.calls)
@@ -144,16 +167,44 @@ func (d *chatDecoder) call(piece gjson.Result) {
 	if extra := piece.Get("extra_content"); extra.IsObject() {
 		d.Blocks[i].Raw = []byte(extra.Raw)
 	}
-	if arguments := piece.Get("function.arguments"); arguments.IsObject() {
-		d.Grow(i, arguments.Raw)
-	} else {
-		d.Grow(i, arguments.Str)
+	if d.calls[at].closed {
+		d.addSurplus(at, name, arguments)
+		return
 	}
+	d.Grow(i, arguments)
 	// Nothing marks the end of a call. A short one that parses has ended, and may start at once.
 	if text := d.Partial(i); len(text) > len("{}") && len(text) < 4096 && text[len(text)-1] == '}' && d.Blocks[i].Name != "" && gjson.Valid(text) {
 		d.Close(i)
 		d.calls[at].closed = true
 	}
+}
+
+// addSurplus takes a piece of a call that is closed: a repeat of it, or another call that the server has not set apart.
+func (d *chatDecoder) addSurplus(at int, name, arguments string) {
+	c := &d.calls[at]
+	if len(c.surplus) > 0 || strings.HasPrefix(strings.TrimSpace(arguments), "{") {
+		c.surplus = append(c.surplus, arguments...)
+	}
+	c.surplusName = cmp.Or(name, c.surplusName)
+	if strings.HasSuffix(strings.TrimSpace(arguments), "}") && gjson.ValidBytes(c.surplus) {
+		d.openSurplus(at)
+	}
+}
+
+// openSurplus makes a call of the surplus, unless it says nothing new. A missing name
+// is not guessed, since the arguments may suit another tool: the call fails, and the model is told.
+func (d *chatDecoder) openSurplus(at int) {
+	c := &d.calls[at]
+	name, text := c.surplusName, string(c.surplus)
+	c.surplusName, c.surplus = "", nil
+	first := d.Blocks[c.block]
+	sameTool := name == "" || name == first.Name
+	sameArguments := reflect.DeepEqual(gjson.Parse(text).Value(), gjson.ParseBytes(first.Input).Value())
+	if text == "" || sameTool && (sameArguments || text == "{}") {
+		return
+	}
+	d.EndProse()
+	d.Open(llm.Block{Kind: llm.KindCall, Name: name, Text: text})
 }
 
 // whole reports whether a call has all its arguments.

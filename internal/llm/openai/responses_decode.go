@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -15,7 +16,12 @@ import (
 // Decode implements llm.API.
 func (Responses) Decode(resp *http.Response, s *llm.Stream) error {
 	blocks := map[int64]int{} // from the server's index to the stream's
-	for event, err := range llm.Events(resp) {
+	var items []streamedItem  // one for each of the stream's blocks
+	open := func(item gjson.Result) int {
+		items = append(items, streamedItem{callID: item.Get("call_id").Str})
+		return s.Open(blockOf(item))
+	}
+	for event, err := range llm.Events(resp, unfoldResponse) {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -30,7 +36,7 @@ func (Responses) Decode(resp *http.Response, s *llm.Stream) error {
 		case "response.created":
 			s.Begin(event.Get("response.id").Str)
 		case "response.output_item.added":
-			blocks[index.Int()] = s.Open(blockOf(event.Get("item")))
+			blocks[index.Int()] = open(event.Get("item"))
 		case "response.output_text.delta", "response.reasoning_summary_text.delta", "response.reasoning_text.delta",
 			"response.function_call_arguments.delta", "response.custom_tool_call_input.delta", "response.refusal.delta":
 			if known {
@@ -45,16 +51,65 @@ func (Responses) Decode(resp *http.Response, s *llm.Stream) error {
 			}
 		case "response.output_item.done":
 			if !known {
-				i = s.Open(blockOf(event.Get("item")))
+				i = open(event.Get("item"))
 			}
 			finishItem(s, i, event.Get("item"))
+			items[i].done = true
 		case "response.completed", "response.incomplete":
+			takeUnstreamed(s, items, event.Get("response.output").Array())
 			return finishResponse(s, kind, event.Get("response"))
 		case "response.failed":
 			return llm.ParseError(0, nil, []byte(event.Get("response").Raw))
 		}
 	}
 	return llm.ErrCut
+}
+
+// unfoldResponse is the llm.Unfold of Responses.
+func unfoldResponse(whole gjson.Result) []string {
+	if whole.Get("status").Str == "" || !whole.Get("output").IsArray() {
+		return nil
+	}
+	return []string{`{"type":"response.completed","response":` + whole.Raw + "}"}
+}
+
+// streamedItem is an item that had events of its own.
+type streamedItem struct {
+	callID string
+	done   bool
+}
+
+// takeUnstreamed takes from the final output what no earlier event gave whole.
+func takeUnstreamed(s *llm.Stream, items []streamedItem, output []gjson.Result) {
+	for n, i := range pairItems(s, items, output) {
+		block := blockOf(output[n])
+		// Reasoning is valid only in its place, before what it led to.
+		mayComeLate := block.Kind == llm.KindCall || block.Kind == llm.KindText
+		switch {
+		case i >= 0 && !items[i].done:
+			finishItem(s, i, output[n])
+		case i < 0 && (mayComeLate || len(items) == 0):
+			finishItem(s, s.Open(block), output[n])
+		}
+	}
+}
+
+// pairItems gives the streamed block of each item in the final output, or -1. Gateways
+// change ids and indexes between events, so what no id pairs is paired in order, by kind.
+func pairItems(s *llm.Stream, items []streamedItem, output []gjson.Result) []int {
+	blocks := slices.Repeat([]int{-1}, len(output))
+	for _, byID := range []bool{true, false} {
+		for n, item := range output {
+			kind, callID := blockOf(item).Kind, item.Get("call_id").Str
+			for i, streamed := range items {
+				fits := s.Blocks[i].Kind == kind && (!byID || streamed.callID == callID)
+				if fits && blocks[n] < 0 && !slices.Contains(blocks, i) {
+					blocks[n] = i
+				}
+			}
+		}
+	}
+	return blocks
 }
 
 // indexByID finds the item that an event names, or the next free index.
@@ -84,6 +139,9 @@ func finishItem(s *llm.Stream, i int, item gjson.Result) {
 		for _, text := range append(item.Get("content.#.text").Array(), item.Get("summary.#.text").Array()...) {
 			s.Grow(i, text.Str)
 		}
+	}
+	if refusal := item.Get(`content.#(type=="refusal").refusal`); refusal.Exists() {
+		s.Stop, s.Detail = llm.StopRefusal, refusal.Str
 	}
 	s.Blocks[i].Raw = []byte(cmp.Or(item.Raw, "{}"))
 	if s.Blocks[i].Kind == llm.KindCall {
