@@ -52,6 +52,8 @@ type Client struct {
 
 	mu      sync.Mutex
 	without []string
+	// suspects holds the features that may have caused one refusal, and whether their loss would last.
+	suspects sync.Map
 }
 
 // Drop stops sending optional features to this endpoint.

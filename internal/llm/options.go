@@ -50,6 +50,31 @@ func (c *Client) leaveOut(feature string, likely, lasting bool, o *Observer) Rem
 	}}
 }
 
+// leaveOutSetting is leaveOut for a feature that the history does not depend on. A trial may be taken only
+// because the server has got over a fault. So a feature that the refusal did not name is at first a
+// suspect: the next request has it again, and it stays out only if that is refused too.
+func (c *Client) leaveOutSetting(feature string, named, lasting bool, o *Observer) Remedy {
+	if wasLasting, suspected := c.suspects.Load(feature); suspected {
+		told := &Observer{Dropped: func(string) {}}
+		return c.leaveOut(feature, true, lasting || wasLasting == true, told)
+	}
+	remedy := c.leaveOut(feature, named, lasting, o)
+	if named {
+		return remedy
+	}
+	apply := remedy.Apply
+	remedy.Apply = func(ctx context.Context, trial *Request) func() {
+		if apply(ctx, trial) == nil {
+			return nil
+		}
+		return func() {
+			c.suspects.Store(feature, lasting)
+			o.Dropped(feature)
+		}
+	}
+	return remedy
+}
+
 // contentRemedies say the same messages in a plainer way.
 func (c *Client) contentRemedies(req *Request, refusal *Error, o *Observer) (remedies []Remedy) {
 	// What the endpoint has answered before is not to blame, unless it says so.
@@ -117,14 +142,14 @@ func (c *Client) settingRemedies(req *Request, refusal *Error, o *Observer) (rem
 	for _, option := range c.apiFor(req.Without).Options() {
 		// A complaint about the history's reasoning has the word "thinking" in it too.
 		likely := refusal.Mentions(option.Words...) && (!refusal.BrokenReasoning() || option.Name == BareReplies)
-		remedy := c.leaveOut(option.Name, likely, true, o)
+		remedy := c.leaveOutSetting(option.Name, likely, true, o)
 		remedy.swaps = option.Swaps
 		remedies = append(remedies, remedy)
 	}
 	// Later in a conversation, the limit may be one on prompt and reply together.
 	remedies = append(remedies, c.shorterReplies(req, refusal, len(req.Messages) <= 1, o)...)
 	if mayNeedOther && !asksForOther {
-		remedy := c.leaveOut(c.apiFeature(), false, true, o)
+		remedy := c.leaveOutSetting(c.apiFeature(), false, true, o)
 		remedy.swaps = true
 		remedies = append(remedies, remedy)
 	}
@@ -146,7 +171,7 @@ func (c *Client) shorterReplies(req *Request, refusal *Error, lasting bool, o *O
 	}
 	for _, tokens := range limits {
 		if tokens >= leastReply && tokens < req.MaxTokens {
-			remedies = append(remedies, c.leaveOut(fmt.Sprintf("replies over %d tokens", tokens), likely, lasting, o))
+			remedies = append(remedies, c.leaveOutSetting(fmt.Sprintf("replies over %d tokens", tokens), likely, lasting, o))
 		}
 	}
 	return remedies

@@ -68,6 +68,9 @@ func (c *Client) Send(ctx context.Context, req *Request, o Observer) (*Reply, er
 	}
 	req.Without, req.Trial = c.dropped(), ""
 	reply, err := c.persist(ctx, req, &o, false)
+	if err == nil && req.Purpose == ForTurn { // the server took the suspects
+		c.suspects.Clear()
+	}
 	refusal, failed := errors.AsType[*Error](err)
 	if failed && refusal.curable() && req.Purpose != ForRefresh && ctx.Err() == nil && !o.Committed() {
 		reply, err = c.recover(ctx, req, refusal, &o)
