@@ -276,7 +276,7 @@ text Two.`, "", app.Spec{FrontEnd: person})
 }
 
 func TestAnotherModelTakesOverDuringAWait(t *testing.T) {
-	r := start(t, "status 529 Overloaded\n---\nexpect claude-haiku\ntext Done.", "", app.Spec{FrontEnd: person})
+	r := start(t, "status 529 Overloaded\n---\ntext Done.", "", app.Spec{FrontEnd: person})
 	r.Choice().Client.Retry.Backoff = time.Hour
 	ended := r.say("go", func(event protocol.Event) {
 		if _, waits := event.(protocol.Retrying); waits {

@@ -71,6 +71,7 @@ func newVandal(t *testing.T, seed uint64) *vandal {
 	v.start("", options).needSandbox()
 	limits := &v.gate.Checkpoints().Limits
 	limits.File, limits.Ignored, limits.IgnoredFiles, limits.Brief = hugeFile, 100<<10, 30, time.Hour
+	limits.Watched *= int(seed % 2)
 	return v
 }
 

@@ -92,10 +92,8 @@ func (v *verdict) doomed(c *cmdline.Command) (doomed []string) {
 	inside := func(use cmdline.Use) bool { return paths.WithinAny(v.locate(use.Path).Real, v.policy.folders) }
 	carriesOff := c.Name() == "mv" && len(all) > 0 && !inside(all[len(all)-1])
 	for _, use := range all {
-		if use.Access != cmdline.Remove && !(carriesOff && use.Access == cmdline.ReadTree && inside(use)) {
-			continue
-		}
-		if path := v.removedBy(use); paths.Exists(path) {
+		removes := use.Access == cmdline.Remove || carriesOff && use.Access == cmdline.ReadTree && inside(use)
+		if path := v.removedBy(use); removes && paths.Exists(path) {
 			doomed = append(doomed, path)
 		}
 	}

@@ -70,7 +70,7 @@ func (c *comparison) cameFromHere(now walk.Entry) bool {
 // tookFromOutside reports whether the call removed a path that it named outside the working folders.
 func (c *comparison) tookFromOutside() bool {
 	for path, was := range c.header.Watched {
-		if was != (walk.Info{}) && watch(string(path)) == (walk.Info{}) && !paths.Within(string(path), c.area.root) {
+		if was != (walk.Info{}) && stamp(string(path)) == (walk.Info{}) && !paths.Within(string(path), c.area.root) {
 			return true
 		}
 	}

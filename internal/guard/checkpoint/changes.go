@@ -40,7 +40,7 @@ func (p *part) record(ctx context.Context, c circumstances) error {
 	if err != nil {
 		return err
 	}
-	if p.area.isGit && !found.losesGitData(ctx) {
+	if p.area.isGit && found.isGainForGit(ctx) {
 		return nil
 	}
 	found.attribute(c)
@@ -87,7 +87,7 @@ func (p *part) compare(ctx context.Context) (*comparison, error) {
 	var after []entry
 	if p.whole {
 		var err error
-		after, err = p.area.list(ctx)
+		after, err = p.area.list(ctx, true)
 		switch {
 		case errors.Is(err, walk.ErrTooMany): // what was there before can still be restored
 			c.uncover(".", "filled with new files", "too many to follow")
@@ -98,7 +98,7 @@ func (p *part) compare(ctx context.Context) (*comparison, error) {
 	pairs(p.before.entries, p.area.including(after, plain(p.header.Extra)), c.visit)
 	c.findMoves()
 	for path, was := range p.header.Watched {
-		if watch(string(path)) == was {
+		if stamp(string(path)) == was {
 			continue
 		}
 		why := "outside the working folders"

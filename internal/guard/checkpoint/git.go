@@ -3,23 +3,43 @@ package checkpoint
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/sys/git"
 )
 
-// Undo leaves alone what git has gained, such as a commit. A step that lost
-// anything there has all its changes to git's data taken back, but for new objects.
-
-// losesGitData reports whether the changes to a repository's data are more than growth.
-func (c *comparison) losesGitData(ctx context.Context) bool {
+// isGainForGit reports whether a step added to a repository's history, as a commit does, and lost
+// nothing there. Undo leaves that alone. Any other change to git's data is taken back, but for new objects.
+func (c *comparison) isGainForGit(ctx context.Context) bool {
 	c.changes = slices.DeleteFunc(c.changes, func(found change) bool {
 		return found.Before.Kind == absent && strings.Contains("/"+string(found.Path), "/objects/")
 	})
-	return slices.ContainsFunc(c.changes, func(found change) bool { return c.loses(ctx, found) })
+	movesRef := func(found change) bool {
+		rel := "/" + string(found.Path)
+		detached := path.Base(rel) == "HEAD" && !strings.Contains(rel, "/logs/") && c.isDetached(string(found.Path))
+		return found.After.Kind == file && (detached || strings.Contains(rel, "/refs/") && !strings.Contains(rel, "/logs/"))
+	}
+	return slices.ContainsFunc(c.changes, movesRef) && !slices.ContainsFunc(c.changes, func(found change) bool { return c.loses(ctx, found) })
+}
+
+func (c *comparison) isDetached(head string) bool {
+	_, content := c.area.observe(head)
+	return !bytes.HasPrefix(content, []byte("ref: "))
+}
+
+// staged sums up what an index holds, so that one which git has only refreshed counts as the same.
+func staged(index string) string {
+	out, err := git.Query(context.Background(), "/", []string{"HOME=" + os.Getenv("HOME")}, "--git-dir="+filepath.Dir(index), "ls-files", "--stage", "-z")
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(out)))
 }
 
 func (c *comparison) loses(ctx context.Context, found change) bool {

@@ -26,14 +26,19 @@ type listing struct {
 	rules string
 }
 
-// list describes all of the area. The result is the caller's own.
-func (a *area) list(ctx context.Context) ([]entry, error) {
+// list describes all of the area. The result is the caller's own. After a command it
+// must be thorough: one that writes through a new hard link leaves no event behind.
+func (a *area) list(ctx context.Context, thorough bool) ([]entry, error) {
 	now := time.Now()
 	if rules := walk.TopRules(a.root); rules != a.listed.rules {
 		a.listed = listing{rules: rules}
 	}
 	known := &snapshot{entries: a.listed.entries}
-	stale, sameRules := a.restat(known)
+	suspect := a.suspects(known.entries)
+	if thorough {
+		suspect = nil
+	}
+	stale, sameRules := a.restat(known, suspect)
 	var entries []entry
 	var err error
 	if sameRules {
@@ -43,6 +48,7 @@ func (a *area) list(ctx context.Context) ([]entry, error) {
 	if !sameRules || len(known.entries) > 0 && slices.ContainsFunc(entries, newRules) {
 		entries, err = a.walk(ctx, &snapshot{}, nil)
 	}
+	a.lookout.noteNew(known, entries)
 	a.listed.entries, a.listed.at = entries, now
 	return slices.Clone(entries), err
 }
@@ -51,9 +57,9 @@ func holdsRules(path string) bool {
 	return strings.HasSuffix(path, ".gitignore") || strings.HasSuffix(path, ".ignore")
 }
 
-// restat updates the known entries in place. It gives the folders that may hold other
+// restat updates the known entries, or only the suspect ones, in place. It gives the folders that may hold other
 // names now, with all above them, and says whether the known ignore files are unchanged.
-func (a *area) restat(known *snapshot) (stale map[string]bool, sameRules bool) {
+func (a *area) restat(known *snapshot, suspect func(*entry) bool) (stale map[string]bool, sameRules bool) {
 	root, err := os.Open(a.root)
 	if err != nil {
 		return nil, false
@@ -65,7 +71,7 @@ func (a *area) restat(known *snapshot) (stale map[string]bool, sameRules bool) {
 		now, err := walk.LstatIn(root, e.Path)
 		gone := err != nil || now.Kind != e.Kind
 		changed := gone || now.Info != e.Info || !survey.Settled(e.Info, a.listed.at)
-		if e.Info = now.Info; !changed {
+		if e.Info, e.Linked = now.Info, now.Linked; !changed {
 			return
 		}
 		mu.Lock()
@@ -79,7 +85,9 @@ func (a *area) restat(known *snapshot) (stale map[string]bool, sameRules bool) {
 	for part := range slices.Chunk(known.entries, len(known.entries)/runtime.GOMAXPROCS(0)+256) {
 		workers.Go(func() {
 			for i := range part {
-				update(&part[i])
+				if suspect == nil || suspect(&part[i]) {
+					update(&part[i])
+				}
 			}
 		})
 	}

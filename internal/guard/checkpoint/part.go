@@ -69,7 +69,7 @@ func (p *part) describe(ctx context.Context) (*snapshot, error) {
 	var entries []entry
 	if p.whole {
 		var err error
-		if entries, err = p.area.list(ctx); err != nil {
+		if entries, err = p.area.list(ctx, false); err != nil {
 			return nil, err
 		}
 		p.header.Extra = append(p.header.Extra, ".") // for its mode

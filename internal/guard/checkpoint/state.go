@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -36,9 +37,13 @@ type state struct {
 	Hash string `json:"hash,omitempty"`
 	// Inode tells a file that was written in place from one that was replaced.
 	Inode uint64 `json:"inode,omitempty"`
+	// Staged, for git's index, stands for its entries.
+	Staged string `json:"staged,omitempty"`
 }
 
-func (a state) same(b state) bool { return a.Kind == b.Kind && a.Mode == b.Mode && a.Hash == b.Hash }
+func (a state) same(b state) bool {
+	return a.Kind == b.Kind && a.Mode == b.Mode && (a.Hash == b.Hash || a.Staged != "" && a.Staged == b.Staged)
+}
 
 func stateOf(e walk.Entry, content []byte) state {
 	sum := sha256.Sum256(content)
@@ -116,7 +121,11 @@ func (a *area) observe(rel string) (state, []byte) {
 	}
 	if err == nil {
 		if content, err := a.content(e); err == nil {
-			return stateOf(e, content), content
+			found := stateOf(e, content)
+			if a != a.store.project && filepath.Base(rel) == "index" && bytes.HasPrefix(content, []byte("DIRC")) {
+				found.Staged = staged(a.absolute(rel))
+			}
+			return found, content
 		}
 	}
 	return state{Kind: opaque, Mode: e.Mode, Hash: fmt.Sprint(e.Size, "-", e.Mtime), Inode: e.Inode}, nil

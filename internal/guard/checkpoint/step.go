@@ -99,7 +99,7 @@ func (st *Step) divide() []*part {
 	for _, path := range scope.Paths {
 		at := slices.IndexFunc(parts, func(p *part) bool { return path != p.area.root && paths.Within(path, p.area.root) })
 		if at < 0 || strings.Contains(path[len(parts[at].area.root):]+"/", "/.git/") {
-			project.header.Watched[name(path)] = watch(path)
+			project.header.Watched[name(path)] = stamp(path)
 		} else {
 			parts[at].name(path)
 		}
@@ -111,8 +111,8 @@ func (st *Step) divide() []*part {
 	return slices.DeleteFunc(parts, func(p *part) bool { return !p.whole && len(p.header.Named)+len(p.header.Watched) == 0 })
 }
 
-// watch gives what must stay the same for a path to count as unchanged. For a folder, that is only its being there.
-func watch(path string) walk.Info {
+// stamp gives what must stay the same for a path to count as unchanged. For a folder, that is only its being there.
+func stamp(path string) walk.Info {
 	e, _ := walk.Lstat(path)
 	if e.Kind == walk.Dir {
 		return walk.Info{Inode: e.Inode}

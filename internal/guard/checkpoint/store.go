@@ -32,6 +32,7 @@ type Limits struct {
 	Mirror       int64 // the most bytes of one working folder
 	Ignored      int64 // the most of those that go to ignored files
 	History      int64 // the bytes of history at which the oldest is dropped
+	Watched      int   // the paths in a working folder from which it is watched between calls
 	// Brief is how long a command may run before a change that it does not name may be someone else's.
 	Brief time.Duration
 }
@@ -60,6 +61,7 @@ type area struct {
 
 	last    *snapshot // the latest of all of it
 	listed  listing
+	lookout lookout
 	tracked git.Index
 }
 
@@ -67,7 +69,7 @@ type area struct {
 func New(dirs config.Dirs) *Store {
 	s := &Store{
 		Limits: Limits{
-			File: 32 << 20, Files: 500_000, IgnoredFiles: 10_000,
+			File: 32 << 20, Files: 500_000, IgnoredFiles: 10_000, Watched: 2000,
 			Mirror: 1 << 30, Ignored: 256 << 20, History: 1 << 30, Brief: 2 * time.Second,
 		},
 		history: filepath.Join(dirs.Project(), "checkpoints"),

@@ -47,7 +47,7 @@ func (c *Command) looks(words []Word) bool {
 	case name == "find":
 		return c.findLooks(words[1:])
 	case among(name, lookers):
-		return !(name == "yq" && Has(args, "-i --inplace"))
+		return name != "yq" || !Has(args, "-i --inplace")
 	}
 	return c.usage(name, args).Class == ReadOnly || asksOnly(name, args)
 }
@@ -100,7 +100,7 @@ var queries = [...]string{
 
 // asksOnly knows the uses of other programs that change nothing.
 func asksOnly(name string, args []string) bool {
-	options, operands := split(args, "")
+	options, _ := split(args, "")
 	switch name {
 	case "sed":
 		return !Has(options, "-i -f --in-place --file") && !slices.ContainsFunc(args, sedActs)
@@ -111,7 +111,7 @@ func asksOnly(name string, args []string) bool {
 	case "date":
 		return !slices.Contains(options, "-s") && !Has(options, "--set")
 	case "uniq":
-		_, operands = split(args, "-f -s -w")
+		_, operands := split(args, "-f -s -w")
 		return len(operands) < 2
 	case "tar":
 		return len(args) > 0 && (args[0] == "--list" || strings.Trim(args[0], "-zjJvf") == "t")
@@ -174,6 +174,7 @@ func sedActs(script string) bool {
 func awkActs(script string) bool {
 	_, printed, _ := strings.Cut(script, "print")
 	printed, _, _ = strings.Cut(printed, "}")
-	return strings.Contains(script, "system(") || strings.Contains(script, "getline") || strings.Contains(script, "/inet") ||
-		strings.Contains(printed, `> "`) || strings.Contains(printed, `>"`) || strings.Contains(printed, ` | "`) && strings.Count(printed[:strings.Index(printed, ` | "`)], `"`)%2 == 0
+	beforePipe, _, piped := strings.Cut(printed, ` | "`)
+	redirects := strings.Contains(printed, `> "`) || strings.Contains(printed, `>"`) || piped && strings.Count(beforePipe, `"`)%2 == 0
+	return redirects || strings.Contains(script, "system(") || strings.Contains(script, "getline") || strings.Contains(script, "/inet")
 }

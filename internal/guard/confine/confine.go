@@ -100,6 +100,7 @@ func New(dirs config.Dirs, filter *secret.Filter, notice func(string)) *Confiner
 func (c *Confiner) Close() {
 	c.close.Do(func() { close(c.closing) })
 	c.lingering.Wait()
+	c.Checkpoints.Close()
 	c.Sandbox.Close()
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -194,4 +195,26 @@ func BenchmarkMake(b *testing.B) {
 		b.StartTimer()
 	}
 	b.ReportMetric(float64(len(entries)), "files")
+}
+
+func TestAbandonedCopiesComeOldestFirst(t *testing.T) {
+	root, parent := t.TempDir(), t.TempDir()
+	labels := strings.Fields("a b c d e f")
+	for i, label := range labels {
+		r, err := Make(t.Context(), root, parent, label)
+		if err != nil {
+			t.Fatal(err)
+		}
+		put(t, r.Tree(), files{label: ""})
+		_ = os.Chtimes(r.dir+"/manifest", time.Time{}, time.Unix(int64(1000+i), 0))
+		r.Release()
+	}
+	var order []string
+	for _, r := range Abandoned(root, parent) {
+		order = append(order, r.Label)
+		r.Remove()
+	}
+	if !slices.Equal(order, labels) {
+		t.Error(order)
+	}
 }

@@ -55,7 +55,7 @@ func IsCredential(variable string) bool {
 	if len(value) < minLength || strings.HasPrefix(name, "GIT_CONFIG_KEY") {
 		return false
 	}
-	return namesSecret(name) && value[0] != '/' && !ordinary(value) || len(shapes(value, false)) > 0
+	return namesSecret(name) && value[0] != '/' && !ordinary(value) || len(shapes(variable, false)) > 0
 }
 
 // Watch learns the values of those files that are new to it or have changed.
@@ -95,7 +95,8 @@ func (f *Filter) learn(path string, found []credential) {
 	// A copy of .env does not become public by being named .env.example.
 	example := Classify(path) == Example
 	for _, c := range found {
-		if !known[c.text+" "+c.label] && !(example && (random(c.text) || f.last.holds(c.text))) {
+		copied := example && (random(c.text) || f.last.holds(c.text))
+		if !known[c.text+" "+c.label] && !copied {
 			f.labels.Store(c.label, true)
 			f.byFile[path], f.current = append(f.byFile[path], c), nil
 		}

@@ -93,7 +93,8 @@ func (c credential) at(text string, i int) int {
 	}
 	rest := text[i+n:]
 	if n == len(c.text) {
-		if c.keyed && (!c.followsKey(text[:i]) || rest != "" && inWord[rest[0]]) {
+		inAddress := strings.HasSuffix(text[:i], ":") && strings.HasPrefix(rest, "@")
+		if c.keyed && !inAddress && (!c.followsKey(text[:i]) || rest != "" && inWord[rest[0]]) {
 			return 0
 		}
 		return n

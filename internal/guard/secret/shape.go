@@ -119,12 +119,20 @@ func (s *scanner) address(i int) int {
 	}
 	user, password, _ := strings.Cut(s.text[i:i+at], ":")
 	switch {
+	case len(password) < 8 && !mixed(password) && password != "" && !s.isSetting(i): // manuals are full of these
 	case len(password) >= minLength && literal(password) && !placeholder(password):
 		return s.add(i+len(user)+1, i+at, "password", !strong(password))
 	case len(user) >= 20 && noisy(user):
 		return s.add(i, i+len(user), "token", false)
 	}
 	return 0
+}
+
+// isSetting reports whether the address whose authority starts at i is in configuration, or is a variable's value.
+func (s *scanner) isSetting(i int) bool {
+	before := strings.TrimRight(s.text[max(0, i-80):i-len("://")], "abcdefghijklmnopqrstuvwxyz0123456789+:")
+	name, assigned := strings.CutSuffix(before, "=")
+	return s.config || assigned && name != "" && classOf(name[len(name)-1]) == 'A'
 }
 
 // webhook finds the last part of an address that is itself the right to post.

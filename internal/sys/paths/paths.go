@@ -74,7 +74,7 @@ func IgnoresCase(dir string) bool {
 func Fold(name string) string { return norm.NFC.String(strings.ToLower(name)) }
 
 func alike(a, b string) bool {
-	return strings.EqualFold(a, b) || !(isASCII(a) && isASCII(b)) && Fold(a) == Fold(b)
+	return strings.EqualFold(a, b) || (!isASCII(a) || !isASCII(b)) && Fold(a) == Fold(b)
 }
 
 func isASCII(text string) bool {

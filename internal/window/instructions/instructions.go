@@ -16,8 +16,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"lathe/internal/sys/paths"
 	"lathe/internal/config"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 	"lathe/internal/window"
