@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
@@ -131,8 +132,16 @@ func (f *Files) planPatch(ctx context.Context, files []patch.File, hidden func(s
 }
 
 func (p *patcher) open(ctx context.Context, path string) (*draft, error) {
-	if i := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.path == path }); i >= 0 {
-		return p.drafts[i], nil
+	real := paths.Resolve(p.ws.Disk(path))
+	for _, d := range p.drafts {
+		switch other := paths.Resolve(p.ws.Disk(d.path)); {
+		case d.path == path:
+			return d, nil
+		case other == real:
+			return nil, fmt.Errorf("it is the same file as %s; change it under one name", p.ws.Rel(d.path))
+		case paths.Within(real, other) || paths.Within(other, real):
+			return nil, fmt.Errorf("one patch cannot have both it and %s, since one would be the other's folder", p.ws.Rel(d.path))
+		}
 	}
 	unchanged, err := p.plan(ctx, path, func(t target) (*textfile.Document, string, error) { return t.doc, "", nil })
 	if err != nil {
