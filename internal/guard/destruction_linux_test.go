@@ -298,3 +298,23 @@ func TestWhereCaseIsIgnored(t *testing.T) {
 	r.expectCall("ask", "Write", "file_path", "~/.CONFIG/Lathe/new.json", "content", "")
 	r.expectCall("run", "Write", "file_path", "../Project/new", "content", "")
 }
+
+func TestUndoTreatsATurnsGitAsAWhole(t *testing.T) {
+	for want, lines := range map[string][]string{
+		"two\none\n": {"echo x >> a.txt; git add a.txt", "git commit -qm two"},
+		"one\n":      {"echo x >> a.txt; git commit -qam two", "git commit -q --amend -m three", "git commit -q --allow-empty -m four"},
+	} {
+		r := newRig(t, map[string]string{"a.txt": "a\n"})
+		r.user("git init -q; git add .; git commit -qm one")
+		r.start("", auto()).needSandbox()
+		for _, line := range lines {
+			r.bash(line)
+		}
+		listed := r.undo()
+		has(t, listed, "HEAD has moved")
+		lacks(t, listed, "clash")
+		if got := r.user("git log --format=%s; cat a.txt"); got != want+"a\n" {
+			t.Errorf("after %q:\n%s", lines, got)
+		}
+	}
+}

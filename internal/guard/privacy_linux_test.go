@@ -87,3 +87,12 @@ python3 -m pip list`, "\n")...)
 		r.expect("ask", "find . | xargs rm", "git ls-files | xargs sed -i s/a/b/", "sh -c 'touch x'", "go env -w A=b", "ls | tee x", "npm install", "cat $(ls) > x")
 	}
 }
+
+func TestASearchSeesAllButTheSecretsOfManyPackages(t *testing.T) {
+	r := newRig(t, nil)
+	for i := range 60 {
+		r.put(fmt.Sprintf("packages/%d/.env", i), "hello=1\n")
+		r.put(fmt.Sprintf("packages/%d/k.js", i), "hello\n")
+	}
+	has(t, r.start("", guard.Options{}).needSandbox().bash("grep -rs hello . | wc -l"), "60\n")
+}

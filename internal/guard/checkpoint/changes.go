@@ -40,11 +40,12 @@ func (p *part) record(ctx context.Context, c circumstances) error {
 	if err != nil {
 		return err
 	}
-	if p.area.isGit && found.isGainForGit(ctx) {
-		return nil
+	r := record{Kind: stepRecord, Turn: p.header.Turn, Began: p.header.Began, Head: p.header.Head, Named: !p.whole, Interrupted: c.late}
+	if p.area.isGit {
+		r.Git = found.judgeGit(ctx)
 	}
 	found.attribute(c)
-	r := record{Kind: stepRecord, Turn: p.header.Turn, Began: p.header.Began, Head: p.header.Head, Named: !p.whole, Interrupted: c.late, Changes: found.changes}
+	r.Changes = found.changes
 	for _, what := range found.uncovered {
 		r.Uncovered = append(r.Uncovered, what)
 	}
@@ -95,6 +96,9 @@ func (p *part) compare(ctx context.Context) (*comparison, error) {
 			return nil, err
 		}
 	}
+	if p.header.Sealed {
+		after = p.withGrownFolders(ctx, after)
+	}
 	pairs(p.before.entries, p.area.including(after, plain(p.header.Extra)), c.visit)
 	c.findMoves()
 	for path, was := range p.header.Watched {
@@ -109,6 +113,24 @@ func (p *part) compare(ctx context.Context) (*comparison, error) {
 		c.uncover(rel, "changed", why)
 	}
 	return c, nil
+}
+
+// withGrownFolders lists the ignored folders that the step itself has filled past the limit.
+func (p *part) withGrownFolders(ctx context.Context, after []entry) []entry {
+	var runs [][]entry
+	for i := range after {
+		dir := &after[i]
+		if dir.gap != unlisted {
+			continue
+		}
+		if was := p.before.find(dir.Path); was != nil && was.gap != covered {
+			continue
+		}
+		if inside, err := p.area.read(ctx, dir.Path+"/", walk.Options{NoIgnore: true, MaxFiles: p.area.store.Limits.Files}); err == nil {
+			dir.gap, runs = covered, append(runs, inside)
+		}
+	}
+	return interleave(after, runs)
 }
 
 func (c *comparison) uncover(path, what string, why any) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path"
@@ -14,9 +15,31 @@ import (
 	"lathe/internal/sys/git"
 )
 
-// isGainForGit reports whether a step added to a repository's history, as a commit does, and lost
-// nothing there. Undo leaves that alone. Any other change to git's data is taken back, but for new objects.
-func (c *comparison) isGainForGit(ctx context.Context) bool {
+// What a step did to a repository.
+const (
+	gitGained = "gained" // it added to the history, as a commit does
+	gitLost   = "lost"
+	gitOther  = "other"
+)
+
+// leaveGains drops the changes to git's data of each turn that added to a history and lost
+// nothing there. Any other turn's are all taken back, but for new objects.
+func leaveGains(steps []record) []record {
+	type outcome struct {
+		turn Turn
+		git  string
+	}
+	seen := map[outcome]bool{}
+	for _, r := range steps {
+		seen[outcome{r.Turn, r.Git}] = true
+	}
+	return slices.DeleteFunc(steps, func(r record) bool {
+		return r.Git != "" && seen[outcome{r.Turn, gitGained}] && !seen[outcome{r.Turn, gitLost}]
+	})
+}
+
+// judgeGit says what the changes to a repository's data amount to.
+func (c *comparison) judgeGit(ctx context.Context) string {
 	c.changes = slices.DeleteFunc(c.changes, func(found change) bool {
 		return found.Before.Kind == absent && strings.Contains("/"+string(found.Path), "/objects/")
 	})
@@ -25,7 +48,13 @@ func (c *comparison) isGainForGit(ctx context.Context) bool {
 		detached := path.Base(rel) == "HEAD" && !strings.Contains(rel, "/logs/") && c.isDetached(string(found.Path))
 		return found.After.Kind == file && (detached || strings.Contains(rel, "/refs/") && !strings.Contains(rel, "/logs/"))
 	}
-	return slices.ContainsFunc(c.changes, movesRef) && !slices.ContainsFunc(c.changes, func(found change) bool { return c.loses(ctx, found) })
+	switch {
+	case slices.ContainsFunc(c.changes, func(found change) bool { return c.loses(ctx, found) }):
+		return gitLost
+	case slices.ContainsFunc(c.changes, movesRef):
+		return gitGained
+	}
+	return gitOther
 }
 
 func (c *comparison) isDetached(head string) bool {
@@ -54,10 +83,12 @@ func (c *comparison) loses(ctx context.Context, found change) bool {
 	switch {
 	case found.Before.Kind == folder || found.After.Kind == folder && found.Before.Kind == absent:
 		return rel == "refs" || rel == "objects"
+	case found.Before.Kind == file && found.After.Kind != absent && (found.After.Kind != file || found.After.Mode != found.Before.Mode):
+		return true
 	case in("logs"):
 		return !bytes.HasPrefix(after, before)
 	case in("refs") && base != "stash": // the stash is its log
-		return !c.descends(ctx, string(after), c.formerTip(rel, before))
+		return !namesCommit(after) || !c.descends(ctx, string(after), c.formerTip(rel, before))
 	case found.Before.Kind == absent:
 		return false
 	case base == "stash":
@@ -65,12 +96,18 @@ func (c *comparison) loses(ctx context.Context, found change) bool {
 	case base == "index":
 		return !bytes.HasPrefix(after, []byte("DIRC"))
 	case base == "HEAD":
-		return !bytes.HasPrefix(after, []byte("ref: ")) && len(after) < len("0123456789012345678901234567890123456789")
+		return !namesCommit(after)
 	case in("objects"):
 		return true
 	default: // git's notes to itself, such as ORIG_HEAD, are in capitals
 		return base != strings.ToUpper(base) && !in("rebase-merge") && !in("rebase-apply") && !in("sequencer")
 	}
+}
+
+func namesCommit(ref []byte) bool {
+	const shortestID = 40
+	_, err := hex.DecodeString(string(bytes.TrimSpace(ref)))
+	return bytes.HasPrefix(ref, []byte("ref: ")) || err == nil && len(ref) >= shortestID
 }
 
 // formerTip gives the commit that a ref stood for. One that had no file of its own may have been packed.

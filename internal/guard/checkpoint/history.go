@@ -38,6 +38,8 @@ type record struct {
 	Turn
 	// Named marks a step that covered only the files that its call named, so its changes are surely its own.
 	Named bool `json:"named,omitempty"`
+	// Git, for the changes to a repository's data, says what they amount to.
+	Git string `json:"git,omitempty"`
 	// Head is the commit that was checked out before the changes.
 	Head string `json:"head,omitempty"`
 	// The content of each change's Before is among the objects.

@@ -111,7 +111,7 @@ func inEffect(records []record) (steps, undos []record) {
 	}
 	slices.Reverse(steps)
 	slices.Reverse(undos)
-	return steps, undos
+	return leaveGains(steps), undos
 }
 
 // location is a path in one of the areas.
@@ -185,11 +185,15 @@ func (p *Plan) noteHead(then string) {
 	restoresRefs := slices.ContainsFunc(p.Files, func(f File) bool {
 		return f.area != p.store.project && (strings.HasPrefix(f.rel, "refs/") || f.rel == "HEAD")
 	})
-	if then == now || len(p.Files) == 0 || restoresRefs {
+	if then == now || len(p.Files) == 0 || restoresRefs && now == "" { // a repository that is broken needs no question
 		return
 	}
+	outcome := "files are restored, and commits are left as they are"
+	if restoresRefs {
+		outcome = "it is moved back, with the files"
+	}
 	short := func(commit string) string { return cmp.Or(commit[:min(len(commit), 8)], "no commit") }
-	p.HeadMoved = fmt.Sprintf("HEAD has moved from %q to %q; files are restored, and commits are left as they are", short(then), short(now))
+	p.HeadMoved = fmt.Sprintf("HEAD has moved from %q to %q; %s", short(then), short(now), outcome)
 }
 
 // Clashes reports whether any file has a Clash.

@@ -26,7 +26,7 @@ func (c *Command) OnlyLooks() bool {
 }
 
 // lookers do nothing else, whatever their arguments.
-const lookers = `df free uptime ps pgrep lsof hostname arch lscpu getconf locale groups printenv whereis expr bc cal tty
+const lookers = `df free uptime ps pgrep lsof ss netstat hostname arch lscpu getconf locale groups printenv whereis expr bc cal tty
 	read set unset shift break continue exit return local declare export popd pushd wait test [ [[ printf
 	jq yq xxd cksum sha512sum b2sum base64 join expand unexpand fmt pr numfmt tsort shuf less more bat cloc tokei scc
 	zcat zgrep zipinfo xzcat bzcat nm objdump readelf ldd size ag ack`
@@ -108,6 +108,8 @@ func asksOnly(name string, args []string) bool {
 		return !Has(options, "-i -f") && !slices.ContainsFunc(args, awkActs)
 	case "fd", "fdfind":
 		return !Has(options, "-x -X --exec --exec-batch")
+	case "gofmt", "goimports":
+		return !Has(options, "-w")
 	case "date":
 		return !slices.Contains(options, "-s") && !Has(options, "--set")
 	case "uniq":

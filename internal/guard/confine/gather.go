@@ -8,7 +8,7 @@ import (
 )
 
 // mostMounts bounds the paths of one kind that are guarded one by one, since each costs a mount.
-const mostMounts = 48
+const mostMounts = 256
 
 // gather replaces crowds of paths by the folders that hold them, until few are left. It
 // never takes one of the roots, and also gives the folders that it took.

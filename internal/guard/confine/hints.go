@@ -33,9 +33,9 @@ func (h *Confinement) hints(result tool.Result) []string {
 }
 
 func (h *Confinement) seemsBlocked(result tool.Result) bool {
-	signs := []string{"read-only file system", "readonly database", "network is unreachable", "could not resolve", "name resolution", "eai_again", "erofs", "no new privileges"}
+	signs := []string{"read-only file system", "readonly database", "network is unreachable", "could not resolve", "name resolution", "eai_again", "erofs", "no new privileges", "resource busy"}
 	if result.IsError {
-		signs = append(signs, "operation not permitted", "permission denied", "resource busy", "connect", "dial tcp", "enotfound", "no such host")
+		signs = append(signs, "operation not permitted", "permission denied", "connect", "dial tcp", "enotfound", "no such host")
 	}
 	text := strings.ToLower(result.Text)
 	says := func(sign string) bool { return strings.Contains(text, sign) }

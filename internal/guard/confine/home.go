@@ -3,6 +3,7 @@ package confine
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -131,11 +132,14 @@ func installation(home, dir string) string {
 	return parent
 }
 
+func generalCache(home string, getenv func(string) string) string {
+	return cmp.Or(getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
+}
+
 func cacheFolders(home string, getenv func(string) string) []string {
-	general := cmp.Or(getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
 	cargo := cmp.Or(getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
 	gopath, _, _ := strings.Cut(cmp.Or(getenv("GOPATH"), filepath.Join(home, "go")), ":")
-	return slices.Concat(inHome(home, caches), inHome(general, namedCaches), inHome(cargo, "registry git"),
+	return slices.Concat(inHome(home, caches), inHome(generalCache(home, getenv), namedCaches), inHome(cargo, "registry git"),
 		[]string{cmp.Or(getenv("GOMODCACHE"), gopath+"/pkg/mod"), getenv("GOCACHE"), getenv("CARGO_TARGET_DIR"), getenv("CCACHE_DIR")})
 }
 
@@ -149,6 +153,9 @@ func buildCaches(writable []string, home string, getenv func(string) string) (fo
 		if filepath.IsAbs(getenv(name)) {
 			_ = os.MkdirAll(getenv(name), 0o755)
 		}
+	}
+	if _, err := exec.LookPath("go"); err == nil && getenv("GOCACHE") == "" { // or each conversation would build from cold
+		_ = os.MkdirAll(filepath.Join(generalCache(home, getenv), "go-build"), 0o755)
 	}
 	for _, path := range existingCaches(home, getenv) {
 		// One that is writable already could have been made a link to anywhere.

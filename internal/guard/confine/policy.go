@@ -21,7 +21,7 @@ func (h *Confinement) policy() sandbox.Policy {
 		Replaced: map[string][]byte{},
 	}
 	h.limitView(&p)
-	denied, gathered := gather(command.Unreadable, command.Writable)
+	denied, gathered := gather(command.Unreadable, command.Readable)
 	if p.Denied = append(p.Denied, denied...); len(gathered) > 0 {
 		h.notes = append(h.notes, "So many files are denied that the sandbox hid all of "+h.list(gathered)+". Read and Grep can open the others there.")
 	}

@@ -186,7 +186,7 @@ func (m *merger) mergeFile(name string, copied *record, deleted bool) error {
 		return m.conflict(name, s, "was changed on both sides")
 	case merged.same(s.ours):
 		return nil
-	case s.ours.exists && !m.restorable(filepath.Join(m.root, name)):
+	case !m.restorable(filepath.Join(m.root, name)):
 		return m.conflict(name, s, "is more than undo could restore")
 	}
 	if err := write(filepath.Join(m.root, name), s.ours, merged); err != nil {
@@ -218,7 +218,7 @@ func (m *merger) mergeFolders(found differences) (err error) {
 		}
 	}
 	for _, name := range found.newFolders {
-		if direct(m.root, name) && os.Mkdir(filepath.Join(m.root, name), 0o755) == nil {
+		if direct(m.root, name) && m.restorable(filepath.Join(m.root, name)) && os.Mkdir(filepath.Join(m.root, name), 0o755) == nil {
 			m.Changes = append(m.Changes, Change{Change: tool.Change{Path: name + "/", Created: true}})
 		}
 	}

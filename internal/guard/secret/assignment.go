@@ -120,13 +120,16 @@ func (s *scanner) valueAfter(key string, i int) (p pair, found bool) {
 		start++
 	case rest[0] == '=', rest[0] == ':', rest[0] == '>' && sign == i:
 	case rest[0] == ',' && closed > i && key == strings.ToUpper(key):
-	case s.config && sign > closed && key == strings.ToLower(key) && s.startsLine(i-len(key)): // requirepass x
+	case sign > closed && closed == i && s.isDirective(key, i, rest[0]):
 		start = sign
 	default:
 		return p, false
 	}
 	p = pair{key: key, tight: s.text[sign] == '=' && sign == i}
 	p.start = skip(start, " \t")
+	if block := skip(p.start, "|>+-"); s.config && block > p.start && endsLine(s.text[block:]) {
+		p.start = skip(block, " \t\r\n")
+	}
 	p.tight = p.tight && p.start == start
 	if quote := skip(p.start, `\`); quote < len(s.text) && strings.IndexByte("\"'`", s.text[quote]) >= 0 {
 		return s.quotedValue(p, quote)
@@ -134,7 +137,12 @@ func (s *scanner) valueAfter(key string, i int) (p pair, found bool) {
 	return s.bareValue(p), s.text[sign] != ','
 }
 
-func (s *scanner) startsLine(i int) bool { return i == 0 || s.text[i-1] == '\n' }
+// isDirective reports whether a space alone assigns to a key that ends at i: requirepass v, ENV KEY v, PASSWORD 'v'.
+func (s *scanner) isDirective(key string, i int, next byte) bool {
+	before := s.text[:i-len(key)]
+	startsLine := before == "" || strings.HasSuffix(before, "\n")
+	return s.config && (startsLine && key == strings.ToLower(key) || strings.HasSuffix(before, "ENV ")) || key == "PASSWORD" && next == '\''
+}
 
 // longestValue bounds the search for a value's end.
 const longestValue = 4096

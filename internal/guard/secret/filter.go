@@ -35,7 +35,7 @@ func (f *Filter) Add(name, value string) {
 	f.lock()
 	defer f.mu.Unlock()
 	if c := (credential{text: value, label: name}); !slices.Contains(f.always, c) {
-		f.labels.Store(name, true)
+		f.noteLabel(name)
 		f.always, f.current = append(f.always, c), nil
 	}
 }
@@ -97,7 +97,7 @@ func (f *Filter) learn(path string, found []credential) {
 	for _, c := range found {
 		copied := example && (random(c.text) || f.last.holds(c.text))
 		if !known[c.text+" "+c.label] && !copied {
-			f.labels.Store(c.label, true)
+			f.noteLabel(c.label)
 			f.byFile[path], f.current = append(f.byFile[path], c), nil
 		}
 	}
@@ -176,14 +176,22 @@ func (f *Filter) spans(text string) []span {
 			merged[n-1].end = max(merged[n-1].end, s.end)
 			continue
 		}
-		f.labels.Store(s.label, true)
+		f.noteLabel(s.label)
 		merged = append(merged, s)
 	}
 	return merged
 }
 
-func (f *Filter) knowsLabel(name string) bool {
-	_, known := f.labels.Load(name)
+// keyOf gives a label without the mark that tells values apart.
+func keyOf(label string) string {
+	key, _, _ := strings.Cut(label, "#")
+	return key
+}
+
+func (f *Filter) noteLabel(label string) { f.labels.Store(keyOf(label), true) }
+
+func (f *Filter) knowsLabel(label string) bool {
+	_, known := f.labels.Load(keyOf(label))
 	return known
 }
 

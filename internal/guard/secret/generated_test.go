@@ -21,6 +21,7 @@ var homes = map[string]string{
 	"pom.xml": "<server>\n  <password>%s</password>\n</server>\n", "Web.config": "<add key=\"SmtpPassword\" value=\"%s\" />\n",
 	"terraform.tfstate": strings.Repeat(" ", maxKeyFile) + `{"attributes": {"master_password": "%s"}}`, "prod.tfvars": "db_password = \"%s\"\n",
 	"Dockerfile": "FROM scratch\nENV ADMIN_PASSWORD=%s\n", "app.service": "[Service]\nEnvironment=\"CLIENT_SECRET=%s\"\n", "deploy.sh": "export PGPASSWORD=%s\n",
+	"values.yaml": "auth:\n  password: |-\n    %s\n", "Dockerfile.dev": "ENV DB_PASSWORD %s\n", "code/init.sql": "CREATE USER a WITH PASSWORD '%s';\n",
 	"Makefile": "ADMIN_PASSWORD=%s\n", "ci.yml": "with:\n  client-secret: '%s'\n", "database.yml": "production:\n  url: postgres://app:%s@db/app\n",
 	"README.md": "Connect with `redis://default:%s@cache:6379`.\n", "server.log": "dial amqp://svc:%s@mq failed\n",
 	"code/settings.py": "SECRET_KEY = '%s'\n", "code/client.js": "const client = connect({ apiKey: \"%s\" })\n", "code/main.go": "\tauthToken := \"%s\"\n",
@@ -113,6 +114,9 @@ func TestMasksKeepTheirOwnValuesWhenLinesMove(t *testing.T) {
 	f.Watch(path)
 	if got, err := f.Restore(first+second, f.Mask(second)+f.Mask(first)); err != nil || got != second+first {
 		t.Errorf("%q, %v", got, err)
+	}
+	if got, err := f.Restore(first+second, "test:\n  password: [masked:password]\n"); err == nil {
+		t.Errorf("a mask that says of neither value took its place: %q", got)
 	}
 	if got, err := f.Restore(first+second, strings.Replace(f.Mask(first), "password:", "echo", 1)); err == nil {
 		t.Errorf("a mask left its key: %q", got)

@@ -107,10 +107,13 @@ func (c credential) at(text string, i int) int {
 }
 
 func (c credential) followsKey(before string) bool {
-	key, _, _ := strings.Cut(c.label, "#")
-	before = strings.TrimRight(before[max(0, len(before)-200):], " \t=:>,\\\"'")
+	before = before[max(0, len(before)-200):]
+	if above := strings.TrimRight(before, " \t\r\n0123456789+-"); strings.HasSuffix(above, ": |") || strings.HasSuffix(above, ": >") {
+		before = above[:len(above)-1] // a YAML block starts on the next line, after any line number
+	}
+	before = strings.TrimRight(before, " \t=:>,\\\"'")
 	if field, found := strings.CutSuffix(before, "value"); found {
 		before = strings.TrimRight(field, " \t\r\n,0123456789\"'-+")
 	}
-	return strings.HasSuffix(before, key)
+	return strings.HasSuffix(before, keyOf(c.label))
 }

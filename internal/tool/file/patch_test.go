@@ -37,6 +37,11 @@ func TestAPatchAppliesWholeOrNotAtAll(t *testing.T) {
 	k.Fails("apply_patch", patchOf("*** Update File: a", "-one", "+1", "*** Update File: b", "-absent", "+2"), "hunk 1", "Nothing was changed")
 	k.Fails("apply_patch", patchOf("*** Add File: b", "+unseen"), "Read it first")
 	k.Fails("apply_patch", patchOf("*** Update File: a", "*** Move to: b", "-one", "+1"), "Read it first")
+	if err := os.Symlink("a", k.Root+"/link"); err != nil {
+		t.Fatal(err)
+	}
+	k.Fails("apply_patch", patchOf("*** Update File: a", "-one", "+1", "*** Update File: link", "-one", "+I"), "the same file")
+	k.Fails("apply_patch", patchOf("*** Add File: n", "+1", "*** Add File: n/y", "+2"), "Nothing was changed")
 	k.Holds("a", "one\n")
 	k.Holds("b", "two\n")
 	k.OK("apply_patch", patchOf("*** Delete File: binary"), "deleted")
