@@ -54,5 +54,5 @@ func (c *Config) UntrustedPrograms(repository git.Repository) (programs []git.Pr
 // GitMayRead reports whether "git status" and its like would start nothing in the project that is not trusted.
 func (c *Config) GitMayRead() bool {
 	repository, _ := git.Find(c.Dirs.Root)
-	return !slices.ContainsFunc(c.UntrustedPrograms(repository), func(p git.Program) bool { return p.OnRead })
+	return !repository.MayStartOnRead() || !slices.ContainsFunc(c.UntrustedPrograms(repository), func(p git.Program) bool { return p.OnRead })
 }

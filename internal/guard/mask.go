@@ -3,6 +3,7 @@ package guard
 import (
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -146,7 +147,9 @@ func (g *Gate) maskResult(v *verdict, result tool.Result) tool.Result {
 	if v.line != nil {
 		g.learnBlobs(v.line, result.Text)
 	}
-	g.watchListed(v.req.Workspace, result.Text)
+	if v.line != nil || slices.ContainsFunc(v.call.Effects, func(e tool.Effect) bool { return e.Action == tool.Search }) {
+		g.watchListed(v.req.Workspace, result.Text)
+	}
 	result.Text, result.Summary = g.Mask(result.Text), g.Mask(result.Summary)
 	for i, change := range result.Changes {
 		result.Changes[i].Old, result.Changes[i].New = g.Mask(change.Old), g.Mask(change.New)

@@ -49,7 +49,9 @@ type home struct {
 func (c *Confiner) furnish(p *sandbox.Policy, home string, order Order) {
 	getenv := order.Config.Getenv
 	p.Visible = slices.Concat(p.Visible, c.toolchains(home, getenv), existingCaches(home, getenv))
-	p.Scratch = inHome(home, scratch)
+	if p.Scratch = inHome(home, scratch); order.Command.Level == ReadOnly {
+		p.Scratch = p.Scratch[:1] // each costs a mount, and what only looks needs no more
+	}
 	if general := getenv("XDG_CACHE_HOME"); filepath.IsAbs(general) {
 		p.Scratch = append(p.Scratch, paths.Resolve(general))
 	}

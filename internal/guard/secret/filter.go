@@ -196,7 +196,18 @@ func (f *Filter) knowsLabel(label string) bool {
 }
 
 // Mask replaces each secret in text with a mask that names it.
-func (f *Filter) Mask(text string) string { return replace(text, f.spans(text)) }
+func (f *Filter) Mask(text string) string {
+	const shortest, longest = 1 << 10, 1 << 18
+	x := f.index()
+	if clean := x.clean.Load(); clean != nil && *clean == text {
+		return text
+	}
+	spans := f.spans(text)
+	if len(spans) == 0 && shortest <= len(text) && len(text) <= longest {
+		x.clean.Store(&text)
+	}
+	return replace(text, spans)
+}
 
 func replace(text string, spans []span) string {
 	if len(spans) == 0 {

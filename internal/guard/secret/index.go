@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 const (
@@ -30,6 +31,8 @@ type index struct {
 	values map[uint32][]credential
 	// public are the values that the model may see, whatever their shape.
 	public map[string]bool
+	// clean is the last long text that had no secret, since a result is masked at several points on its way.
+	clean atomic.Pointer[string]
 }
 
 func newIndex(all []credential, public map[string]bool) *index {

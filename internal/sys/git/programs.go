@@ -3,6 +3,7 @@ package git
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -69,3 +70,16 @@ func (r Repository) BareConfig() (file []byte) {
 
 // ConfigFiles lists the files that git's settings come from, or would if they existed.
 func (r Repository) ConfigFiles() []string { return r.config().files }
+
+// MayStartOnRead is a quick test that spares most starts the wait for Programs. It is false only
+// if the repository's settings are in one file, which has none of the words that such a key needs.
+func (r Repository) MayStartOnRead() bool {
+	text := strings.ToLower(readLine(r.Common + "/config"))
+	if _, err := os.Stat(r.Common + "/modules"); err == nil || text == "" {
+		return true
+	}
+	return slices.ContainsFunc(strings.Fields(startedByReading+" include worktreeconfig"), func(key string) bool {
+		word, _, _ := strings.Cut(strings.TrimPrefix(key, "core."), ".")
+		return strings.Contains(text, word)
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // Place is a path by both its names: as it was written, and as the file system has it.
@@ -48,9 +49,22 @@ func ResolveAll(paths ...string) (real []string) {
 	return real
 }
 
+// strictFolders holds those in which case has been seen to matter.
+var strictFolders sync.Map
+
 // spelling gives the name under which a folder lists what the given name reaches.
 func spelling(dir, name string) string {
-	if other := respell(name); other == name || !sameFile(filepath.Join(dir, name), filepath.Join(dir, other)) {
+	if _, strict := strictFolders.Load(dir); strict && isASCII(name) {
+		return name
+	}
+	other := respell(name)
+	if other == name || !Exists(filepath.Join(dir, name)) {
+		return name
+	}
+	if !sameFile(filepath.Join(dir, name), filepath.Join(dir, other)) {
+		if isASCII(name) {
+			strictFolders.Store(dir, true)
+		}
 		return name
 	}
 	entries, _ := os.ReadDir(dir)
