@@ -64,7 +64,10 @@ func New(log *conversation.Log, host Host) *Window {
 }
 
 // Close stops looking after the cache.
-func (w *Window) Close() { w.end() }
+func (w *Window) Close() {
+	w.stopWarming()
+	w.end()
+}
 
 // Compile is the one way that a state becomes a request.
 func Compile(state *conversation.State, params llm.Params) *llm.Request {
