@@ -66,10 +66,14 @@ func literal(value string) bool {
 			return false
 		}
 	}
-	refers := strings.IndexByte("{[(<%*&!@/.~^$:", value[0]) >= 0 && !(mixed(value) && noisy(value) && !strings.ContainsAny(value, "{(["))
+	if strings.Trim(value, "0123456789.") == "" {
+		return len(value) >= 6 && !strings.Contains(value, ".")
+	}
+	passwordLike := mixed(value) && noisy(value) && !strings.ContainsAny(value, "{([")
+	refers := strings.IndexByte("{[(<%*&!@/.~^$:", value[0]) >= 0 && !passwordLike
 	hashed := value[0] == '$' && strings.Count(value, "$") >= 3
-	return !refers && !hashed && !ordinary(value) && !strings.Contains(value, "://") && !strings.Contains(value, "{{") && !strings.Contains(value, "#{") &&
-		strings.Trim(value, "0123456789.") != "" || len(value) >= 6 && strings.Trim(value, "0123456789") == ""
+	template := strings.Contains(value, "{{") || strings.Contains(value, "#{")
+	return !refers && !hashed && !template && !ordinary(value) && !strings.Contains(value, "://")
 }
 
 // placeholder reports whether a value was made up to stand for a secret, as in a manual or a test.
