@@ -54,5 +54,10 @@ func (c *Config) UntrustedPrograms(repository git.Repository) (programs []git.Pr
 // GitMayRead reports whether "git status" and its like would start nothing in the project that is not trusted.
 func (c *Config) GitMayRead() bool {
 	repository, _ := git.Find(c.Dirs.Root)
+	return c.GitMayReadIn(repository)
+}
+
+// GitMayReadIn reports the same of any repository.
+func (c *Config) GitMayReadIn(repository git.Repository) bool {
 	return !repository.MayStartOnRead() || !slices.ContainsFunc(c.UntrustedPrograms(repository), func(p git.Program) bool { return p.OnRead })
 }

@@ -93,7 +93,7 @@ func (v *verdict) discarding(ctx context.Context, git cmdline.Git, unknown bool)
 // uncommitted asks git which of some paths hold work that the command would take.
 func (v *verdict) uncommitted(ctx context.Context, git cmdline.Git, specs []string) (work []string, known bool) {
 	repositories := v.usedBy(git)
-	if len(git.Dirs) > 1 || git.Dirs[0] == "" || len(repositories) == 0 || v.startsUntrusted(repositories[0]) {
+	if len(git.Dirs) > 1 || git.Dirs[0] == "" || len(repositories) == 0 || !v.policy.config.GitMayReadIn(repositories[0]) {
 		return nil, false
 	}
 	cleans := git.Subcommand == "clean"

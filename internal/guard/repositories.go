@@ -71,8 +71,3 @@ func (v *verdict) distrustGit() {
 		v.flags = append(v.flags, "--trust")
 	}
 }
-
-// startsUntrusted reports whether even "git status" could start such a program.
-func (v *verdict) startsUntrusted(repository git.Repository) bool {
-	return slices.ContainsFunc(v.policy.config.UntrustedPrograms(repository), func(p git.Program) bool { return p.OnRead })
-}
