@@ -78,6 +78,13 @@ func (c *Config) Trust() error {
 	})
 }
 
+// TrustedByUser reports whether the user has said that they trust the project. Unlike
+// Trusted, it is false for a project that merely has no configuration to distrust.
+func (c *Config) TrustedByUser() bool {
+	_, err := os.Stat(c.Dirs.trustFile())
+	return c.Trusted && (c.options.Trust || err == nil)
+}
+
 // Distrust withdraws the project's trust.
 func Distrust(d Dirs) error {
 	if err := os.Remove(d.trustFile()); !absent(err) {

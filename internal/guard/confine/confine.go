@@ -51,6 +51,8 @@ type Command struct {
 	Readable, Unreadable []string
 	// Writable are the working folders and what settings add. Unwritable are the exceptions.
 	Writable, Unwritable []string
+	// Cache, if set, is a folder of its own that it can write at any level.
+	Cache string
 	// Movable reports whether what guards a path still holds once a folder above it is renamed.
 	Movable func(path string) bool
 	// Repositories are all those in reach, the project's first. Its Top is empty if there is none.

@@ -31,6 +31,9 @@ func (h *Confinement) policy() sandbox.Policy {
 	if command.Level == Project {
 		h.allowWriting(&p)
 	}
+	if command.Cache != "" {
+		p.Writable = append(p.Writable, command.Cache)
+	}
 	return p
 }
 
