@@ -155,6 +155,7 @@ func (g *Gate) execute(ctx context.Context, v *verdict, held *confine.Confinemen
 		result = tool.Failure("%v", err)
 	}
 	notes := append(held.Finish(ctx, result), v.killHint(result)...)
+	result.Touched = held.Touched()
 	learned()
 	result.Text = tool.WithNotes(result.Text, notes...)
 	result = g.maskResult(v, result)

@@ -62,6 +62,8 @@ type Result struct {
 	// Summary and Changes are for the user: "42 lines", and a diff.
 	Summary string
 	Changes []Change
+	// Touched are the files that the checkpoint saw change during the call, by whatever means. A private copy has no checkpoint.
+	Touched []Touched
 	// Detached says that the call's sub-agent goes on in the background.
 	Detached bool
 	// Lingers, if set, is closed once all that the call left running has ended.
@@ -72,6 +74,13 @@ type Result struct {
 
 // Change is one file's text before and after a call.
 type Change = protocol.Change
+
+// Touched is a file that a call changed, made or removed.
+type Touched struct {
+	Path string
+	// Before reads what it held, with nothing masked. It is nil for a new file.
+	Before func() ([]byte, error)
+}
 
 // Failure is the result of a call that failed or never ran.
 func Failure(format string, args ...any) Result {

@@ -45,7 +45,7 @@ func (p *part) record(ctx context.Context, c circumstances) error {
 		r.Git = found.judgeGit(ctx)
 	}
 	found.attribute(c)
-	r.Changes = found.changes
+	r.Changes, p.recorded = found.changes, found.changes
 	for _, what := range found.uncovered {
 		r.Uncovered = append(r.Uncovered, what)
 	}

@@ -24,6 +24,8 @@ type part struct {
 	before *snapshot
 	// journalled is how long the journal was at the start.
 	journalled int64
+	// recorded are the changes that it found when it closed.
+	recorded []change
 	// marker is the part's index, locked while the call runs. One that is found
 	// unlocked was left by a lathe that was killed, or that had no room for the record.
 	marker *flock.Flock

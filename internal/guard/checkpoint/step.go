@@ -10,6 +10,7 @@ import (
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
+	"lathe/internal/tool"
 )
 
 // Turn names the work on one prompt. Its steps are undone together.
@@ -49,6 +50,7 @@ type Step struct {
 	parts []*part
 	// lingers says that its command has outlived its call.
 	lingers bool
+	touched []tool.Touched
 }
 
 // Begin notes how things stand before a call. End must follow.
@@ -188,7 +190,27 @@ func (st *Step) close(ctx context.Context) (err error) {
 	}
 	for _, p := range st.parts {
 		err = errors.Join(err, p.close(ctx, circumstances))
+		if !st.lingers && !p.area.isGit {
+			st.touched = append(st.touched, p.touched()...)
+		}
 	}
 	st.parts = nil
 	return err
+}
+
+// Touched lists the files that changed before End or Linger.
+func (st *Step) Touched() []tool.Touched { return st.touched }
+
+func (p *part) touched() (files []tool.Touched) {
+	store := p.area.store
+	for _, c := range p.recorded {
+		touched := tool.Touched{Path: p.area.absolute(string(c.Path))}
+		if c.Before.Kind == file {
+			touched.Before = func() ([]byte, error) { return store.load(c.Before.Hash) }
+		}
+		if c.Before.Kind == file || c.After.Kind == file {
+			files = append(files, touched)
+		}
+	}
+	return files
 }

@@ -225,6 +225,14 @@ func (h *Confinement) Finish(ctx context.Context, result tool.Result) (notes []s
 	return slices.Concat(notes, h.notes, h.hints(result))
 }
 
+// Touched lists the files that Finish found changed.
+func (h *Confinement) Touched() []tool.Touched {
+	if h.step == nil {
+		return nil
+	}
+	return h.step.Touched()
+}
+
 func (h *Confinement) report(err error) {
 	if err != nil {
 		h.confiner.notice("The last call's changes could not be recorded for undo: " + err.Error())
