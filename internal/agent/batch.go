@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"lathe/internal/conversation"
@@ -35,20 +36,28 @@ type batch struct {
 
 type call struct {
 	outcome
-	tool    *tool.Tool
-	title   string
-	effects []tool.Effect
+	tool  *tool.Tool
+	title string
 	// touches is the effects with their links resolved.
 	touches []tool.Effect
-	// flaw is why the call cannot run at all.
-	flaw error
-	done chan struct{}
+	// flaw is why the call cannot run at all, and skipped why it should not after those before it.
+	flaw, skipped error
+	done          chan struct{}
+}
+
+func (o outcome) runsCommand() bool {
+	return slices.ContainsFunc(o.effects, func(e tool.Effect) bool { return e.Action == tool.Run })
+}
+
+func (o outcome) mayChangeFiles() bool {
+	return slices.ContainsFunc(o.effects, func(e tool.Effect) bool { return e.Action == tool.Write || e.Action == tool.Run && !e.ReadOnly })
 }
 
 // outcome is a call and its result.
 type outcome struct {
 	llm.Block
-	result tool.Result
+	effects []tool.Effect
+	result  tool.Result
 }
 
 func newBatch(ctx context.Context, t *Turn) *batch {
@@ -92,6 +101,9 @@ func (b *batch) finish(reply *llm.Reply) []outcome {
 		rest = append(rest, c)
 		if slices.ContainsFunc(c.effects, func(e tool.Effect) bool { return e.Delegates }) {
 			b.delegating.Add(1)
+		}
+		if c.mayChangeFiles() {
+			b.changing.Add(1)
 		}
 	}
 	defer b.delegating.Store(0)
@@ -146,13 +158,35 @@ func (b *batch) start(c *call) {
 				<-other.done
 			}
 		}
+		if c.runsCommand() {
+			c.skipped = b.failedEdit(earlier)
+		}
 		b.slots <- struct{}{}
 		announce()
+		if c.mayChangeFiles() {
+			b.changing.Add(-1)
+		}
 		c.result = b.run(c)
 		<-b.slots
 		<-b.logged
 		b.record(c)
 	}()
+}
+
+// failedEdit is the reason to skip a command, if there is one. The model wrote it for files that it has not got.
+// An edit that was denied is the gate's matter, which decides each call by itself.
+func (b *batch) failedEdit(earlier []*call) error {
+	for _, other := range earlier {
+		if called := b.Tool(other.Name); called == nil || called.Does != tool.Write {
+			continue
+		}
+		<-other.done
+		if other.result.IsError && !b.wasDenied(other.ID) {
+			edit := strings.TrimSuffix(other.Name+" of "+other.title, " of ")
+			return fmt.Errorf("the %s earlier in this reply failed. Mend that, and send the command again with it", edit)
+		}
+	}
+	return nil
 }
 
 func (b *batch) run(c *call) tool.Result {
@@ -161,6 +195,9 @@ func (b *batch) run(c *call) tool.Result {
 	}
 	if b.ctx.Err() != nil {
 		return tool.Failure("Not run: the turn was interrupted before this call started.")
+	}
+	if c.skipped != nil {
+		return tool.Failure("Not run: %v.", c.skipped)
 	}
 	if err := b.Log.Err(); err != nil {
 		return tool.Failure("Not run: %v", err)

@@ -3,7 +3,9 @@ package agent
 import (
 	"fmt"
 	"hash/fnv"
+	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,21 +13,23 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/sys/textfile"
+	"lathe/internal/tool"
 )
 
-// A call that fails the same way warnAfter times, with nothing new achieved in
-// between, draws a warning. At stopAfter the turn ends. A command that sleeps
-// is polling, and gets pollingPatience times as many.
+// A call that fails the same way mostFailures times, with nothing new achieved in between, ends
+// the turn. So does one that gives the same result mostRepeats times, with nothing new at all in
+// between. Half as many draw a warning. A call that polls gets pollingPatience times as many.
 const (
-	warnAfter       = 3
-	stopAfter       = 6
+	mostFailures    = 6
+	mostRepeats     = 10
 	pollingPatience = 20
 )
 
-// futility notices a turn that goes round in circles.
+// futility notices a turn that goes round in circles. Its maps are by the key of an outcome.
 type futility struct {
-	failures  map[uint64]int
-	succeeded map[uint64]bool
+	known map[uint64]bool
+	// failures counts since the last new success, and repeats since the last new outcome of any kind.
+	failures, repeats map[uint64]int
 }
 
 // timing matches what differs between two runs that are otherwise the same.
@@ -35,35 +39,56 @@ var timing = sync.OnceValue(func() *regexp.Regexp {
 
 // check takes the results of one reply.
 func (f *futility) check(outcomes []outcome) (warning string, err error) {
-	if f.failures == nil {
-		f.failures, f.succeeded = map[uint64]int{}, map[uint64]bool{}
+	if f.known == nil {
+		f.known, f.failures, f.repeats = map[uint64]bool{}, map[uint64]int{}, map[uint64]int{}
 	}
-	failed := map[uint64]outcome{}
+	distinct := map[uint64]outcome{}
 	for _, o := range outcomes {
-		if key := o.key(); o.result.IsError {
-			failed[key] = o
-		} else if !f.succeeded[key] {
-			f.succeeded[key] = true
+		key := o.key()
+		distinct[key] = o
+		if f.known[key] && !o.commandChangedFiles() {
+			continue
+		}
+		clear(f.repeats)
+		if !f.known[key] && !o.result.IsError {
 			clear(f.failures)
 		}
+		f.known[key] = true
 	}
-	for key, o := range failed {
-		f.failures[key]++
-		patience := 1
-		if strings.Contains(gjson.GetBytes(o.Input, "command").Str, "sleep ") {
-			patience = pollingPatience
+	for key, o := range distinct {
+		counts, most, same := f.repeats, mostRepeats, "it gave the same result"
+		if o.result.IsError {
+			counts, most, same = f.failures, mostFailures, "it failed the same way"
 		}
-		switch count := f.failures[key]; count {
-		case warnAfter * patience:
-			warning = fmt.Sprintf("You have made the same %s call %d times, and it failed the same way each time. Repeating it will end the turn. Change your approach, or tell the user what is in the way.", o.Name, count)
-		case stopAfter * patience:
+		if o.polls() {
+			most *= pollingPatience
+		}
+		counts[key]++
+		switch count := counts[key]; {
+		case count == most/2:
+			warning = fmt.Sprintf("You have made the same %s call %d times, and %s each time. Repeating it will end the turn. Change your approach, or tell the user what is in the way.", o.Name, count, same)
+		case count == most && o.result.IsError:
 			return "", fmt.Errorf("stopped because the model repeated the same failing %s call %d times: %s", o.Name, count, textfile.Head(o.result.Text, 300))
+		case count == most:
+			return "", fmt.Errorf("stopped because the model repeated the same %s call %d times, with nothing new in between", o.Name, count)
 		}
 	}
 	return warning, nil
 }
 
-// key is the same for two calls that asked the same and, if they failed, failed alike.
+// commandChangedFiles reports whether the call did something that its text need not show. An edit's text is all that it does.
+func (o outcome) commandChangedFiles() bool {
+	return len(o.result.Touched) > 0 && len(o.result.Changes) == 0
+}
+
+// polls reports whether the call may be waiting for something else to change:
+// it sleeps, or it asked a job, a server or the web and was answered.
+func (o outcome) polls() bool {
+	looksElsewhere := slices.ContainsFunc(o.effects, func(e tool.Effect) bool { return !onPath(e) && e.Action != tool.Run })
+	return looksElsewhere && !o.result.IsError || strings.Contains(gjson.GetBytes(o.Input, "command").Str, "sleep ")
+}
+
+// key is the same for two calls that asked the same and ended alike.
 func (o outcome) key() uint64 {
 	input := jsontext.Value(gjson.GetBytes(o.Input, "command").Raw) // a command's description is only a caption
 	if len(input) == 0 {
@@ -72,8 +97,10 @@ func (o outcome) key() uint64 {
 	}
 	hash := fnv.New64a()
 	_, _ = hash.Write(append(input, o.Name...))
-	if o.result.IsError {
-		_, _ = hash.Write([]byte(timing().ReplaceAllString(o.result.Text, "")))
+	if o.result.IsError || o.runsCommand() {
+		_, _ = io.WriteString(hash, timing().ReplaceAllString(o.result.Text, ""))
+	} else {
+		_, _ = io.WriteString(hash, o.result.Text)
 	}
 	return hash.Sum64()
 }

@@ -87,7 +87,7 @@ func (l *loop) step(ctx context.Context) (done bool, err error) {
 
 // beforeStep adds to the log what has happened since the last request.
 func (l *loop) beforeStep(ctx context.Context) error {
-	if l.MaxSteps > 0 && l.end.Steps >= l.MaxSteps {
+	if !l.HasStepsLeft() {
 		return &Halt{protocol.OutOfTurns, fmt.Sprintf("reached the limit of %d turns (--max-turns)", l.MaxSteps)}
 	}
 	l.Session.Pace(ctx)
@@ -162,7 +162,7 @@ func (l *loop) react(ctx context.Context, reply *llm.Reply, results []outcome) (
 func (l *loop) checkProgress(results []outcome) error {
 	warning, err := l.futility.check(results)
 	if warning != "" {
-		l.Warn("The model keeps repeating a call that fails, and has been warned.")
+		l.Warn("The model keeps repeating a call to no effect, and has been warned.")
 		l.Window.Remind(warning)
 	}
 	return err

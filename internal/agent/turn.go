@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,8 @@ type Turn struct {
 	states sync.Map
 	// delegating counts the calls of the current reply that may start a sub-agent which writes.
 	delegating atomic.Int32
+	// changing counts the calls of the current reply that may change files, and have yet to start.
+	changing atomic.Int32
 	// end is filled in by the loop.
 	end protocol.TurnEnded
 
@@ -158,6 +161,12 @@ func (t *Turn) Children() int {
 // OthersMayWrite reports whether a sub-agent that starts now may have others changing the project beside it.
 func (t *Turn) OthersMayWrite() bool { return t.delegating.Load() > 1 || t.Children() > 0 }
 
+// MoreChangesFollow reports whether the reply has edits or commands still to run. Until then its work is half done.
+func (t *Turn) MoreChangesFollow() bool { return t.changing.Load() > 0 }
+
+// HasStepsLeft reports whether the turn may make another request. It is for the points between steps.
+func (t *Turn) HasStepsLeft() bool { return t.MaxSteps == 0 || t.end.Steps < t.MaxSteps }
+
 // Wake has a turn that is waiting look for news.
 func (t *Turn) Wake() {
 	select {
@@ -208,6 +217,12 @@ func (t *Turn) noteDenial(denial protocol.Denial) {
 	t.root.mu.Lock()
 	defer t.root.mu.Unlock()
 	t.root.denials = append(t.root.denials, denial)
+}
+
+func (t *Turn) wasDenied(callID string) bool {
+	t.root.mu.Lock()
+	defer t.root.mu.Unlock()
+	return slices.ContainsFunc(t.root.denials, func(d protocol.Denial) bool { return d.CallID == callID })
 }
 
 // Halt is an error that ends a turn with a particular outcome.

@@ -229,6 +229,8 @@ type TurnEnded struct {
 	Usage            llm.Usage
 	Elapsed, APITime time.Duration
 	Denials          []Denial
+	// Problems are the errors that the turn's edits introduced and left, a line for each.
+	Problems []string
 }
 
 // Quit says that the user asked to leave.
