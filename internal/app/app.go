@@ -84,15 +84,6 @@ func Open(ctx context.Context, spec Spec) (_ *App, err error) {
 // Choices lists the models that the user can pick.
 func (app *App) Choices(ctx context.Context) []protocol.Option { return app.Models.Choices(ctx) }
 
-func (app *App) tellAtStart() {
-	for _, notice := range app.spec.Notices {
-		app.Warn(notice)
-	}
-	if skipped := app.spec.Config.Skipped; len(skipped) > 0 {
-		app.Warn("This project is not trusted, so these were skipped: " + strings.Join(skipped, "; ") + ". Run `lathe trust` to see them, or pass --trust.")
-	}
-}
-
 // buildServices makes what the features share. None of it starts a process yet.
 func (app *App) buildServices() (err error) {
 	spec, dirs := app.spec, app.spec.Config.Dirs

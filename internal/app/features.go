@@ -13,6 +13,7 @@ import (
 	"lathe/internal/feature/goal"
 	"lathe/internal/feature/mentions"
 	"lathe/internal/feature/plan"
+	"lathe/internal/feature/plugins"
 	"lathe/internal/feature/question"
 	"lathe/internal/feature/receipt"
 	"lathe/internal/feature/skills"
@@ -36,7 +37,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		command.Feature(command.Options{Session: app.Session, Store: app.Store, Models: app.Models.Choices, Environ: app.supervisor.Environ}),
 		briefing.Project(app.supervisor.Environ),
 		files.Feature(codeindex.Parse, app.shareBuffers),
-		bash.Feature(app.supervisor, app.hooks.Exported),
+		bash.Feature(app.supervisor, app.commandEnv),
 		tools(func(a *agent.Agent) []*tool.Tool { return search.Tools(a.Workspace()) }),
 		tools(logTools),
 		mention.Feature,
@@ -55,18 +56,24 @@ func (app *App) features() ([]agent.Feature, error) {
 		features = append(features, answer)
 	}
 	features = append(features,
+		plugins.Feature,
 		app.hooks.Feature,
-		app.hub.Feature(app.refreshServers()),
+		app.hub.Feature(app.agentServers, app.refreshServers()),
 		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, Fork: app.team.Fork}),
 		bestof.Feature(spec.BestOf),
 		receipt.Feature(app.testFinder()),
-		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.hooks.Exported}),
+		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.commandEnv}),
 		briefing.Closing(spec.AppendPrompt),
 	)
 	if spec.FrontEnd.Dialogs {
 		features = append(features, title.Feature, app.hooks.StatusLine)
 	}
 	return append(features, spec.Features...), nil
+}
+
+// commandEnv gives the variables that commands get besides those of the settings.
+func (app *App) commandEnv() []string {
+	return plugins.WithPrograms(app.settings.Config(), app.hooks.Exported())
 }
 
 // testFinder is nil under a limit, where a reminder to test could turn finished work into a failure.

@@ -34,6 +34,18 @@ func (app *App) servers(cfg *config.Config) []mcp.Config {
 	return slices.Concat(app.spec.Servers, found)
 }
 
+// agentServers gives those that a type of agent has for itself.
+func (app *App) agentServers(agentType string) []mcp.Config {
+	if agentType == "" {
+		return nil
+	}
+	role := app.library.Library().Agent(agentType)
+	if role == nil || app.spec.OnlyTheseServers && !slices.Contains(app.spec.Agents, role) {
+		return nil
+	}
+	return mcp.OfAgent(role)
+}
+
 // refreshServers gives a function that brings the hub in line with settings that have changed.
 func (app *App) refreshServers() func() {
 	last := app.spec.Config

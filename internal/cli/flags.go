@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/config"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -41,6 +43,8 @@ type sessionFlags struct {
 
 	// root, if set, is the project in place of the current folder. HostSettings stands in for --settings.
 	root, hostSettings string
+	// hostPlugins join those of --plugin-dir.
+	hostPlugins []config.PluginDir
 }
 
 // pick is the value of a --resume that names no conversation.
@@ -50,6 +54,7 @@ const pick = "?"
 func addSettingsFlags(flags *pflag.FlagSet) {
 	flags.String("settings", "", "more settings, as a `file or JSON`")
 	flags.String("setting-sources", "", "read only these `sources`: user, project, local")
+	flags.StringArray("plugin-dir", nil, "use the plugin in this `folder` or zip file, or each one in a folder, for this run")
 	flags.Bool("trust", false, "trust this project's configuration for this run")
 	flags.Bool("bare", false, "load no instructions, memory or extensions that were not asked for")
 	flags.String("model", "", "the model's `name`: an id; sonnet, opus, haiku or fable; ollama/NAME, openai/NAME, or a profile")
@@ -168,6 +173,8 @@ func continues(flag, word string) bool {
 	case "add-dir":
 		info, err := os.Stat(word)
 		return err == nil && info.IsDir()
+	case "plugin-dir", "plugin-dir-no-mcp":
+		return false
 	case "mcp-config":
 		return strings.HasPrefix(word, "{") || strings.HasSuffix(word, ".json") && !strings.Contains(word, " ")
 	default:

@@ -25,6 +25,7 @@ type sdkFlags struct {
 	schema, promptTool, resumeAt string
 	thinking, betas              string
 	thinkingTokens               int
+	pluginsWithoutServers        []string
 	// variables are what some of the flags stand for.
 	variables map[string]string
 }
@@ -49,6 +50,7 @@ func (f *sdkFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.thinking, "thinking", "adaptive", "the `kind` of thinking: adaptive, or disabled where the model allows that")
 	flags.IntVar(&f.thinkingTokens, "max-thinking-tokens", -1, "")
 	flags.StringVar(&f.betas, "betas", "", "`names` for the anthropic-beta header")
+	flags.StringArrayVar(&f.pluginsWithoutServers, "plugin-dir-no-mcp", nil, "")
 	// lathe behaves as these ask in any case.
 	flags.Bool("await-initialize", false, "")
 	flags.String("initialize-fields", "", "")
@@ -114,6 +116,7 @@ func specForHost(cmd *cobra.Command, f sessionFlags, setup *headless.Setup) (app
 	f.schema = cmp.Or(setup.Schema, f.schema)
 	f.agents = cmp.Or(setup.Agents, f.agents)
 	f.denied = append(f.denied, setup.Denied...)
+	f.hostPlugins = setup.PluginDirs
 	f.addDirs = append(f.addDirs, setup.AddDirs...)
 	if setup.Servers != "" {
 		f.mcpConfigs = append(f.mcpConfigs, setup.Servers)

@@ -3,10 +3,13 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"lathe/internal/app"
 	"lathe/internal/config"
@@ -36,7 +39,29 @@ func (f *sessionFlags) loadConfig(cmd *cobra.Command) (*config.Config, error) {
 	if cmd.Flag("setting-sources").Changed {
 		o.Sources = words(flagValue(cmd, "setting-sources"))
 	}
+	if o.PluginDirs, err = f.pluginDirs(cmd); err != nil {
+		return nil, usagef("--plugin-dir: %w", err)
+	}
 	return config.Load(dirs, o)
+}
+
+func (f *sessionFlags) pluginDirs(cmd *cobra.Command) (dirs []config.PluginDir, err error) {
+	for _, path := range cmd.Flag("plugin-dir").Value.(pflag.SliceValue).GetSlice() {
+		dirs = append(dirs, config.PluginDir{Path: path})
+	}
+	for _, path := range f.pluginsWithoutServers {
+		dirs = append(dirs, config.PluginDir{Path: path, NoServers: true})
+	}
+	dirs = append(dirs, f.hostPlugins...)
+	for i, dir := range dirs {
+		if _, err := os.Stat(dir.Path); err != nil {
+			return nil, err
+		}
+		if dirs[i].Path, err = filepath.Abs(dir.Path); err != nil {
+			return nil, err
+		}
+	}
+	return dirs, nil
 }
 
 func flagValue(cmd *cobra.Command, name string) string { return cmd.Flag(name).Value.String() }

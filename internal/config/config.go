@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"lathe/internal/config/plugin"
 )
 
 // Scope says what kind of place a layer came from.
@@ -26,7 +28,12 @@ const (
 	ScopeProject Scope = "project" // .claude/settings.json
 	ScopeUser    Scope = "user"    // lathe's own user file
 	ScopeClaude  Scope = "claude"  // the user's Claude Code file
+	ScopePlugin  Scope = "plugin"  // a plugin, which has extensions but no settings
 )
+
+func (s Scope) rank() int {
+	return slices.Index([]Scope{ScopeManaged, ScopeFlag, ScopeSaved, ScopeLocal, ScopeProject, ScopeUser, ScopeClaude, ScopePlugin}, s)
+}
 
 // InProject reports whether the scope's files arrive with a clone, and so need trust.
 func (s Scope) InProject() bool { return s == ScopeLocal || s == ScopeProject }
@@ -37,7 +44,9 @@ type Layer struct {
 	// Path is the file, or "--settings" for JSON given on the command line.
 	Path string
 	// Base is the folder that a rule's "/path" starts from.
-	Base     string
+	Base string
+	// Project is the folder that its relative paths start from: the one whose .claude holds it, or else Root.
+	Project  string
 	Settings Settings
 }
 
@@ -53,6 +62,8 @@ type Options struct {
 	Bare bool
 	// Env holds the variables that flags stand for. They beat the shell's, and no child gets them.
 	Env map[string]string
+	// PluginDirs are plugins, or folders of them.
+	PluginDirs []PluginDir
 }
 
 // Config is the settings as they stood at one moment. It never changes.
@@ -75,6 +86,12 @@ type Config struct {
 	// unclaimed holds the text of each definition that was read to judge trust.
 	unclaimed *sync.Map
 	stamp     string
+	// projectPlugins are the folders among the project's skills that are plugins.
+	projectPlugins []string
+
+	// These are found when they are first asked for.
+	plugins func() ([]*plugin.Plugin, []string)
+	sources func() *Sources
 }
 
 // Lookup gives a variable's value and where it was set: a settings file, or

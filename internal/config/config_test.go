@@ -54,9 +54,9 @@ func TestPrecedence(t *testing.T) {
 	put(t, d, "../state/projects/"+Dirs{Root: d.Root + "/sub"}.ProjectKey()+"/settings.json", model("saved"))
 	d.Root += "/sub"
 	for want, o := range map[string]Options{
-		"drop-in managed flag saved local project user claude": {Settings: model("flag"), Trust: true},
+		"drop-in managed flag saved local project parent user claude": {Settings: model("flag"), Trust: true},
 		"drop-in managed saved user claude":                    {},
-		"drop-in managed project":                              {Sources: []string{"project"}, Trust: true},
+		"drop-in managed project parent":                              {Sources: []string{"project"}, Trust: true},
 		"drop-in managed":                                      {Sources: []string{}},
 		"drop-in managed flag":                                 {Settings: model("flag"), Bare: true, Trust: true},
 	} {

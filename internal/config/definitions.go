@@ -5,39 +5,50 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"lathe/internal/config/plugin"
+	"lathe/internal/sys/paths"
 )
 
-// definitions lists the commands, skills and agents that folder holds.
-func definitions(folder string) []string {
-	var paths []string
+// definitions lists the commands, skills and agents that folder holds, and the plugins among its skills.
+func definitions(folder string) (files, plugins []string) {
 	for _, skills := range []string{".claude/skills", ".agents/skills"} {
 		entries, _ := os.ReadDir(filepath.Join(folder, skills))
 		for _, entry := range entries {
-			paths = append(paths, filepath.Join(folder, skills, entry.Name(), "SKILL.md"))
+			dir := filepath.Join(folder, skills, entry.Name())
+			if paths.Exists(filepath.Join(dir, plugin.ManifestFile)) {
+				plugins = append(plugins, dir)
+			} else {
+				files = append(files, filepath.Join(dir, "SKILL.md"))
+			}
 		}
 	}
+	return append(files, markdownIn(filepath.Join(folder, ".claude/commands"), filepath.Join(folder, ".claude/agents"))...), plugins
+}
+
+// markdownIn lists the Markdown files at or below some paths.
+func markdownIn(places ...string) (files []string) {
 	var seen []os.FileInfo // links are followed, so a folder can come round again
-	var walk func(dir string)
-	walk = func(dir string) {
-		info, err := os.Stat(dir)
+	var walk func(path string)
+	walk = func(path string) {
+		if strings.EqualFold(filepath.Ext(path), ".md") {
+			files = append(files, path)
+			return
+		}
+		info, err := os.Stat(path)
 		if err != nil || !info.IsDir() || slices.ContainsFunc(seen, func(old os.FileInfo) bool { return os.SameFile(old, info) }) {
 			return
 		}
 		seen = append(seen, info)
-		entries, _ := os.ReadDir(dir)
+		entries, _ := os.ReadDir(path)
 		for _, entry := range entries {
-			path := filepath.Join(dir, entry.Name())
-			if strings.EqualFold(filepath.Ext(path), ".md") {
-				paths = append(paths, path)
-			}
-			if !entry.Type().IsRegular() {
-				walk(path)
-			}
+			walk(filepath.Join(path, entry.Name()))
 		}
 	}
-	walk(filepath.Join(folder, ".claude/commands"))
-	walk(filepath.Join(folder, ".claude/agents"))
-	return paths
+	for _, place := range places {
+		walk(place)
+	}
+	return files
 }
 
 // activeParts names what can act in a command, skill or agent, and quotes it.

@@ -2,11 +2,11 @@ package config
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
+	"unicode/utf16"
 )
 
 // Dirs are the folders that lathe reads and writes. None need exist yet.
@@ -18,6 +18,10 @@ type Dirs struct {
 	Config  string
 	State   string
 	Cache   string
+
+	// key names the project, and holder is its record. FindDirs sets them.
+	key    string
+	holder *holder
 }
 
 // FindDirs locates the folders for the project at root.
@@ -38,7 +42,7 @@ func FindDirs(root string) (Dirs, error) {
 		}
 		return filepath.Join(home, fallback, "lathe")
 	}
-	return Dirs{
+	d := Dirs{
 		Home:    home,
 		Root:    root,
 		Claude:  cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")),
@@ -46,22 +50,45 @@ func FindDirs(root string) (Dirs, error) {
 		Config:  xdg("XDG_CONFIG_HOME", ".config"),
 		State:   xdg("XDG_STATE_HOME", ".local/state"),
 		Cache:   xdg("XDG_CACHE_HOME", ".cache"),
-	}, nil
+	}
+	d.identify()
+	return d, nil
 }
 
 // Project is the folder for what lathe keeps about this project: trust, saved
 // rules, checkpoints and memory.
 func (d Dirs) Project() string { return filepath.Join(d.State, "projects", d.ProjectKey()) }
 
-// ProjectKey names the project in a file name: readable, and unique by its hash.
+// ProjectKey names the project in a file name. It stays the same when the project is moved.
 func (d Dirs) ProjectKey() string {
-	sum := sha256.Sum256([]byte(d.Root))
-	name := []rune(filepath.Base(d.Root))
-	if d.Root == string(filepath.Separator) {
-		name = []rune("root")
+	if d.key != "" {
+		return d.key
 	}
-	return string(name[:min(len(name), 40)]) + "-" + hex.EncodeToString(sum[:6])
+	return keyFor(d.Root, "")
 }
 
 // Index is the folder for the project's index.
 func (d Dirs) Index() string { return filepath.Join(d.Cache, "index", d.ProjectKey()) }
+
+// ClaudeProject is where Claude Code keeps the conversations and the memory of the project at root.
+func (d Dirs) ClaudeProject(root string) string {
+	const longest = 200
+	var name []byte
+	for _, unit := range utf16.Encode([]rune(root)) {
+		if 'a' <= unit && unit <= 'z' || 'A' <= unit && unit <= 'Z' || '0' <= unit && unit <= '9' {
+			name = append(name, byte(unit))
+		} else {
+			name = append(name, '-')
+		}
+	}
+	projects := filepath.Join(d.Claude, "projects")
+	if len(name) > longest { // Claude Code cuts it, and adds a hash of its own
+		entries, _ := os.ReadDir(projects)
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), string(name[:longest])) {
+				return filepath.Join(projects, entry.Name())
+			}
+		}
+	}
+	return filepath.Join(projects, string(name))
+}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"lathe/internal/config/plugin"
 )
 
 // Load reads the settings. A file that does not parse is an error, whoever
@@ -35,11 +37,12 @@ func load(dirs Dirs, o Options, pinned []Active) (*Config, error) {
 		}
 	}
 	c := &Config{Dirs: dirs, options: o, pinned: pinned, unclaimed: new(sync.Map), watched: []string{dirs.trustFile()}}
+	c.plugins, c.sources = sync.OnceValues(c.loadPlugins), sync.OnceValue(c.findSources)
 	layers := c.candidates()
 	for _, layer := range layers {
 		c.watched = append(c.watched, layer.Path)
 	}
-	c.watched = append(c.watched, filepath.Join(dirs.Root, ".mcp.json"))
+	c.watched = append(c.watched, filepath.Join(dirs.Root, ".mcp.json"), dirs.Plugins().File(plugin.InstalledFile), dirs.Plugins().File(plugin.SecretsFile))
 	c.stamp = stamp(c.watched)
 	texts := map[string][]byte{}
 	for _, layer := range layers {
@@ -74,6 +77,7 @@ func load(dirs Dirs, o Options, pinned []Active) (*Config, error) {
 			})
 		}
 	}
+	c.expandEnv()
 	return c, nil
 }
 
@@ -86,7 +90,7 @@ func (c *Config) candidates() []Layer {
 	var layers []Layer
 	add := func(scope Scope, path, base string) {
 		if c.options.wants(scope) {
-			layers = append(layers, Layer{Scope: scope, Path: path, Base: base})
+			layers = append(layers, Layer{Scope: scope, Path: path, Base: base, Project: d.Root})
 		}
 	}
 	dropIns, _ := os.ReadDir(filepath.Join(d.Managed, "managed-settings.d"))
@@ -102,12 +106,16 @@ func (c *Config) candidates() []Layer {
 		add(ScopeFlag, path, filepath.Dir(path))
 	}
 	add(ScopeSaved, d.SavedSettings(), d.Root)
-	if folders := d.Folders(); len(folders) > 0 {
-		for _, folder := range slices.Compact([]string{folders[0], folders[len(folders)-1]}) {
-			add(ScopeLocal, filepath.Join(folder, ".claude", "settings.local.json"), d.Root)
+	folders := d.Folders()
+	addInProject := func(scope Scope, name string) {
+		for _, folder := range folders {
+			if c.options.wants(scope) {
+				layers = append(layers, Layer{Scope: scope, Path: filepath.Join(folder, ".claude", name), Base: folder, Project: folder})
+			}
 		}
-		add(ScopeProject, filepath.Join(d.Root, ".claude", "settings.json"), d.Root)
 	}
+	addInProject(ScopeLocal, "settings.local.json")
+	addInProject(ScopeProject, "settings.json")
 	add(ScopeUser, d.UserSettings(), d.Config)
 	add(ScopeClaude, filepath.Join(d.Claude, "settings.json"), d.Claude)
 	return layers
@@ -140,6 +148,11 @@ func (d Dirs) Folders() []string {
 		}
 	}
 	return folders[:min(len(folders), 1)]
+}
+
+// rootAndFolders is Folders, and Root even if that is the home folder.
+func (d Dirs) rootAndFolders() []string {
+	return slices.Compact(append([]string{d.Root}, d.Folders()...))
 }
 
 // Top is the outermost of Folders, or Root if there are none.

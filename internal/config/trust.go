@@ -85,10 +85,14 @@ func (c *Config) TrustedByUser() bool {
 	return c.Trusted && (c.options.Trust || err == nil)
 }
 
-// Distrust withdraws the project's trust.
+// Distrust withdraws the project's trust, and that of the folders above it in its repository, which holds here too.
 func Distrust(d Dirs) error {
-	if err := os.Remove(d.trustFile()); !absent(err) {
-		return err
+	for _, folder := range d.rootAndFolders() {
+		if there, known := d.at(folder); known {
+			if err := os.Remove(there.trustFile()); err != nil && !absent(err) {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -105,10 +109,23 @@ func trustedFiles(record map[string]json.RawMessage) map[string]string {
 	return files
 }
 
-func (c *Config) trustRecord() map[string]string {
-	data, _ := readText(c.Dirs.trustFile())
-	record, _ := parse("", data)
-	return trustedFiles(record.raw)
+// trustRecord gives a test of whether the user has trusted something, here or in a folder above in the repository.
+func (c *Config) trustRecord() (trusts func(Active) bool) {
+	trusted := map[[2]string]bool{}
+	for _, folder := range c.Dirs.rootAndFolders() {
+		there, known := c.Dirs.at(folder)
+		if !known {
+			continue
+		}
+		data, _ := readText(there.trustFile())
+		record, _ := parse("", data)
+		for path, sum := range trustedFiles(record.raw) {
+			trusted[[2]string{filepath.Join(folder, path), sum}] = true
+		}
+	}
+	return func(active Active) bool {
+		return trusted[[2]string{filepath.Join(c.Dirs.Root, active.Path), hex.EncodeToString(active.sum[:])}]
+	}
 }
 
 func (c *Config) judgeTrust() {
@@ -119,9 +136,9 @@ func (c *Config) judgeTrust() {
 	if len(c.active) == 0 {
 		return
 	}
-	files := c.trustRecord()
+	trusts := c.trustRecord()
 	c.Trusted = !slices.ContainsFunc(c.active, func(active Active) bool {
-		return files[active.Path] != hex.EncodeToString(active.sum[:]) && !slices.Contains(c.pinned, active)
+		return !trusts(active) && !slices.Contains(c.pinned, active)
 	})
 	if !c.Trusted {
 		for _, active := range c.active {
@@ -146,14 +163,19 @@ func (c *Config) findActive(texts map[string][]byte) []Active {
 		}
 	}
 	folders := c.Dirs.Folders()
-	for _, folder := range slices.Compact(append([]string{c.Dirs.Root}, folders...)) {
+	for _, folder := range c.Dirs.rootAndFolders() {
 		path := filepath.Join(folder, ".mcp.json")
 		if text, err := readText(path); err == nil {
 			add(path, []string{"MCP servers"}, string(text), text)
 		}
 	}
 	for _, folder := range folders {
-		files := definitions(folder)
+		files, plugins := definitions(folder)
+		for _, root := range plugins {
+			powers := strings.Join(powersAt(root), "\n")
+			add(root, []string{"a plugin"}, powers, []byte(powers))
+		}
+		c.projectPlugins = append(c.projectPlugins, plugins...)
 		for i, data := range readAll(files) {
 			if data != nil {
 				text := unsafe.String(unsafe.SliceData(data), len(data)) // nothing changes data, and a project may have megabytes of it

@@ -2,7 +2,6 @@ package config
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ func (c *Config) UntrustedPrograms(repository git.Repository) (programs []git.Pr
 		return nil
 	}
 	for _, r := range append(repository.Submodules(), repository) {
-		if active, acts := c.gitActive(r); acts && c.trustRecord()[active.Path] != hex.EncodeToString(active.sum[:]) {
+		if active, acts := c.gitActive(r); acts && !c.trustRecord()(active) {
 			programs = append(programs, r.Programs()...)
 		}
 	}

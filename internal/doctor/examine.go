@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"lathe/internal/app"
 	"lathe/internal/code"
 	"lathe/internal/config"
+	"lathe/internal/extend/hook"
 	"lathe/internal/feature/mcp"
 	"lathe/internal/guard"
 )
@@ -28,6 +30,9 @@ func Examine(ctx context.Context, load func() (*config.Config, error), model, ve
 	}
 	defer gate.Close()
 	warnings = append(warnings, gate.Idle(nil)...)
+	_, pluginProblems := cfg.Plugins()
+	_, hookProblems := hook.Configured(cfg)
+	warnings = slices.Concat(warnings, pluginProblems, hookProblems)
 	live := app.NewModels(config.Follow(cfg, nil), "")
 	defer live.Supervisor.Close()
 	models := live.Current()

@@ -2,10 +2,8 @@ package doctor
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -117,20 +115,7 @@ func OtherSettings(cfg *config.Config, mode string) (settings []Setting) {
 
 // NotCarriedOver lists what a Claude Code set-up has and lathe leaves aside.
 func NotCarriedOver(cfg *config.Config) (lines []string) {
-	unused := map[string]string{
-		`"enabledPlugins"`: "plugins are not supported", `"extraKnownMarketplaces"`: "plugins are not supported",
-		`"outputStyle"`: "put the style in CLAUDE.md instead", `"availableModels"`: "models are not restricted",
-		`"attribution"`: "lathe adds no attribution", `"includeCoAuthoredBy"`: "lathe adds no attribution",
-		`"forceLoginMethod"`: "there is no login", `"cleanupPeriodDays"`: "conversations stay until you delete them",
-		`"awsAuthRefresh"`: "sign in to AWS before you start", `"gcpAuthRefresh"`: "sign in to Google before you start",
-		`"awsCredentialExport"`: "use credential_process in your AWS profile", `"otelHeadersHelper"`: "lathe sends no telemetry",
-		"CLAUDE_CODE_OAUTH_TOKEN": "subscription logins are for Claude Code alone", "CLAUDE_CODE_ENABLE_TELEMETRY": "lathe sends no telemetry",
-	}
-	for _, name := range slices.Sorted(maps.Keys(unused)) {
-		for _, d := range definitions(cfg, name) {
-			lines = append(lines, d.source+": "+unused[name])
-		}
-	}
+	lines = cfg.Unused()
 	for layer, raw := range cfg.All("sandbox") {
 		if layer.Scope != config.ScopeFlag && gjson.GetBytes(raw, "enabled").Bool() && gjson.GetBytes(raw, "autoAllowBashIfSandboxed").Type != gjson.False {
 			lines = append(lines, fmt.Sprintf(`"sandbox.enabled" in %s: commands run unasked in the sandbox only in the mode auto`, layer.Path))
@@ -141,7 +126,6 @@ func NotCarriedOver(cfg *config.Config) (lines []string) {
 	}
 	for _, file := range [][2]string{
 		{".credentials.json", "subscription logins are for Claude Code alone; use an API key"},
-		{"projects", "Claude Code's conversations cannot be resumed here"},
 		{"keybindings.json", "keys cannot be rebound"},
 	} {
 		if path := filepath.Join(cfg.Dirs.Claude, file[0]); exists(path) {

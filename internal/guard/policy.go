@@ -74,6 +74,7 @@ func (g *Gate) compile() {
 		folders: append([]string{d.Root}, paths.ResolveAll(g.options.AddDirs...)...),
 		own:     paths.ResolveAll(d.Config, d.State, d.Cache, d.Claude, d.Managed),
 	}
+	p.addPlugins(cfg)
 	p.rules = slices.Clone(g.added)
 	for _, layer := range slices.Backward(cfg.Layers) { // so that the highest has the last word on a switch
 		problems = append(problems, p.addLayer(layer, g.workspace())...)
@@ -90,15 +91,34 @@ func (g *Gate) compile() {
 	g.policy.Store(p)
 }
 
-func (p *policy) addLayer(layer config.Layer, ws *tool.Workspace) (problems []string) {
-	origin := rule.Origin{Source: layer.Path, Root: ws.Root, Base: layer.Base, Home: ws.Home}
-	add := func(set *rule.Set, behavior rule.Behavior, texts ...string) {
+// addPlugins lets the plugins' files be read, and protects those that say what a plugin runs.
+func (p *policy) addPlugins(cfg *config.Config) {
+	plugins, _ := cfg.Plugins()
+	for _, one := range plugins {
+		p.free = append(p.free, one.Root, one.Data)
+		for _, declared := range one.Declarations() {
+			p.own = append(p.own, declared.Path)
+		}
+	}
+}
+
+func (p *policy) addLayer(layer config.Layer, start *tool.Workspace) (problems []string) {
+	// The paths in the settings of a folder above start from that folder.
+	ws := &tool.Workspace{Root: layer.Project, Home: start.Home}
+	addFrom := func(root string, set *rule.Set, behavior rule.Behavior, texts []string) {
+		origin := rule.Origin{Source: layer.Path, Root: root, Base: layer.Base, Home: ws.Home}
 		for _, text := range texts {
-			if r, err := rule.Parse(text, behavior, origin); err != nil {
-				problems = append(problems, fmt.Sprintf("%s: the %s rule %q can never match: %v", layer.Path, behavior, text, err))
-			} else {
+			if r, err := rule.Parse(text, behavior, origin); err == nil {
 				*set = append(*set, r)
+			} else if root == ws.Root {
+				problems = append(problems, fmt.Sprintf("%s: the %s rule %q can never match: %v", layer.Path, behavior, text, err))
 			}
+		}
+	}
+	add := func(set *rule.Set, behavior rule.Behavior, texts ...string) {
+		addFrom(ws.Root, set, behavior, texts)
+		if behavior != rule.Allow && ws.Root != start.Root { // a restriction holds from where lathe started as well
+			addFrom(start.Root, set, behavior, slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !strings.Contains(text, "/") }))
 		}
 	}
 	permissions, box := layer.Settings.Permissions, layer.Settings.Sandbox

@@ -52,6 +52,11 @@ type Status struct {
 	// Skills and Agents are those that were found.
 	Skills []string
 	Agents []Option
+	// Plugins are those in use.
+	Plugins []Plugin
+	// Style is the output style in use, if any, and Styles are all that there are.
+	Style  string
+	Styles []string
 	// Jobs counts the commands and sub-agents that run in the background. Running describes the commands.
 	Jobs    int
 	Running []Option
@@ -71,6 +76,9 @@ func (s *Status) Cost() (dollars float64, known bool) {
 // Server is an MCP server and its state: pending, connected, needs-auth or failed.
 // Error says why it is not connected.
 type Server struct{ Name, State, Error string }
+
+// Plugin is one that is in use. ID also names its marketplace.
+type Plugin struct{ Name, ID, Path, Version string }
 
 // Command describes a slash command. Name has no slash.
 type Command struct {

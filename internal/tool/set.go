@@ -80,3 +80,13 @@ func lists(list []string, name string) bool {
 		return name == entry || strings.HasPrefix(entry, "mcp__") && strings.HasPrefix(name, entry+"__")
 	})
 }
+
+// CleanName makes the name of a server, or of one of its tools, fit for every model's API.
+func CleanName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, name)
+}

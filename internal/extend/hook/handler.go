@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -24,6 +25,8 @@ type reply struct {
 	stdout, stderr []byte
 	// err says why it did not run to its end.
 	err error
+	// unstarted says that it never got to look at the event.
+	unstarted bool
 }
 
 // slow is how long a hook may hold things up before the user is told which one it is.
@@ -42,6 +45,8 @@ func (r *Runner) run(ctx context.Context, h *Hook, event Event, input []byte) (g
 		got.stdout, got.err = h.Func(limited, input)
 	case h.URL != "":
 		got.stdout, got.err = r.post(limited, h, input)
+		dialling, failed := errors.AsType[*net.OpError](got.err)
+		got.unstarted = failed && dialling.Op == "dial"
 	default:
 		got = r.command(limited, h, event, input)
 	}
@@ -55,22 +60,26 @@ func (r *Runner) run(ctx context.Context, h *Hook, event Event, input []byte) (g
 }
 
 func (r *Runner) command(ctx context.Context, h *Hook, event Event, input []byte) reply {
-	root := r.settings.Config().Dirs.Root
-	argv := Shell(h.Command)
-	if h.Args != nil { // no shell is there to expand the project's folder
+	project := cmp.Or(h.Project, r.settings.Config().Dirs.Root)
+	folders := h.Plugin.Variables()
+	folders["CLAUDE_PROJECT_DIR"] = project
+	argv := Shell(quoteFolders(h.Command, folders))
+	if h.Args != nil { // no shell is there to expand the variables
 		argv = append([]string{h.Command}, h.Args...)
 		for i := range argv {
-			argv[i] = strings.ReplaceAll(argv[i], "${CLAUDE_PROJECT_DIR}", root)
+			argv[i] = h.Plugin.Expand(strings.ReplaceAll(argv[i], "${CLAUDE_PROJECT_DIR}", project))
 		}
 	}
 	if event.Wrap != nil {
-		argv = event.Wrap(argv)
+		argv = event.Wrap(argv, project)
 	}
 	out, err := r.supervisor.Run(ctx, proc.Command{
-		Argv: argv, Dir: root, Env: append([]string{"CLAUDE_PROJECT_DIR=" + root}, event.Env...),
+		Argv: argv, Dir: project, Env: slices.Concat(h.Plugin.Environ(), []string{"CLAUDE_PROJECT_DIR=" + project}, event.Env),
 		Stdin: io.MultiReader(bytes.NewReader(input), strings.NewReader("\n")),
 	}, 0)
-	return reply{out.Code, out.Stdout, out.Stderr, err}
+	// A shell exits with 126 or 127 if it cannot run a program, or find it.
+	unstarted := out.Code == 126 || out.Code == 127 || err != nil && ctx.Err() == nil
+	return reply{code: out.Code, stdout: out.Stdout, stderr: out.Stderr, err: err, unstarted: unstarted}
 }
 
 // Shell gives the command line that runs a hook's line. Many are written on

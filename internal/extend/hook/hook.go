@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/config"
+	"lathe/internal/config/plugin"
 	"lathe/internal/sys/textfile"
 )
 
@@ -43,6 +45,9 @@ type Hook struct {
 	Matcher string `json:"-"`
 	// Source says where it was set.
 	Source string `json:"-"`
+	// Plugin is the one that it belongs to, or nil. Project, if set, is the folder whose settings hold it.
+	Plugin  *plugin.Plugin `json:"-"`
+	Project string         `json:"-"`
 	// Timeout is the event's default if it is zero.
 	Timeout time.Duration `json:"-"`
 
@@ -77,6 +82,23 @@ func (h *Hook) String() string {
 		return head + "…"
 	}
 	return name
+}
+
+// In gives the hooks of a source. Each problem names one that will not run.
+func In(source config.Source) (hooks []Hook, problems []string) {
+	for _, declared := range source.Hooks {
+		found, bad := Parse(declared.Path, declared.JSON)
+		problems = append(problems, bad...)
+		for _, h := range found {
+			h.Plugin, h.Project = source.Plugin, source.Project
+			if h.Args == nil && strings.Contains(h.Command, "${"+plugin.OptionPrefix) {
+				problems = append(problems, fmt.Sprintf(`%s: a %s hook will not run: a shell would run what is in an option; give it "args", or read $CLAUDE_PLUGIN_OPTION_NAME`, h.Source, h.Event))
+			} else {
+				hooks = append(hooks, h)
+			}
+		}
+	}
+	return hooks, problems
 }
 
 // Parse reads the value of a "hooks" key. Each problem names a hook that will not run.

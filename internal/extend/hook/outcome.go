@@ -99,8 +99,11 @@ func (r *Runner) heed(o *Outcome, h *Hook, got reply) {
 			why = got.err.Error()
 		}
 		failure := fmt.Sprintf("The %s hook `%s` failed: %s", h.Event, h, why)
-		if r.notice(failure); h.OnFailure == "block" || h.Func != nil && h.Event == PreToolUse {
+		r.notice(failure)
+		if h.OnFailure == "block" || h.Func != nil && h.Event == PreToolUse {
 			o.decide("deny", failure)
+		} else if got.unstarted && h.Event == PreToolUse { // it may be all that guards the call
+			o.decide("ask", failure)
 		}
 	case !structured && (h.Event == UserPromptSubmit || h.Event == SessionStart):
 		o.Context = join(o.Context, textfile.Printable(string(stdout)))

@@ -55,8 +55,8 @@ type Event struct {
 	Input func() map[string]any
 	// If reports whether the call matches a permission rule. Without it, no hook with an "if" runs.
 	If func(rule string) bool
-	// Wrap, if set, gives the command line that runs argv where the agent's files are.
-	Wrap func(argv []string) []string
+	// Wrap, if set, gives the command line that runs argv in dir, where the agent's files are.
+	Wrap func(argv []string, dir string) []string
 	Env  []string
 }
 
@@ -80,14 +80,19 @@ func (r *Runner) configuredIn(cfg *config.Config) (hooks []Hook, problems []stri
 	if cfg == r.parsed {
 		return r.configured, nil
 	}
-	for layer, value := range cfg.All("hooks") {
-		if !Disabled(cfg, layer.Scope) {
-			found, bad := Parse(layer.Path, value)
-			hooks = append(hooks, found...)
-			problems = append(problems, bad...)
+	r.parsed = cfg
+	r.configured, problems = Configured(cfg)
+	return r.configured, problems
+}
+
+// Configured gives the hooks of every source. Each problem names one that will not run.
+func Configured(cfg *config.Config) (hooks []Hook, problems []string) {
+	for _, source := range cfg.Sources().List {
+		if len(source.Hooks) > 0 && !Disabled(cfg, source.Scope) {
+			found, bad := In(source)
+			hooks, problems = append(hooks, found...), append(problems, bad...)
 		}
 	}
-	r.parsed, r.configured = cfg, hooks
 	return hooks, problems
 }
 
@@ -156,7 +161,8 @@ func (h *Hook) applies(event Event) bool {
 }
 
 func (h *Hook) repeats(other Hook) bool {
-	return h.Func == nil && h.Command == other.Command && h.URL == other.URL && slices.Equal(h.Args, other.Args)
+	samePlace := h.Plugin == other.Plugin && (h.Project == other.Project || h.Project == "" || other.Project == "")
+	return h.Func == nil && samePlace && h.Command == other.Command && h.URL == other.URL && slices.Equal(h.Args, other.Args)
 }
 
 func (h *Hook) timeout() time.Duration {

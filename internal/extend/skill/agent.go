@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/config/plugin"
 	"lathe/internal/extend/hook"
 	"lathe/internal/guard/rule"
 	"lathe/internal/sys/frontmatter"
@@ -42,6 +44,8 @@ type Agent struct {
 	// Mode is "plan" if it may only read. The conversation's mode decides everything else.
 	Mode  string      `json:"permissionMode"`
 	Hooks []hook.Hook `json:"-"`
+	// Servers holds MCP servers of its own: an object of entries, or a list of such objects and of the conversation's servers' names.
+	Servers json.RawMessage `json:"mcpServers"`
 	// Problems are the parts of its definition that have no effect.
 	Problems []string `json:"-"`
 }
@@ -76,8 +80,12 @@ func ParseAgents(source string, data []byte) (agents []*Agent, err error) {
 
 var errNoAgent = errors.New("an agent needs a name and a description in its front matter")
 
-func parseAgent(origin Origin, text string, trusted bool) (*Agent, error) {
-	fields, body := frontmatter.Parse(textfile.Printable(text))
+// parseAgent reads a definition. Place is its file's path among the agents, with colons.
+func parseAgent(origin Origin, place, text string, trusted bool) (*Agent, error) {
+	fields, body := frontmatter.Parse(text)
+	for key, value := range fields {
+		fields[key] = textfile.Printable(value)
+	}
 	if fields == nil {
 		return nil, nil // a README, say
 	}
@@ -87,6 +95,11 @@ func parseAgent(origin Origin, text string, trusted bool) (*Agent, error) {
 		Model: fields.String("model"), Effort: fields.String("effort"), Skills: fields.List("skills"),
 		Background: flag(fields, "background", false), Isolation: fields.String("isolation"), Mode: fields.String("permissionMode"),
 	}
+	if p := origin.Plugin; p != nil {
+		folders := place[:strings.LastIndexByte(place, ':')+1]
+		a.Name = p.Qualify(folders + cmp.Or(a.Name, place[len(folders):]))
+		a.Description = cmp.Or(a.Description, "An agent of the plugin "+p.Name+".")
+	}
 	if a.Name == "" || a.Description == "" {
 		return nil, fmt.Errorf("%s: %w", origin.Path, errNoAgent)
 	}
@@ -94,16 +107,56 @@ func parseAgent(origin Origin, text string, trusted bool) (*Agent, error) {
 		a.Tools = []string{}
 	}
 	a.MaxTurns, _ = strconv.Atoi(fields.String("maxTurns"))
-	if trusted {
-		a.Hooks, a.Problems = hooksIn(fields, origin.Path)
+	if origin.Plugin != nil {
+		a.noteUnhonoured(fields)
+	} else if trusted {
+		a.Hooks, a.Problems = origin.hooksIn(fields)
+		a.readServers(fields)
 	}
 	a.noteUnsupported(func(field string) bool { return fields[field] != "" })
 	return a, nil
 }
 
+// Instructions is its prompt as the model gets it.
+func (a *Agent) Instructions(project string) string {
+	variables := a.Plugin.Variables()
+	variables["CLAUDE_PROJECT_DIR"] = project
+	return plugin.Fill(textfile.Printable(a.Prompt), variables)
+}
+
+func (a *Agent) readServers(fields frontmatter.Fields) {
+	if fields["mcpServers"] == "" {
+		return
+	}
+	var err error
+	if a.Servers, err = asJSON(fields, "mcpServers"); err != nil {
+		a.Problems = append(a.Problems, fmt.Sprintf("%s: its mcpServers cannot be read: %v", a.Path, err))
+	}
+}
+
+// ServerNames lists the servers that the definition names or describes.
+func (a *Agent) ServerNames() (names []string) {
+	for _, item := range gjson.ParseBytes(a.Servers).Array() {
+		if item.Type == gjson.String {
+			names = append(names, item.Str)
+		}
+		names = append(names, slices.Sorted(maps.Keys(item.Map()))...)
+	}
+	return names
+}
+
+// noteUnhonoured names what Claude Code too keeps from a plugin's agents.
+func (a *Agent) noteUnhonoured(fields frontmatter.Fields) {
+	for _, field := range []string{"hooks", "mcpServers"} {
+		if fields[field] != "" {
+			a.Problems = append(a.Problems, fmt.Sprintf("%s: %s has no effect in a plugin's agent", a.Path, field))
+		}
+	}
+}
+
 func (a *Agent) noteUnsupported(has func(field string) bool) {
 	for _, field := range [][2]string{
-		{"mcpServers", "an agent uses the conversation's servers"}, {"memory", "only the main agent has one"}, {"initialPrompt", "send it as the first message"},
+		{"memory", "only the main agent has one"}, {"initialPrompt", "send it as the first message"},
 	} {
 		if has(field[0]) {
 			a.Problems = append(a.Problems, fmt.Sprintf("%s: %s has no effect; %s", a.Path, field[0], field[1]))

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,7 +18,7 @@ var (
 		return regexp.MustCompile("(?ms)^[ \t]*```+ *![ \t]*\n(.*?)\n[ \t]*```+[ \t]*$|(?:^|[ \t])!`([^`]+)`")
 	})
 	placeholder = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\\?\$(?:ARGUMENTS\[\d+\]|\{\w+\}|\d+|[A-Za-z_]\w*)`)
+		return regexp.MustCompile(`\\?\$(?:ARGUMENTS\[\d+\]|\{[\w.-]+\}|\d+(?:[.,]\d+)*|[A-Za-z_]\w*)`)
 	})
 )
 
@@ -26,6 +27,7 @@ var (
 // argument nor a command's output can become one.
 func (l *Loaded) Expand(args string, variables map[string]string, run func(line string) (string, error)) (string, error) {
 	e := expansion{Loaded: l, args: args, words: Words(args), variables: variables}
+	e.numbered = l.numberedArguments()
 	var out strings.Builder
 	done := 0
 	for _, at := range inlineCommand().FindAllStringSubmatchIndex(l.Body, -1) {
@@ -50,11 +52,30 @@ func (l *Loaded) Expand(args string, variables map[string]string, run func(line 
 	return out.String(), nil
 }
 
+// numberedArguments says how many of $0, $1 and so on stand for arguments. In a body that declares
+// none they may be prices, and count only in an unbroken run from $0 or, in a command, from $1.
+func (l *Loaded) numberedArguments() int {
+	if l.declaresArguments {
+		return math.MaxInt
+	}
+	references := placeholder().FindAllString(l.Body, -1)
+	uses := func(n int) bool { return slices.Contains(references, "$"+strconv.Itoa(n)) }
+	count := 0
+	if !l.HasFolder() && uses(1) {
+		count = 1
+	}
+	for uses(count) {
+		count++
+	}
+	return count
+}
+
 type expansion struct {
 	*Loaded
 	args      string
 	words     []string
 	variables map[string]string
+	numbered  int
 	// used says that the body has taken an argument.
 	used bool
 }
@@ -87,7 +108,7 @@ func (e *expansion) lookUp(reference string) (text string, words []string, isVal
 	switch {
 	case escaped && (index >= 0 || name == "ARGUMENTS"):
 		return plain, nil, false
-	case escaped:
+	case escaped, notNumber == nil && index >= e.numbered && !strings.HasPrefix(name, "ARGUMENTS"):
 	case isVariable:
 		return variable, []string{variable}, true
 	case name == "ARGUMENTS" || name == "{ARGUMENTS}":

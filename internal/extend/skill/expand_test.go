@@ -17,7 +17,7 @@ func TestExpand(t *testing.T) {
 		{"a !`view $0` b, wow!`not`", "$1", "a <view '$1'> b, wow!`not`"},
 		{"```!\none\ntwo\n```\n$ARGUMENTS", "!`rm`", "<one\ntwo>\n!`rm`"},
 	} {
-		l := Loaded{Body: c[0], Trusted: true, argumentNames: []string{"file", "who"}}
+		l := Loaded{Skill: &Skill{}, Body: c[0], Trusted: true, argumentNames: []string{"file", "who"}}
 		got, err := l.Expand(c[1], map[string]string{"DIR": "/dir"}, func(line string) (string, error) { return "<" + line + ">", nil })
 		if err != nil || got != c[2] {
 			t.Errorf("%q with %q gave %q, %v", c[0], c[1], got, err)
@@ -30,7 +30,7 @@ func TestAnArgumentStaysTextInACommand(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		arg := rapid.StringOfN(rapid.RuneFrom([]rune("a;|&$()`\\<>*!#~{}=")), 1, 12, -1).Draw(t, "arg")
 		place := rapid.SampledFrom([]string{`$0`, `"$0"`, `'$ARGUMENTS'`, `$ARGUMENTS`, `"$(printf %s $0)"`, `"$(printf %s "$0")"`}).Draw(t, "place")
-		skill := &Loaded{Body: "!`printf %s " + place + "`", Trusted: true}
+		skill := &Loaded{Skill: &Skill{}, Body: "!`printf %s " + place + "`", Trusted: true}
 		got, err := skill.Expand(arg, nil, func(line string) (string, error) {
 			out, err := exec.Command("bash", "-c", line).Output()
 			return string(out), err

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"lathe/internal/config"
+	"lathe/internal/config/plugin"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 )
@@ -42,93 +44,135 @@ func (l *Library) Agent(name string) *Agent {
 	if i := slices.IndexFunc(l.Agents, func(a *Agent) bool { return strings.EqualFold(a.Name, name) }); i >= 0 {
 		return l.Agents[i]
 	}
+	// A plugin's own text seldom spells out the plugin's name.
+	if i := slices.IndexFunc(l.Agents, func(a *Agent) bool { return strings.EqualFold(a.unqualified(a.Name), name) }); i >= 0 {
+		return l.Agents[i]
+	}
 	return nil
-}
-
-// place is a folder that may hold skills/, commands/ and agents/.
-type place struct {
-	dir       string
-	inProject bool
 }
 
 type finder struct {
 	Library
 	cfg      *config.Config
 	hidden   func(path string) bool
-	taken    map[string]bool
 	resolved map[string]string
 }
 
-// Find reads the folders that the settings allow. Given are the agents from the
-// command line, and hidden says which of the project's files must not be read.
+func newFinder(cfg *config.Config, hidden func(path string) bool) *finder {
+	return &finder{cfg: cfg, hidden: hidden, resolved: map[string]string{}}
+}
+
+// Find reads the sources. Given are the agents from the command line, and
+// hidden says which of the project's files must not be read.
 func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Library {
-	f := finder{cfg: cfg, hidden: hidden, taken: map[string]bool{}, resolved: map[string]string{}}
-	d := cfg.Dirs
-	managed := []place{{dir: filepath.Join(d.Managed, ".claude")}}
-	var user, project []place
-	if cfg.Discovers(config.ScopeUser) {
-		user = []place{{dir: d.Config}, {dir: d.Claude}, {dir: filepath.Join(d.Home, ".agents")}}
-	}
-	if cfg.Discovers(config.ScopeProject) {
-		for _, folder := range d.Folders() {
-			project = append(project, place{filepath.Join(folder, ".claude"), true}, place{filepath.Join(folder, ".agents"), true})
-		}
-	}
-	places := slices.Concat(managed, user, project)
-	for _, p := range places {
-		f.skillsIn(p)
-	}
-	for _, p := range places {
-		f.eachFile(p, "commands", func(origin Origin, name, text string) {
-			f.addSkill(&Skill{Origin: origin, Name: name}, text)
+	sources := cfg.Sources()
+	// Every start waits for this, so the plugins are read side by side.
+	plugins := sources.In(config.ScopePlugin)
+	added := make([]*finder, len(plugins))
+	var reading sync.WaitGroup
+	for i := range plugins {
+		added[i] = newFinder(cfg, hidden)
+		reading.Go(func() {
+			added[i].skillsIn(plugins[i : i+1])
+			added[i].agentsIn(plugins[i : i+1])
 		})
 	}
-	f.agentsIn(managed)
-	f.addAgents(given...)
-	f.agentsIn(slices.Concat(project, user))
+	f := newFinder(cfg, hidden)
+	f.skillsIn(sources.In(config.ScopeManaged, config.ScopeUser, config.ScopeClaude, config.ScopeProject))
+	f.agentsIn(sources.In(config.ScopeManaged))
+	f.Agents = append(f.Agents, given...)
+	f.agentsIn(sources.In(config.ScopeProject, config.ScopeUser, config.ScopeClaude))
 	f.builtIn()
+	reading.Wait()
+	for _, more := range added {
+		f.Skills, f.Agents = append(f.Skills, more.Skills...), append(f.Agents, more.Agents...)
+		f.Problems = append(f.Problems, more.Problems...)
+	}
+	f.Skills = firstOfEach(f.Skills, func(s *Skill) string { return s.Name })
+	f.Agents = firstOfEach(f.Agents, func(a *Agent) string { return strings.ToLower(a.Name) })
 	return &f.Library
 }
 
-func (f *finder) skillsIn(p place) {
-	dir := filepath.Join(p.dir, "skills")
-	for _, entry := range f.list(dir) {
-		origin := Origin{filepath.Join(dir, entry.Name(), "SKILL.md"), p.inProject}
+// FindIn reads one plugin by itself.
+func FindIn(cfg *config.Config, p *plugin.Plugin) *Library {
+	f := newFinder(cfg, nil)
+	f.skillsIn([]config.Source{config.SourceOf(p, "")})
+	f.agentsIn([]config.Source{config.SourceOf(p, "")})
+	return &f.Library
+}
+
+func firstOfEach[T any](all []T, name func(T) string) []T {
+	taken := map[string]bool{}
+	return slices.DeleteFunc(all, func(one T) bool {
+		repeated := taken[name(one)]
+		taken[name(one)] = true
+		return repeated
+	})
+}
+
+func originIn(source config.Source, path string) Origin {
+	return Origin{Path: path, InProject: source.Scope.InProject(), Plugin: source.Plugin}
+}
+
+// skillsIn adds the skills of some sources, and then their commands.
+func (f *finder) skillsIn(sources []config.Source) {
+	for _, source := range sources {
+		for _, dir := range source.Skills {
+			f.skillsBelow(source, dir)
+		}
+	}
+	for _, source := range sources {
+		f.eachFile(source, source.Commands, func(origin Origin, name, text string) {
+			f.addSkill(&Skill{Origin: origin, Name: name}, text)
+		})
+	}
+}
+
+// skillsBelow takes a folder of skills. A plugin may also name one skill's own folder.
+func (f *finder) skillsBelow(source config.Source, dir string) {
+	entries := f.list(dir)
+	if source.Plugin != nil && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == skillFile }) {
+		f.skillAt(source, dir)
+		return
+	}
+	for _, entry := range entries {
+		folder := filepath.Join(dir, entry.Name())
 		if entry.IsDir() { // and so no link
-			f.resolved[filepath.Dir(origin.Path)] = filepath.Join(f.resolve(dir), entry.Name())
+			f.resolved[folder] = filepath.Join(f.resolve(dir), entry.Name())
 		}
-		if text, ok := f.read(origin); ok {
-			f.addSkill(&Skill{Origin: origin, Name: entry.Name()}, text)
-		} else if _, err := os.Stat(filepath.Dir(origin.Path)); err != nil {
-			f.Problems = append(f.Problems, filepath.Dir(origin.Path)+" is a link that leads nowhere")
+		if source.Plugin != nil || !paths.Exists(filepath.Join(folder, plugin.ManifestFile)) {
+			f.skillAt(source, folder)
 		}
+	}
+}
+
+func (f *finder) skillAt(source config.Source, folder string) {
+	origin, name := originIn(source, filepath.Join(folder, skillFile)), filepath.Base(folder)
+	if source.Plugin != nil && folder == source.Plugin.Root { // which is named for its version
+		name = source.Plugin.Name
+	}
+	if text, ok := f.read(origin); ok {
+		f.addSkill(&Skill{Origin: origin, Name: name}, text)
+	} else if _, err := os.Stat(folder); err != nil {
+		f.Problems = append(f.Problems, folder+" is a link that leads nowhere")
 	}
 }
 
 func (f *finder) addSkill(s *Skill, text string) {
-	if s.Name = strings.Join(strings.Fields(s.Name), "-"); !f.taken[s.Name] {
-		s.describe(text)
-		f.Skills, f.taken[s.Name] = append(f.Skills, s), true
-	}
+	s.Name = strings.Join(strings.Fields(s.Name), "-")
+	s.describe(text)
+	f.Skills = append(f.Skills, s)
 }
 
-func (f *finder) agentsIn(places []place) {
-	for _, p := range places {
-		f.eachFile(p, "agents", func(origin Origin, _, text string) {
-			if a, err := parseAgent(origin, text, origin.trusts(f.cfg, text)); err != nil {
+func (f *finder) agentsIn(sources []config.Source) {
+	for _, source := range sources {
+		f.eachFile(source, source.Agents, func(origin Origin, name, text string) {
+			if a, err := parseAgent(origin, name, text, origin.trusts(f.cfg, text)); err != nil {
 				f.Problems = append(f.Problems, err.Error())
 			} else if a != nil {
-				f.addAgents(a)
+				f.Agents = append(f.Agents, a)
 			}
 		})
-	}
-}
-
-func (f *finder) addAgents(agents ...*Agent) {
-	for _, a := range agents {
-		if f.Agent(a.Name) == nil {
-			f.Agents = append(f.Agents, a)
-		}
 	}
 }
 
@@ -139,33 +183,39 @@ func (f *finder) builtIn() {
 		data, _ := builtin.ReadFile("builtin/" + entry.Name())
 		if name, isCommand := strings.CutSuffix(entry.Name(), ".command.md"); isCommand {
 			f.addSkill(&Skill{Origin: origin, Name: name, text: string(data)}, string(data))
-		} else if a, err := parseAgent(origin, string(data), true); err == nil {
-			f.addAgents(a)
+		} else if a, err := parseAgent(origin, "", string(data), true); err == nil {
+			f.Agents = append(f.Agents, a)
 		}
 	}
 }
 
-// eachFile visits the Markdown files below one of a place's folders. A file's name is its path there, with colons.
-func (f *finder) eachFile(p place, kind string, visit func(origin Origin, name, text string)) {
+// eachFile visits the Markdown files at or below some places. A file's name is its path there, with colons.
+func (f *finder) eachFile(source config.Source, places []string, visit func(origin Origin, name, text string)) {
 	var seen []os.FileInfo // links are followed, so a folder can come round again
-	var descend func(dir, prefix string)
-	descend = func(dir, prefix string) {
-		info, err := os.Stat(dir)
+	var descend func(path, name string)
+	descend = func(path, name string) {
+		if extension := filepath.Ext(path); strings.EqualFold(extension, ".md") {
+			origin := originIn(source, path)
+			if text, ok := f.read(origin); ok {
+				visit(origin, strings.TrimSuffix(cmp.Or(name, filepath.Base(path)), extension), text)
+			}
+			return
+		}
+		info, err := os.Stat(path)
 		if err != nil || !info.IsDir() || slices.ContainsFunc(seen, func(old os.FileInfo) bool { return os.SameFile(old, info) }) {
 			return
 		}
 		seen = append(seen, info)
-		for _, entry := range f.list(dir) {
-			origin, extension := Origin{filepath.Join(dir, entry.Name()), p.inProject}, filepath.Ext(entry.Name())
-			if !strings.EqualFold(extension, ".md") {
-				descend(origin.Path, prefix+entry.Name()+":")
-			} else if text, ok := f.read(origin); ok {
-				visit(origin, prefix+strings.TrimSuffix(entry.Name(), extension), text)
+		for _, entry := range f.list(path) {
+			inner := filepath.Join(path, entry.Name())
+			if entry.Type() != fs.ModeSymlink {
+				f.resolved[inner] = filepath.Join(f.resolve(path), entry.Name())
 			}
+			descend(inner, strings.TrimPrefix(name+":"+entry.Name(), ":"))
 		}
 	}
-	if filepath.Base(p.dir) != ".agents" { // which holds skills alone
-		descend(filepath.Join(p.dir, kind), "")
+	for _, place := range places {
+		descend(place, "")
 	}
 }
 
@@ -179,6 +229,9 @@ func (f *finder) read(origin Origin) (text string, ok bool) {
 	text, err := origin.read(f.cfg)
 	if err == nil && origin.InProject && (f.hidden(origin.Path) || f.resolve(origin.Path) != origin.Path && f.hidden(f.resolve(origin.Path))) {
 		err = errors.New(origin.Path + " is, or leads to, a file that may not be read")
+	}
+	if err == nil && origin.Plugin != nil && !paths.Within(f.resolve(origin.Path), origin.Plugin.Bounds) {
+		err = errors.New(origin.Path + " is a link out of its plugin, and was left out")
 	}
 	f.note(err)
 	return text, err == nil

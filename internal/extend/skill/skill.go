@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lathe/internal/config"
+	"lathe/internal/config/plugin"
 	"lathe/internal/extend/hook"
 	"lathe/internal/guard/rule"
 	"lathe/internal/sys/frontmatter"
@@ -25,13 +27,24 @@ type Origin struct {
 	Path string
 	// InProject says that it arrived with the project, and so needs trust to do more than speak.
 	InProject bool
+	// Plugin is the one that it belongs to, or nil.
+	Plugin *plugin.Plugin
 }
+
+// unqualified gives a name without that of the plugin.
+func (o Origin) unqualified(name string) string {
+	return strings.TrimPrefix(name, o.Plugin.Qualify(""))
+}
+
+// skillFile makes a folder a skill.
+const skillFile = "SKILL.md"
 
 // Skill is a skill or a command. It holds what a listing needs; Load reads the rest.
 type Skill struct {
 	Origin
-	// Name is that of its folder or file, and Alias the one in its front matter, if they differ.
-	Name, Alias       string
+	// Name is that of its folder or file. Aliases are the one in its front matter, and for a plugin's the same without the plugin.
+	Name              string
+	Aliases           []string
 	Description, Hint string
 	// ForUser and ForModel say who may call it.
 	ForUser, ForModel bool
@@ -40,7 +53,7 @@ type Skill struct {
 }
 
 // Named reports whether the skill answers to a name.
-func (s *Skill) Named(name string) bool { return name == s.Name || name == s.Alias && name != "" }
+func (s *Skill) Named(name string) bool { return name == s.Name || slices.Contains(s.Aliases, name) }
 
 // Dir is the folder that holds the skill's own files, or "".
 func (s *Skill) Dir() string {
@@ -52,8 +65,11 @@ func (s *Skill) Dir() string {
 
 func (s *Skill) describe(text string) {
 	fields, body := frontmatter.Parse(text)
-	if name := fields.String("name"); name != s.Name && filepath.Base(s.Path) == "SKILL.md" && !strings.ContainsAny(name, " \t\n/") {
-		s.Alias = name
+	if name := fields.String("name"); name != s.Name && name != "" && s.HasFolder() && !strings.ContainsAny(name, " \t\n/") {
+		s.Aliases = []string{name}
+	}
+	if s.Plugin != nil {
+		s.qualify()
 	}
 	opening, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
 	about := cmp.Or(fields.String("description"), strings.TrimLeft(opening, "# ")) + " " + fields.String("when_to_use")
@@ -63,6 +79,17 @@ func (s *Skill) describe(text string) {
 	s.Description, s.Hint = oneLine(about), oneLine(fields.String("argument-hint"))
 	s.ForUser, s.ForModel = flag(fields, "user-invocable", true), !flag(fields, "disable-model-invocation", false)
 }
+
+// qualify puts the plugin's name before the skill's. The names without it still work, unless another skill has them.
+func (s *Skill) qualify() {
+	for _, alias := range s.Aliases {
+		s.Aliases = append(s.Aliases, s.Plugin.Qualify(alias))
+	}
+	s.Name, s.Aliases = s.Plugin.Qualify(s.Name), append(s.Aliases, s.Name)
+}
+
+// HasFolder tells a skill, which may have other files, from a command.
+func (s *Skill) HasFolder() bool { return filepath.Base(s.Path) == skillFile }
 
 func oneLine(text string) string {
 	return strings.Join(strings.Fields(textfile.Printable(textfile.Head(text, 1536))), " ")
@@ -96,6 +123,8 @@ type Loaded struct {
 	Problems []string
 
 	argumentNames []string
+	// declaresArguments says that its front matter names or describes some.
+	declaresArguments bool
 }
 
 // Load reads the skill's file as it is now.
@@ -113,12 +142,13 @@ func (s *Skill) Load(cfg *config.Config) (*Loaded, error) {
 		Skill: s, Body: strings.TrimSpace(body), Trusted: trusted, Barred: rule.Split(fields.List("disallowed-tools")...),
 		Model: fields.String("model"), Effort: fields.String("effort"), argumentNames: rule.Split(fields.List("arguments")...),
 	}
+	l.declaresArguments = len(l.argumentNames) > 0 || fields.String("argument-hint") != ""
 	if fields.String("context") == "fork" {
 		l.Agent = cmp.Or(fields.String("agent"), GeneralPurpose)
 	}
 	if trusted {
 		l.Allowed = rule.Split(fields.List("allowed-tools")...)
-		l.Hooks, l.Problems = hooksIn(fields, s.Path)
+		l.Hooks, l.Problems = s.hooksIn(fields)
 	} else {
 		l.Withheld = fields["allowed-tools"] != "" || fields["hooks"] != "" || inlineCommand().MatchString(body)
 	}
@@ -138,15 +168,19 @@ func (o Origin) trusts(cfg *config.Config, text string) bool {
 	return !o.InProject || cfg.Covers(o.Path, []byte(text))
 }
 
-func hooksIn(fields frontmatter.Fields, path string) ([]hook.Hook, []string) {
+func (o Origin) hooksIn(fields frontmatter.Fields) ([]hook.Hook, []string) {
 	if fields["hooks"] == "" {
 		return nil, nil
 	}
 	value, err := asJSON(fields, "hooks")
 	if err != nil {
-		return nil, []string{fmt.Sprintf("%s: its hooks will not run: %v", path, err)}
+		return nil, []string{fmt.Sprintf("%s: its hooks will not run: %v", o.Path, err)}
 	}
-	return hook.Parse(path, value)
+	hooks, problems := hook.Parse(o.Path, value)
+	for i := range hooks {
+		hooks[i].Plugin = o.Plugin
+	}
+	return hooks, problems
 }
 
 func asJSON(fields frontmatter.Fields, key string) ([]byte, error) {

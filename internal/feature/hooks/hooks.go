@@ -39,6 +39,8 @@ type Hooks struct {
 	Supervisor *proc.Supervisor
 	// exports are the variables that SessionStart hooks have set.
 	exports atomic.Pointer[[]string]
+	// conversation is the id of the current one.
+	conversation atomic.Pointer[string]
 }
 
 // agentHooks are Hooks as they apply to one agent.
@@ -94,7 +96,7 @@ func (x *agentHooks) fire(ctx context.Context, event hook.Event, more func() fie
 	event.Scoped = x.scoped()
 	if ws.Copy != "" { // a hook must see the files that the agent does
 		if wrap, err := x.agent.Gate.Mount(ws); err == nil {
-			event.Wrap = func(argv []string) []string { return wrap(argv, ws.Root) }
+			event.Wrap = wrap
 		}
 	}
 	event.Input = func() fields {
@@ -219,10 +221,6 @@ func (x *agentHooks) list(context.Context, string) (agent.Response, error) {
 		matches := strings.TrimSpace(h.Matcher + " " + h.If)
 		rows = append(rows, []string{h.Event, wording.Code(matches), wording.Code(h.String()), x.agent.Workspace().Rel(h.Source)})
 	}
-	var problems []string
-	for layer, value := range x.agent.Settings.Config().All("hooks") {
-		_, bad := hook.Parse(layer.Path, value)
-		problems = append(problems, bad...)
-	}
+	_, problems := hook.Configured(x.agent.Settings.Config())
 	return x.agent.Listing([]string{"Event", "Matches", "Runs", "From"}, rows, "No hooks are in force.", problems), nil
 }

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -15,10 +16,14 @@ import (
 	"lathe/internal/sys/textfile"
 )
 
+// envFile names a script whose variables reach every command. The user may set it, and SessionStart hooks are given one.
+const envFile = "CLAUDE_ENV_FILE"
+
 // onBegin fires SessionStart. After a summary it is part of the turn, and may
 // put back what that took away. Otherwise it runs in the background, and the next message waits for it.
 func (x *agentHooks) onBegin(ctx context.Context, why agent.Beginning) {
-	if why == agent.Rewound || !x.Runner.Has(hook.SessionStart, x.scoped()) {
+	x.conversation.Store(new(x.agent.Log.ID()))
+	if why == agent.Rewound || !x.Runner.Has(hook.SessionStart, x.scoped()) && x.agent.Settings.Getenv(envFile) == "" {
 		return
 	}
 	if why != agent.Compacted {
@@ -51,6 +56,9 @@ func (x *agentHooks) awaitStart(ctx context.Context) error {
 }
 
 func (x *agentHooks) startSession(ctx context.Context, why agent.Beginning) hook.Outcome {
+	if script := x.agent.Settings.Getenv(envFile); script != "" && why != agent.Compacted {
+		x.applyExports(ctx, script)
+	}
 	exports := filepath.Join(x.agent.Workspace().Spill, "exports.sh")
 	if err := textfile.Write(exports, nil, 0o600); err != nil {
 		x.agent.Warn("CLAUDE_ENV_FILE: " + err.Error())
@@ -73,24 +81,32 @@ func (x *agentHooks) startSession(ctx context.Context, why agent.Beginning) hook
 	return outcome
 }
 
-// applyExports runs the script that hooks wrote, and keeps the variables that it changed.
+// applyExports runs a script of the user's or of a hook's, and keeps the variables that it changed.
 func (x *agentHooks) applyExports(ctx context.Context, script string) {
-	command := proc.Command{Argv: []string{"bash", "-c", `. "$0" >&2; exec env -0`, script}, Dir: x.agent.Workspace().Root}
+	command := proc.Command{Argv: []string{"bash", "-c", `test -r "$0" || { echo "it cannot be read" >&2; exit 1; }; . "$0" >&2; exec env -0`, script}}
+	command.Dir, command.Env = x.agent.Workspace().Root, x.exported()
 	out, err := x.Supervisor.Run(ctx, command, 30*time.Second)
 	if err != nil || out.Code != 0 {
-		x.agent.Warn(fmt.Sprintf("What a hook wrote to CLAUDE_ENV_FILE could not be applied: %v %s", err, out.Stderr))
+		x.agent.Warn(fmt.Sprintf("%s (%s) could not be applied: %s", envFile, script, cmp.Or(strings.TrimSpace(string(out.Stderr)), fmt.Sprint(err))))
 		return
 	}
-	before := x.Supervisor.Environ()
+	before := append(x.Supervisor.Environ(), x.exported()...)
 	changed := slices.DeleteFunc(strings.Split(string(out.Stdout), "\x00"), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{"", "_", "PWD", "OLDPWD", "SHLVL"}, name) || slices.Contains(before, entry)
 	})
-	x.exports.Store(new(slices.Concat(x.Exported(), changed)))
+	x.exports.Store(new(slices.Concat(x.exported(), changed)))
 }
 
-// Exported is the variables that SessionStart hooks have set for commands.
+// Exported is the variables for commands: the conversation's id, and what scripts have set.
 func (h *Hooks) Exported() []string {
+	if id := h.conversation.Load(); id != nil {
+		return append(h.exported(), "CLAUDE_CODE_SESSION_ID="+*id)
+	}
+	return h.exported()
+}
+
+func (h *Hooks) exported() []string {
 	if env := h.exports.Load(); env != nil {
 		return slices.Clip(*env)
 	}

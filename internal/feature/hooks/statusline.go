@@ -107,6 +107,10 @@ func (l *statusLine) run(ctx context.Context, input []byte) string {
 		return ""
 	}
 	root := cfg.Dirs.Root
+	for layer := range cfg.All("statusLine") {
+		root = layer.Project
+		break
+	}
 	command := proc.Command{Argv: hook.Shell(setting.Command), Dir: root, Env: []string{"CLAUDE_PROJECT_DIR=" + root}, Stdin: bytes.NewReader(input)}
 	out, err := l.supervisor.Run(ctx, command, lineTimeout)
 	failed := err != nil || out.Code != 0 && len(out.Stdout) == 0

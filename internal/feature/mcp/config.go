@@ -7,9 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +16,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/config"
-	"lathe/internal/sys/textfile"
+	"lathe/internal/config/plugin"
+	"lathe/internal/extend/skill"
 )
 
 // Config is one server, as an entry of "mcpServers" has it.
@@ -35,11 +34,15 @@ type Config struct {
 	Command string                   `json:"command,omitempty"`
 	Args    []string                 `json:"args,omitempty"`
 	Env     map[string]config.Scalar `json:"env,omitempty"`
+	Dir     string                   `json:"cwd,omitempty"`
 	URL     string                   `json:"url,omitempty"`
 	Headers map[string]string        `json:"headers,omitempty"`
 	OAuth   OAuth                    `json:"oauth,omitzero"`
 
 	flaw error
+	// plugin is the one that it belongs to, or nil, and project the folder that a relative Dir starts from.
+	plugin  *plugin.Plugin
+	project string
 }
 
 // Target is the command line or the URL, without what may hold a secret.
@@ -75,14 +78,16 @@ func (c *Config) Check() error {
 
 // Parse reads {"mcpServers": {…}}. An entry that is wrong is kept, and fails when it is started.
 func Parse(source string, data []byte) ([]Config, error) {
-	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
-		return nil, fmt.Errorf("%s is not valid JSON: %w", source, err)
+	servers, err := config.ServersIn(source, data)
+	return entries(source, servers), err
+}
+
+// OfAgent gives the servers that an agent's definition describes.
+func OfAgent(role *skill.Agent) (configs []Config) {
+	for _, item := range gjson.ParseBytes(role.Servers).Array() {
+		configs = append(configs, entries(role.Path, item)...)
 	}
-	servers := gjson.GetBytes(data, "mcpServers")
-	if !servers.IsObject() && len(gjson.ParseBytes(data).Map()) > 0 {
-		return nil, fmt.Errorf(`%s must hold {"mcpServers": {"NAME": {…}}}`, source)
-	}
-	return entries(source, servers), nil
+	return configs
 }
 
 func entries(source string, servers gjson.Result) (configs []Config) {
@@ -101,64 +106,32 @@ func entries(source string, servers gjson.Result) (configs []Config) {
 	return configs
 }
 
-// Find lists the servers in the user's and the project's files: local ones, then the project's, then the user's.
+// Find lists the servers of every source, from the highest precedence down.
 func Find(cfg *config.Config) (configs []Config, problems []string) {
-	d := cfg.Dirs
-	read := func(path string) []byte {
-		data, _, err := textfile.Read(path, 256<<20) // Claude Code's file grows with use
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			problems = append(problems, err.Error())
-		}
-		return textfile.Unmark(data)
-	}
-	own := func(scopes ...config.Scope) {
-		for layer, value := range cfg.All("mcpServers") {
-			if slices.Contains(scopes, layer.Scope) {
-				configs = append(configs, entries(layer.Path, gjson.ParseBytes(value))...)
+	sources := cfg.Sources()
+	for _, source := range sources.List {
+		for _, c := range In(source) {
+			off := slices.Contains(sources.DisabledServers, c.Name) || source.Scope == config.ScopeProject && slices.Contains(sources.DisabledInProject, c.Name)
+			if !off {
+				configs = append(configs, c)
 			}
 		}
 	}
-	claudeFile := filepath.Join(d.Claude, ".claude.json")
-	if d.Claude == filepath.Join(d.Home, ".claude") {
-		claudeFile = d.Claude + ".json"
-	}
-	var claude gjson.Result
-	if cfg.Discovers(config.ScopeUser) || cfg.Discovers(config.ScopeLocal) {
-		claude = gjson.ParseBytes(read(claudeFile))
-	}
-	folders := slices.Compact(append([]string{d.Root}, d.Folders()...))
-	var off, offInProject []string
-	names := func(list gjson.Result) (names []string) {
-		for _, name := range list.Array() {
-			names = append(names, name.Str)
-		}
-		return names
-	}
+	return configs, slices.Clip(sources.Problems)
+}
 
-	own(config.ScopeManaged, config.ScopeFlag, config.ScopeSaved)
-	for folder, project := range claude.Get("projects").ForEach {
-		if slices.Contains(folders, folder.Str) && cfg.Discovers(config.ScopeLocal) {
-			configs = append(configs, entries(claudeFile, project.Get("mcpServers"))...)
-			off, offInProject = append(off, names(project.Get("disabledMcpServers"))...), append(offInProject, names(project.Get("disabledMcpjsonServers"))...)
-		}
-	}
-	for _, value := range cfg.All("disabledMcpjsonServers") {
-		offInProject = append(offInProject, names(gjson.ParseBytes(value))...)
-	}
-	for _, folder := range folders {
-		path := filepath.Join(folder, ".mcp.json")
-		if data := read(path); len(data) > 0 && cfg.Discovers(config.ScopeProject) && cfg.Covers(path, data) {
-			found, err := Parse(path, data)
-			if err != nil {
-				problems = append(problems, err.Error())
+// In gives the servers of one source.
+func In(source config.Source) (configs []Config) {
+	for _, declared := range source.Servers {
+		for _, c := range entries(declared.Path, gjson.ParseBytes(declared.JSON)) {
+			c.plugin, c.project = source.Plugin, source.Project
+			if c.plugin != nil {
+				c.Name = "plugin:" + c.plugin.Qualify(c.Name)
 			}
-			configs = append(configs, slices.DeleteFunc(found, func(c Config) bool { return slices.Contains(offInProject, c.Name) })...)
+			configs = append(configs, c)
 		}
 	}
-	if own(config.ScopeUser); cfg.Discovers(config.ScopeUser) {
-		configs = append(configs, entries(claudeFile, claude.Get("mcpServers"))...)
-	}
-	return slices.DeleteFunc(configs, func(c Config) bool { return slices.Contains(off, c.Name) }), problems
+	return configs
 }
 
 // expand fills in ${VAR} and ${VAR:-default}. A variable that is not set stays as it is written.
@@ -177,14 +150,4 @@ func expand(text string, lookup func(name string) (value string, set bool)) stri
 			return reference
 		}
 	})
-}
-
-// clean makes a name fit for every model's API.
-func clean(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
 }

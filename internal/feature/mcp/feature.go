@@ -25,16 +25,23 @@ type client struct {
 	tools []*tool.Tool
 }
 
-// Feature gives each agent the servers that it may use. Before each of the
-// main agent's steps, refresh may bring the hub's list up to date.
-func (h *Hub) Feature(refresh func()) agent.Feature {
+// Feature gives each agent the servers that it may use, and those that own gives
+// for its type. Before each of the main agent's steps, refresh may bring the hub's list up to date.
+func (h *Hub) Feature(own func(agentType string) []Config, refresh func()) agent.Feature {
 	return func(a *agent.Agent) agent.Parts {
 		c := &client{agent: a}
 		c.View = &View{Hub: h, Workspace: a.Workspace(), Has: c.mayUse, Room: a.PageBytes}
+		if configs := own(a.Type); len(configs) > 0 {
+			c.Hub = h.With(configs)
+		}
 		if a.Scope.Tools.MayHave(Prefix) && a.OwnTools.MayHave(Prefix) {
 			c.tools = c.Tools()
 		}
 		parts := agent.Parts{Tools: c.tools, FindTool: c.findTool, Facts: c.facts}
+		if c.Hub != h {
+			c.Start()
+			parts.Close = func(string) { c.Close() }
+		}
 		if !a.IsMain() {
 			return parts
 		}

@@ -12,6 +12,7 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
+	"lathe/internal/tool"
 )
 
 // The states of a server.
@@ -44,6 +45,8 @@ type Hub struct {
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
+	// shared, if set, is the session's hub, whose servers this one has besides its own.
+	shared *Hub
 
 	mu      sync.Mutex
 	servers []*server // replaced, never changed
@@ -89,9 +92,9 @@ func (h *Hub) Update(configs []Config) {
 
 // freePrefix gives the start of a server's tools' names. Two servers' names may be alike once cleaned.
 func freePrefix(name string, others []*server) string {
-	prefix := Prefix + clean(name) + "__"
+	prefix := Prefix + tool.CleanName(name) + "__"
 	for n := 2; slices.ContainsFunc(others, func(s *server) bool { return s.prefix == prefix }); n++ {
-		prefix = fmt.Sprintf("%s%s%d__", Prefix, clean(name), n)
+		prefix = fmt.Sprintf("%s%s%d__", Prefix, tool.CleanName(name), n)
 	}
 	return prefix
 }
@@ -99,7 +102,28 @@ func freePrefix(name string, others []*server) string {
 // Prefix starts the full name of every server's tools and prompts.
 const Prefix = "mcp__"
 
+// With makes a hub for one agent, which has more servers. Closing it ends only those.
+func (h *Hub) With(configs []Config) *Hub {
+	own := New(configs, h.Options)
+	own.shared = h
+	return own
+}
+
+// list gives all the servers. One of an agent's own hides a shared one with its name.
 func (h *Hub) list() []*server {
+	servers := h.own()
+	if h.shared == nil {
+		return servers
+	}
+	for _, s := range h.shared.list() {
+		if !slices.ContainsFunc(servers, func(other *server) bool { return other.prefix == s.prefix }) {
+			servers = append(slices.Clip(servers), s)
+		}
+	}
+	return servers
+}
+
+func (h *Hub) own() []*server {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.servers
@@ -112,6 +136,9 @@ func (h *Hub) Empty() bool { return len(h.list()) == 0 }
 func (h *Hub) Start() { h.startAllBut(nil) }
 
 func (h *Hub) startAllBut(except *server) {
+	if h.shared != nil {
+		h.shared.startAllBut(except)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.started {
@@ -154,7 +181,7 @@ const farewell = 200 * time.Millisecond
 // Close ends every session. It does not wait for a server that is slow.
 func (h *Hub) Close() {
 	h.end()
-	for _, s := range h.list() { // so that a restart under way has been counted
+	for _, s := range h.own() { // so that a restart under way has been counted
 		s.standing()
 	}
 	closed := make(chan struct{})

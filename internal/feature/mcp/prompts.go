@@ -10,13 +10,14 @@ import (
 
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
+	"lathe/internal/tool"
 )
 
 // Prompts lists the prompts of the connected servers, as slash commands.
 func (h *Hub) Prompts() (commands []protocol.Command) {
 	for _, s := range h.list() {
 		for _, p := range s.standing().prompts {
-			commands = append(commands, protocol.Command{Name: s.prefix + clean(p.Name), Hint: hint(p), Description: strings.Join(strings.Fields(p.Description), " ")})
+			commands = append(commands, protocol.Command{Name: s.prefix + tool.CleanName(p.Name), Hint: hint(p), Description: strings.Join(strings.Fields(p.Description), " ")})
 		}
 	}
 	return commands
@@ -44,7 +45,7 @@ func (h *Hub) Prompt(ctx context.Context, full string, words []string) (text str
 	if err != nil {
 		return "", nil, err
 	}
-	i := slices.IndexFunc(now.prompts, func(p *sdk.Prompt) bool { return s.prefix+clean(p.Name) == full })
+	i := slices.IndexFunc(now.prompts, func(p *sdk.Prompt) bool { return s.prefix+tool.CleanName(p.Name) == full })
 	if i < 0 {
 		return "", nil, fmt.Errorf("the MCP server %s has no prompt /%s; /help lists them", s.Name, full)
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"net/url"
 	"slices"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lathe/internal/llm"
+	"lathe/internal/tool"
 )
 
 const (
@@ -139,7 +141,8 @@ func (s *server) retire() {
 }
 
 func (s *server) sameAs(c Config) bool {
-	return s.Name == c.Name && s.Source == c.Source && bytes.Equal(llm.JSON(s.Config), llm.JSON(c))
+	sameOptions := s.plugin == nil || c.plugin == nil || maps.Equal(s.plugin.Values, c.plugin.Values)
+	return s.Name == c.Name && s.Source == c.Source && sameOptions && bytes.Equal(llm.JSON(s.Config), llm.JSON(c))
 }
 
 // keep connects the server, and again whenever it goes away.
@@ -275,9 +278,9 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 	}
 	taken := map[string]bool{}
 	for _, t := range tools {
-		full := s.prefix + clean(t.Name)
+		full := s.prefix + tool.CleanName(t.Name)
 		for n := 2; taken[full]; n++ {
-			full = fmt.Sprintf("%s%s_%d", s.prefix, clean(t.Name), n)
+			full = fmt.Sprintf("%s%s_%d", s.prefix, tool.CleanName(t.Name), n)
 		}
 		next.tools, taken[full] = append(next.tools, remoteTool{t, full}), true
 	}

@@ -3,11 +3,13 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -83,7 +85,7 @@ func (s *server) open(signIn bool) (*link, error) {
 }
 
 func (s *server) expand(text string) string {
-	return expand(text, func(name string) (string, bool) {
+	return expand(s.plugin.Expand(text), func(name string) (string, bool) {
 		value, source := s.hub.Settings.Config().Lookup(name)
 		switch {
 		case name == "CLAUDE_PROJECT_DIR":
@@ -97,12 +99,16 @@ func (s *server) expand(text string) string {
 
 func (s *server) spawn() (*link, error) {
 	l, root := &link{}, s.hub.Settings.Config().Dirs.Root
-	command := proc.Command{Dir: root, Env: []string{"CLAUDE_PROJECT_DIR=" + root}, Stderr: &l.output}
+	asPath := func(text string) string { return s.hub.Settings.Config().Dirs.ExpandHome(s.expand(text)) }
+	command := proc.Command{Dir: cmp.Or(asPath(s.Dir), root), Env: append(s.plugin.Environ(), "CLAUDE_PROJECT_DIR="+root), Stderr: &l.output}
+	if !filepath.IsAbs(command.Dir) {
+		command.Dir = filepath.Join(s.home(), command.Dir)
+	}
 	for _, word := range append([]string{s.Command}, s.Args...) {
-		command.Argv = append(command.Argv, s.expand(word))
+		command.Argv = append(command.Argv, asPath(word))
 	}
 	for name, value := range s.Env {
-		command.Env = append(command.Env, name+"="+s.expand(string(value)))
+		command.Env = append(command.Env, name+"="+asPath(string(value)))
 	}
 	process, stdin, stdout, err := s.hub.Supervisor.StartPiped(command)
 	if err != nil {
@@ -116,6 +122,14 @@ func (s *server) spawn() (*link, error) {
 		process.Stop()
 	}
 	return l, nil
+}
+
+// home is the folder that the entry belongs to.
+func (s *server) home() string {
+	if s.plugin != nil {
+		return s.plugin.Root
+	}
+	return cmp.Or(s.project, s.hub.Settings.Config().Dirs.Root)
 }
 
 // messagesIn sets aside the lines that are not messages, since many servers log to stdout.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lathe/internal/agent"
+	"lathe/internal/config/plugin"
 	"lathe/internal/extend/skill"
 	"lathe/internal/guard/rule"
 	"lathe/internal/sys/paths"
@@ -26,7 +27,8 @@ func (s *skills) invoke(ctx context.Context, t *agent.Turn, one *skill.Skill, ar
 	if loaded.Withheld {
 		t.Session.WarnOnce(ws.Rel(one.Path) + " is not trusted as it stands, so its allowed-tools, hooks and inline commands have no effect. Run `lathe trust`.")
 	}
-	variables := map[string]string{"CLAUDE_SKILL_DIR": one.Dir(), "CLAUDE_PROJECT_DIR": ws.Root, "CLAUDE_SESSION_ID": t.Main().Log.ID()}
+	variables := one.Plugin.Variables()
+	variables["CLAUDE_SKILL_DIR"], variables["CLAUDE_PROJECT_DIR"], variables["CLAUDE_SESSION_ID"] = one.Dir(), ws.Root, t.Main().Log.ID()
 	if err := s.apply(ctx, t, loaded, variables); err != nil {
 		return nil, "", err
 	}
@@ -40,7 +42,7 @@ func (s *skills) invoke(ctx context.Context, t *agent.Turn, one *skill.Skill, ar
 	if err != nil {
 		return nil, "", err
 	}
-	if hasFolder(one) {
+	if one.HasFolder() {
 		text = skill.Introduce(one.Name, ws.Rel(one.Dir()), text)
 	}
 	if strings.TrimSpace(text) == "" {
@@ -48,8 +50,6 @@ func (s *skills) invoke(ctx context.Context, t *agent.Turn, one *skill.Skill, ar
 	}
 	return loaded, text, nil
 }
-
-func hasFolder(one *skill.Skill) bool { return strings.HasSuffix(one.Path, "/SKILL.md") }
 
 // apply changes the turn's scope, and so nothing for any other agent that is running.
 func (s *skills) apply(ctx context.Context, t *agent.Turn, loaded *skill.Loaded, variables map[string]string) error {
@@ -61,9 +61,7 @@ func (s *skills) apply(ctx context.Context, t *agent.Turn, loaded *skill.Loaded,
 		}
 	}
 	for i := range loaded.Allowed {
-		for name, value := range variables {
-			loaded.Allowed[i] = strings.ReplaceAll(loaded.Allowed[i], "${"+name+"}", value)
-		}
+		loaded.Allowed[i] = plugin.Fill(loaded.Allowed[i], variables)
 	}
 	grant(t, t.Gate.ParseGrants("allowed-tools", loaded.Allowed))
 	s.openFolder(t, loaded.Skill)
@@ -85,7 +83,7 @@ func (s *skills) apply(ctx context.Context, t *agent.Turn, loaded *skill.Loaded,
 func (s *skills) openFolder(t *agent.Turn, one *skill.Skill) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if one.InProject || !hasFolder(one) || s.folders[one.Path] != nil {
+	if one.InProject || one.Plugin != nil || !one.HasFolder() || s.folders[one.Path] != nil {
 		return
 	}
 	texts := []string{"Read(/" + one.Dir() + "/**)", "Read(/" + paths.Resolve(one.Dir()) + "/**)"}

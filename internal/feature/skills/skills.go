@@ -156,11 +156,8 @@ func (s *skills) commands() []agent.Command {
 		if !one.ForUser {
 			continue
 		}
-		command := agent.Command{Name: one.Name, Hint: one.Hint, Description: textfile.Head(one.Description, 200), Prompts: true}
+		command := agent.Command{Name: one.Name, Aliases: one.Aliases, Hint: one.Hint, Description: textfile.Head(one.Description, 200), Prompts: true}
 		command.Run = func(ctx context.Context, args string) (agent.Response, error) { return s.run(ctx, one, args) }
-		if one.Alias != "" {
-			command.Aliases = []string{one.Alias}
-		}
 		commands = append(commands, command)
 	}
 	return commands

@@ -1,11 +1,13 @@
 package subagents
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"lathe/internal/agent"
 	"lathe/internal/config"
+	"lathe/internal/config/plugin"
 	"lathe/internal/conversation"
 	"lathe/internal/extend/hook"
 	"lathe/internal/extend/skill"
@@ -14,15 +16,26 @@ import (
 
 // narrow takes from a scope what a definition does not give.
 func narrow(scope agent.Scope, role *skill.Agent) agent.Scope {
-	scope.Tools = scope.Tools.Only(role.Tools).Without(role.Barred)
+	scope.Tools = scope.Tools.Only(toolsOf(role)).Without(role.Barred)
 	scope.ReadOnly = scope.ReadOnly || role.ReadOnly()
 	return scope
+}
+
+// toolsOf gives a definition's list of tools, with those of the servers that it names.
+func toolsOf(role *skill.Agent) []string {
+	tools := slices.Clone(role.Tools)
+	for _, server := range role.ServerNames() {
+		if tools != nil {
+			tools = append(tools, "mcp__"+tool.CleanName(server))
+		}
+	}
+	return tools
 }
 
 // Assume gives the main agent a definition. Its list of tools is the agent's
 // alone, so that one which only delegates can have sub-agents that do the work.
 func (team *Team) Assume(spec agent.Spec, role *skill.Agent, cfg *config.Config, warn func(string)) agent.Spec {
-	spec.OwnTools = tool.Set{}.Only(role.Tools).Without(role.Barred)
+	spec.OwnTools = tool.Set{}.Only(toolsOf(role)).Without(role.Barred)
 	spec.Scope.ReadOnly = role.ReadOnly()
 	spec.Scope.Hooks = role.Hooks
 	return team.describe(spec, role, cfg, warn)
@@ -32,7 +45,7 @@ func (team *Team) Assume(spec agent.Spec, role *skill.Agent, cfg *config.Config,
 func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Config, warn func(string)) agent.Spec {
 	spec.Type = role.Name
 	if spec.Prompt == nil && role.Prompt != "" {
-		spec.Prompt = &role.Prompt
+		spec.Prompt = new(role.Instructions(cfg.Dirs.Root))
 	}
 	if agent.ValidEffort(role.Effort) {
 		spec.Scope.Effort = role.Effort
@@ -41,7 +54,8 @@ func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Confi
 		warn(problem)
 	}
 	for _, name := range role.Skills {
-		found := team.library.Library().Skill(name)
+		library := team.library.Library()
+		found := cmp.Or(library.Skill(role.Plugin.Qualify(name)), library.Skill(name))
 		if found == nil {
 			warn(fmt.Sprintf("%s: there is no skill named %s", role.Path, name))
 			continue
@@ -51,7 +65,7 @@ func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Confi
 			warn(fmt.Sprintf("%s: its skill %s cannot be loaded: %v", role.Path, name, err))
 			continue
 		}
-		spec.Facts = append(spec.Facts, conversation.Fact{Shared: true, Key: "the skill " + name, Text: skill.Introduce(name, found.Dir(), loaded.Body)})
+		spec.Facts = append(spec.Facts, conversation.Fact{Shared: true, Key: "the skill " + name, Text: skill.Introduce(name, found.Dir(), plugin.Fill(loaded.Body, found.Plugin.Variables()))})
 	}
 	return spec
 }

@@ -130,6 +130,9 @@ func (s *Store) records() (records []record, damaged int, err error) {
 		case r.Version > historyVersion:
 			return nil, 0, fmt.Errorf("%s was written by a later release of lathe", s.journal())
 		case err == nil:
+			for i, c := range r.Changes {
+				r.Changes[i].Root = name(s.relocate(string(c.Root)))
+			}
 			records = append(records, r)
 		case len(bytes.TrimSpace(line)) > 0:
 			damaged++

@@ -148,7 +148,7 @@ func (s *Store) recoverPart(ctx context.Context, marker string) error {
 	if err != nil { // it is damaged, or its pack is gone
 		return os.Remove(marker)
 	}
-	p := &part{area: s.area(string(h.Root)), whole: before.pack != nil, header: h, before: before}
+	p := &part{area: s.area(s.relocate(string(h.Root))), whole: before.pack != nil, header: h, before: before}
 	p.area.isGit = h.IsGit
 	if err := p.record(ctx, circumstances{late: true}); err != nil {
 		return err

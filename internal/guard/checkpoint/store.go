@@ -46,6 +46,8 @@ type Store struct {
 	// own are lathe's folders, which no checkpoint holds.
 	own     []string
 	project *area
+	// relocate gives where a stored path is, now that the project may have moved.
+	relocate func(string) string
 
 	mu    sync.Mutex
 	areas map[string]*area
@@ -75,7 +77,7 @@ func New(dirs config.Dirs) *Store {
 		history: filepath.Join(dirs.Project(), "checkpoints"),
 		mirror:  filepath.Join(dirs.Cache, "mirrors", dirs.ProjectKey()),
 		own:     []string{dirs.State, dirs.Cache, "/proc", "/sys", "/dev"},
-		areas:   map[string]*area{}, lingering: map[*Step]bool{},
+		areas:   map[string]*area{}, lingering: map[*Step]bool{}, relocate: dirs.Relocate,
 	}
 	s.project = s.area(dirs.Root)
 	return s

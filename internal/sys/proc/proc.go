@@ -12,7 +12,9 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -83,6 +85,9 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 	cmd.Env = append(cmd.Env, c.Env...)
 	if c.Withhold != nil {
 		cmd.Env = slices.DeleteFunc(cmd.Env, c.Withhold)
+	}
+	if program := lookPath(c.Argv[0], cmd.Env); program != "" {
+		cmd.Path, cmd.Err = program, nil
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.Stdin, c.Stdout, c.Stderr, c.Extra
 	cmd.SysProcAttr = ownSession()
@@ -183,4 +188,23 @@ func closeAll(files ...*os.File) {
 	for _, f := range files {
 		_ = f.Close()
 	}
+}
+
+// lookPath finds a program on the child's PATH, if that is not lathe's own.
+func lookPath(name string, env []string) string {
+	var path string
+	for _, entry := range env {
+		if value, isPath := strings.CutPrefix(entry, "PATH="); isPath {
+			path = value
+		}
+	}
+	if path == os.Getenv("PATH") || filepath.Base(name) != name {
+		return ""
+	}
+	for _, dir := range filepath.SplitList(path) {
+		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return program
+		}
+	}
+	return ""
 }

@@ -61,8 +61,8 @@ func (s *server) introduction() object {
 	}
 	return object{
 		"commands": commands, "agents": agents, "account": object{}, "claude_code_version": Compatible,
-		"models": models, "output_style": "default", "available_output_styles": []string{"default"},
-		"hooks_applied": true, "hook_on_failure_supported": true, "mcp_servers_applied": true,
+		"models": models, "output_style": cmp.Or(status.Style, "default"), "available_output_styles": append([]string{"default"}, status.Styles...),
+		"plugins_applied": true, "hooks_applied": true, "hook_on_failure_supported": true, "mcp_servers_applied": true,
 		"settings_applied": true, "disallowed_tools_applied": true, "additional_directories_applied": true,
 	}
 }

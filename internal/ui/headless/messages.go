@@ -107,8 +107,16 @@ func (t *translator) init() object {
 	return object{
 		"subtype": "init", "cwd": s.Root, "model": s.Model, "tools": tools, "mcp_servers": servers(s),
 		"permissionMode": s.Mode, "slash_commands": commands, "apiKeySource": source,
-		"claude_code_version": Compatible, "output_style": "default", "skills": s.Skills, "agents": agents, "plugins": []string{},
+		"claude_code_version": Compatible, "output_style": cmp.Or(s.Style, "default"), "skills": s.Skills, "agents": agents, "plugins": plugins(s),
 	}
+}
+
+func plugins(status protocol.Status) []object {
+	list := []object{}
+	for _, p := range status.Plugins {
+		list = append(list, object{"name": p.Name, "path": p.Path, "source": p.ID, "version": p.Version})
+	}
+	return list
 }
 
 // reportedName is a tool's name in init and in denials, where Agent keeps its old one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/config"
 	"lathe/internal/extend/hook"
 	"lathe/internal/protocol"
 )
@@ -25,6 +26,7 @@ type Setup struct {
 	// HostServers names the MCP servers that live in the host.
 	HostServers     []string
 	Denied, AddDirs []string
+	PluginDirs      []config.PluginDir
 	Hooks           []hook.Hook
 	// Skills, if not nil, are the only ones for the model.
 	Skills []string
@@ -69,7 +71,11 @@ func (s *Setup) read(request gjson.Result, warn func(string)) error {
 			}
 		case "hooks":
 			s.readHooks(value)
-		case "plugins", "managedSettings", "toolAliases": // going on without these could run what they forbid
+		case "plugins":
+			for _, one := range value.Array() {
+				s.PluginDirs = append(s.PluginDirs, config.PluginDir{Path: one.Get("path").Str, NoServers: one.Get("skipMcpDiscovery").Bool()})
+			}
+		case "managedSettings", "toolAliases": // going on without these could run what they forbid
 			return fmt.Errorf("lathe does not support the option %s", name)
 		default:
 			if !slices.Contains(strings.Fields(harmless), name) {

@@ -32,13 +32,7 @@ func Memory(cfg *config.Config) string {
 	if notes := start(own); notes != "" {
 		text += " It says:\n" + notes
 	}
-	slug := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '-'
-	}, cfg.Dirs.Top())
-	if notes := start(filepath.Join(cfg.Dirs.Claude, "projects", slug, "memory", "MEMORY.md")); notes != "" {
+	if notes := start(filepath.Join(cfg.Dirs.ClaudeProject(cfg.Dirs.Top()), "memory", "MEMORY.md")); notes != "" {
 		text += "\n\nOlder notes, which you cannot change:\n" + notes
 	}
 	return text

@@ -1,0 +1,45 @@
+package app
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+func (app *App) tellAtStart() {
+	for _, notice := range app.spec.Notices {
+		app.Warn(notice)
+	}
+	if skipped := app.spec.Config.Skipped; len(skipped) > 0 {
+		app.Warn("This project is not trusted, so these were skipped: " + strings.Join(skipped, "; ") + ". Run `lathe trust` to see them, or pass --trust.")
+	}
+	if unused := app.notYetTold(app.spec.Config.Unused()); len(unused) > 0 {
+		app.Warn("These parts of your set-up have no effect in lathe. `lathe doctor` lists them again.\n  " + strings.Join(unused, "\n  "))
+	}
+}
+
+// notYetTold gives the lines that no earlier run has shown, and notes that this one has.
+// What a script was told on its stderr does not count for a person at the terminal.
+func (app *App) notYetTold(lines []string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	path := filepath.Join(app.spec.Config.Dirs.State, "told")
+	told, _ := os.ReadFile(path)
+	known := len(told)
+	lines = slices.DeleteFunc(lines, func(line string) bool {
+		mark := fmt.Sprintf("%.8x %t\n", sha256.Sum256([]byte(line)), app.spec.FrontEnd.Dialogs)
+		if strings.Contains(string(told[:known]), mark) {
+			return true
+		}
+		told = append(told, mark...)
+		return false
+	})
+	if len(lines) > 0 {
+		_ = os.WriteFile(path, told, 0o600) // at worst they are shown again
+	}
+	return lines
+}

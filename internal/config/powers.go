@@ -1,0 +1,87 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"lathe/internal/config/plugin"
+)
+
+// Powers lists all that a plugin can run or grant, one thing to an item, for the user to read before it does.
+// Two versions that can do the same have the same items. They come from the plugin, so escape them for a terminal.
+func Powers(p *plugin.Plugin) (powers []string) {
+	add := func(format string, args ...any) { powers = append(powers, fmt.Sprintf(format, args...)) }
+	compact := func(value gjson.Result) string { return value.Get("@ugly").Raw }
+	for _, declared := range p.Hooks {
+		for event, groups := range gjson.ParseBytes(declared.JSON).ForEach {
+			for _, group := range groups.Array() {
+				// The whole group is shown unless it is plain, since its readers take a key in any case.
+				if len(group.Map()) > 1+len(group.Get("matcher").Array()) || !group.Get("hooks").IsArray() {
+					add("hook on %s: %s", event.Str, compact(group))
+					continue
+				}
+				for _, handler := range group.Get("hooks").Array() {
+					add("hook on %s: %s", strings.TrimSpace(event.Str+" "+group.Get("matcher").Str), compact(handler))
+				}
+			}
+		}
+	}
+	for kind, declarations := range map[string][]plugin.Declaration{"MCP server": p.Servers, "language server": p.LanguageServers} {
+		for _, declared := range declarations {
+			for name, entry := range gjson.ParseBytes(declared.JSON).ForEach {
+				add("%s %s: %s", kind, name.Str, compact(entry))
+			}
+		}
+	}
+	if p.Bin != "" {
+		programs, _ := os.ReadDir(p.Bin)
+		for _, program := range programs {
+			add("program for commands: bin/%s", program.Name())
+		}
+	}
+	for _, path := range definitionsOf(p) {
+		data, _ := readText(path) // one that cannot be read does nothing
+		if acts, content := activeParts(string(data)); len(acts) > 0 && p.Holds(path) {
+			rel, _ := filepath.Rel(p.Root, path)
+			add("%s in %s: %s", strings.Join(acts, " and "), rel, cmp.Or(withoutDescriptions(content), "nothing that lathe uses"))
+		}
+	}
+	slices.Sort(powers)
+	return slices.Compact(powers)
+}
+
+// definitionsOf lists the files of a plugin's skills and commands. Its agents can grant nothing.
+func definitionsOf(p *plugin.Plugin) []string {
+	files := markdownIn(p.Commands...)
+	for _, dir := range p.Skills {
+		files = append(files, filepath.Join(dir, "SKILL.md"))
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			files = append(files, filepath.Join(dir, entry.Name(), "SKILL.md"))
+		}
+	}
+	return files
+}
+
+// withoutDescriptions drops the lines of front matter that only describe, so that a new wording is no new power.
+func withoutDescriptions(content string) string {
+	lines := slices.DeleteFunc(strings.Split(content, "\n"), func(line string) bool {
+		return line == "" || describes([]string{line}) && !strings.Contains(line, "`")
+	})
+	return strings.Join(lines, "\n")
+}
+
+// powersAt is Powers for a folder that has not been loaded.
+func powersAt(root string) []string {
+	p, err := plugin.Load(plugin.Place{Root: root})
+	if err != nil {
+		return []string{"It cannot be loaded."}
+	}
+	return append([]string{"The plugin " + p.Name}, Powers(p)...)
+}
