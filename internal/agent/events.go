@@ -36,7 +36,7 @@ func started(call llm.Block, called *tool.Tool, title string, effects []tool.Eff
 func Ended(id string, result tool.Result) protocol.CallEnded {
 	return protocol.CallEnded{
 		ID: id, Text: result.Text, Media: result.Media, Summary: result.Summary,
-		IsError: result.IsError, Changes: result.Changes, Detached: result.Detached,
+		IsError: result.IsError, Changes: result.Changes, Files: result.Files, Detached: result.Detached,
 	}
 }
 

@@ -139,7 +139,7 @@ func (t *Turn) CallInView(ctx context.Context, called *tool.Tool, args any) tool
 // pass takes a call through the gate, under the turn's scope.
 func (t *Turn) pass(ctx context.Context, req guard.Request) tool.Result {
 	scope := t.Scope()
-	req.Workspace, req.Grants, req.Turn = scope.Workspace, scope.Grants, t.Checkpoints()
+	req.Workspace, req.Grants, req.Origin = scope.Workspace, scope.Grants, t.Checkpoints()
 	for _, p := range t.parts {
 		if p.Hooks != nil {
 			req.Hooks = p.Hooks(t)

@@ -128,9 +128,13 @@ func (t *Turn) ChangeScope(change func(*Scope)) {
 	change(&t.scope)
 }
 
-// Checkpoints names the group that undo takes back together: all that one prompt led to.
-func (t *Turn) Checkpoints() checkpoint.Turn {
-	return checkpoint.Turn{Conversation: t.root.Log.ID(), ID: t.root.ID}
+// Checkpoints says whose the turn's changes are. Undo takes back together all that one prompt led to.
+func (t *Turn) Checkpoints() checkpoint.Origin {
+	origin := checkpoint.Origin{Turn: checkpoint.Turn{Conversation: t.root.Log.ID(), ID: t.root.ID}}
+	if !t.IsMain() {
+		origin.Agent = t.Agent.Scope.Path[0]
+	}
+	return origin
 }
 
 // Go starts a child that the turn goes on beside. Its report reaches the model,

@@ -5,33 +5,61 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"lathe/internal/config"
 	"lathe/internal/guard/checkpoint"
+	"lathe/internal/sys/paths"
 )
 
 func undoCommand() *cobra.Command {
-	return restoreCommand("undo", "Take back the file changes of the last turn that made any", (*checkpoint.Store).Undo)
+	command := restoreCommand("undo", "Take back the file changes of the last turn that made any", planUndo)
+	command.Use, command.Args = "undo [PATH...]", cobra.ArbitraryArgs
+	command.Long = command.Short + ".\nGiven files or directories, it takes back only those, each from the last turn that changed it."
+	return command
+}
+
+func planUndo(ctx context.Context, store *checkpoint.Store, args []string) (*checkpoint.Plan, error) {
+	if len(args) == 0 {
+		return store.Undo(ctx)
+	}
+	var targets []string
+	for _, arg := range args {
+		if arg == "" {
+			return nil, usagef("a path is empty")
+		}
+		path, err := filepath.Abs(arg)
+		if err != nil {
+			return nil, err
+		}
+		// The path itself may be a link, and then the link is meant.
+		targets = append(targets, filepath.Join(paths.Resolve(filepath.Dir(path)), filepath.Base(path)))
+	}
+	return store.UndoPaths(ctx, targets)
 }
 
 func redoCommand() *cobra.Command {
-	return restoreCommand("redo", "Bring back what the last undo or rewind took away", (*checkpoint.Store).Redo)
+	return restoreCommand("redo", "Bring back what the last undo or rewind took away", planRedo)
 }
 
-func restoreCommand(name, short string, makePlan func(*checkpoint.Store, context.Context) (*checkpoint.Plan, error)) *cobra.Command {
+func planRedo(ctx context.Context, store *checkpoint.Store, _ []string) (*checkpoint.Plan, error) {
+	return store.Redo(ctx)
+}
+
+func restoreCommand(name, short string, makePlan func(context.Context, *checkpoint.Store, []string) (*checkpoint.Plan, error)) *cobra.Command {
 	var yes, keep, dryRun bool
 	command := &cobra.Command{
 		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			// No settings are read: breaking them may be just what needs undoing.
 			dirs, err := config.FindDirs(".")
 			if err != nil {
 				return err
 			}
-			plan, err := makePlan(checkpoint.New(dirs), cmd.Context())
-			if errors.Is(err, checkpoint.ErrNothing) {
+			plan, err := makePlan(cmd.Context(), checkpoint.New(dirs), args)
+			if errors.Is(err, checkpoint.ErrNothing) && len(args) == 0 {
 				return fmt.Errorf("there is nothing to %s in %s", name, dirs.Root)
 			} else if err != nil {
 				return err

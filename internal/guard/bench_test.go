@@ -118,7 +118,7 @@ func BenchmarkCheckpoint(b *testing.B) {
 	r := largeRig(b)
 	edits := 0
 	around := func(b *testing.B, store *checkpoint.Store, name string) {
-		step, err := store.Begin(b.Context(), checkpoint.Turn{}, checkpoint.Scope{Tree: true})
+		step, err := store.Begin(b.Context(), checkpoint.Origin{}, checkpoint.Scope{Tree: true})
 		check(b, err)
 		edits++
 		r.put(strings.ReplaceAll(name, "#", fmt.Sprint(edits)), fmt.Sprint(edits))

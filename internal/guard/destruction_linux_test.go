@@ -140,7 +140,7 @@ func (v *vandal) delegate(line string) {
 	v.bash(line)
 	v.ws.Copy, v.ws.Shared = "", nil
 	// A merge may fail, as when a file has taken a folder's place. It must still be possible to undo.
-	_ = v.gate.Checkpoint(v.t.Context(), checkpoint.Turn{Conversation: "conversation", ID: "turn"}, func(restorable func(string) bool) error {
+	_ = v.gate.Checkpoint(v.t.Context(), checkpoint.Origin{Turn: checkpoint.Turn{Conversation: "conversation", ID: "turn"}}, func(restorable func(string) bool) error {
 		_, err := private.Merge(v.t.Context(), nil, v.gate.Conflicts()+"/"+private.Name(), restorable)
 		return err
 	})

@@ -48,8 +48,8 @@ type Request struct {
 	ID        string
 	Input     json.RawMessage
 	Workspace *tool.Workspace
-	// Turn is the group of checkpoints that the call's changes join.
-	Turn checkpoint.Turn
+	// Origin is the turn and the agent that the call's changes are put down to.
+	Origin checkpoint.Origin
 	// Grants are allow rules that hold for this call besides those of the settings.
 	Grants rule.Set
 
@@ -248,8 +248,8 @@ func (g *Gate) BeginTurn() {
 func (g *Gate) Checkpoints() *checkpoint.Store { return g.confiner.Checkpoints }
 
 // Checkpoint runs change so that undo covers what it does to the project. It must leave alone what undo could not restore.
-func (g *Gate) Checkpoint(ctx context.Context, turn checkpoint.Turn, change func(restorable func(path string) bool) error) error {
-	held, err := g.confiner.Begin(ctx, confine.Order{Turn: turn, Scope: checkpoint.Scope{Tree: true, Sealed: true}, Unasked: true})
+func (g *Gate) Checkpoint(ctx context.Context, origin checkpoint.Origin, change func(restorable func(path string) bool) error) error {
+	held, err := g.confiner.Begin(ctx, confine.Order{Origin: origin, Scope: checkpoint.Scope{Tree: true, Sealed: true}, Unasked: true})
 	if err != nil {
 		return err
 	}

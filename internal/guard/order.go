@@ -15,7 +15,8 @@ import (
 
 // order spells out an Allow for the confinement.
 func (v *verdict) order() confine.Order {
-	order := confine.Order{Workspace: v.req.Workspace, Config: v.policy.config, Turn: v.req.Turn, Scope: v.scope(), Unasked: v.unasked()}
+	order := confine.Order{Workspace: v.req.Workspace, Config: v.policy.config, Origin: v.req.Origin, Scope: v.scope(), Unasked: v.unasked()}
+	order.Origin.Call = v.req.ID
 	if v.line == nil {
 		return order
 	}

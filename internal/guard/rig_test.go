@@ -135,7 +135,7 @@ func (r *rig) request(name string, pairs ...any) guard.Request {
 	at := slices.IndexFunc(r.tools, func(t *tool.Tool) bool { return t.Name == name })
 	return guard.Request{
 		Tool: r.tools[at], ID: "call", Input: input, Workspace: r.ws,
-		Turn: checkpoint.Turn{Conversation: "conversation", ID: "turn"}, Grants: r.grants, Hooks: r.hooks,
+		Origin: checkpoint.Origin{Turn: checkpoint.Turn{Conversation: "conversation", ID: "turn"}}, Grants: r.grants, Hooks: r.hooks,
 		Audit: func(d guard.Decision) {
 			r.mu.Lock()
 			defer r.mu.Unlock()

@@ -24,6 +24,15 @@ type Change struct {
 	Created  bool
 }
 
+// ChangedFile is a change in brief.
+type ChangedFile struct {
+	Path             string // absolute
+	Created, Deleted bool
+	// Added and Removed count lines, if Counted. They are not for a file that is binary, huge or far down a long list.
+	Added, Removed int
+	Counted        bool
+}
+
 // Permission asks whether a call may run.
 type Permission struct {
 	CallID string

@@ -64,6 +64,8 @@ type Result struct {
 	Changes []Change
 	// Touched are the files that the checkpoint saw change during the call, by whatever means. A private copy has no checkpoint.
 	Touched []Touched
+	// Files describes those for the user, if there are no Changes to show.
+	Files []protocol.ChangedFile
 	// Detached says that the call's sub-agent goes on in the background.
 	Detached bool
 	// Lingers, if set, is closed once all that the call left running has ended.

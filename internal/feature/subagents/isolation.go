@@ -14,6 +14,8 @@ import (
 // privateCopy is a sub-agent's copy of its parent's files. Its own sub-agents work in it too, unless they get theirs.
 type privateCopy struct {
 	*replica.Replica
+	// call is the id of the call that started the sub-agent, if that is known.
+	call string
 
 	mu sync.Mutex
 	// written are the files that tools have named, which are merged even if they are ignored.
@@ -39,7 +41,7 @@ func (p *parent) isolate(ctx context.Context, t *agent.Turn, scope *agent.Scope,
 		absent = append(absent, onlyInCopy(ws, made.Shared)...)
 	}
 	ws.Copy = made.Tree()
-	private := &privateCopy{Replica: made}
+	private := &privateCopy{Replica: made, call: job.callID}
 	p.copies.Store(made.Tree(), private)
 
 	text := "You work in a private copy of the project, at its usual path. When you finish, your changes to files are merged back; commits and ignored build output are not, so do not commit. Other agents work beside you: touch only what your task needs."

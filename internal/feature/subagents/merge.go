@@ -61,7 +61,9 @@ func (p *parent) mergeFiles(ctx context.Context, t *agent.Turn, private *private
 		return err
 	}
 	if t.Workspace().Copy == "" {
-		err = t.Gate.Checkpoint(ctx, t.Checkpoints(), merge)
+		origin := t.Checkpoints()
+		origin.Agent = cmp.Or(origin.Agent, private.call)
+		err = t.Gate.Checkpoint(ctx, origin, merge)
 	} else {
 		err = merge(func(string) bool { return true })
 	}

@@ -55,8 +55,9 @@ func (p *Plan) Apply(overwrite bool) (o Outcome, err error) {
 			failure = errors.Join(failure, a.restore(byArea[a], &o))
 		}
 		r := record{Kind: p.kind, Head: s.head()}
+		r.Conversation = p.conversation
 		if failure == nil {
-			r.Reverts = p.reverts
+			r.Reverts, r.Amends = p.reverts, p.amends
 		}
 		for _, f := range files {
 			if now, _ := f.area.observe(f.rel); !now.same(f.now) {
@@ -64,7 +65,7 @@ func (p *Plan) Apply(overwrite bool) (o Outcome, err error) {
 			}
 		}
 		o.Restored = len(r.Changes)
-		return errors.Join(failure, s.append(r, stored))
+		return errors.Join(failure, s.append(r, stored+p.stored), s.markRestored())
 	})
 	return o, err
 }

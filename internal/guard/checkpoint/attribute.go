@@ -78,7 +78,7 @@ func (c *comparison) tookFromOutside() bool {
 }
 
 // othersChanges gives what other steps have recorded meanwhile and have the better claim to.
-// A background command yields to every call; a call yields to another conversation's that is sure.
+// A background command yields to every call; a call yields to an undo, and to another conversation's call that is sure.
 func (c *comparison) othersChanges(lingers bool) map[name]state {
 	changes := map[name]state{}
 	if c.area.store.journalSize() == c.journalled {
@@ -87,8 +87,9 @@ func (c *comparison) othersChanges(lingers bool) map[name]state {
 	records, _, _ := c.area.store.records()
 	for _, r := range records {
 		foreign := r.Conversation != c.header.Conversation && r.Began.After(c.header.Began)
+		yields := (lingers || r.Kind != stepRecord) && r.Time.After(c.header.Began)
 		for _, other := range r.Changes {
-			if other.Root == c.area.name() && (foreign && other.Doubt == "" || lingers && r.Time.After(c.header.Began)) {
+			if other.Root == c.area.name() && (foreign && other.Doubt == "" || yields) {
 				changes[other.Path] = other.After
 			}
 		}

@@ -40,7 +40,7 @@ func (p *part) record(ctx context.Context, c circumstances) error {
 	if err != nil {
 		return err
 	}
-	r := record{Kind: stepRecord, Turn: p.header.Turn, Began: p.header.Began, Head: p.header.Head, Named: !p.whole, Interrupted: c.late}
+	r := record{Kind: stepRecord, Origin: p.header.Origin, Began: p.header.Began, Head: p.header.Head, Named: !p.whole, Interrupted: c.late}
 	if p.area.isGit {
 		r.Git = found.judgeGit(ctx)
 	}

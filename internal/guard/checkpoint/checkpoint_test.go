@@ -47,7 +47,7 @@ func (p *project) user(line string) string {
 
 func (p *project) begin(turn string, scope Scope) *Step {
 	p.t.Helper()
-	step, err := p.Begin(p.t.Context(), Turn{"conversation", turn}, scope)
+	step, err := p.Begin(p.t.Context(), Origin{Turn: Turn{"conversation", turn}}, scope)
 	check(p.t, err)
 	return step
 }
@@ -318,7 +318,7 @@ func TestProcessesShareAStore(t *testing.T) {
 func TestAnotherConversationsEditDuringACall(t *testing.T) {
 	p := newProject(t, "echo a > a; echo b > b")
 	long := p.begin("1", Scope{Tree: true})
-	edit, err := New(p.dirs).Begin(t.Context(), Turn{"other", "2"}, Scope{Paths: []string{p.dirs.Root + "/b"}})
+	edit, err := New(p.dirs).Begin(t.Context(), Origin{Turn: Turn{"other", "2"}}, Scope{Paths: []string{p.dirs.Root + "/b"}})
 	check(t, err)
 	p.user("echo theirs > b; echo ours > a")
 	check(t, errors.Join(edit.End(t.Context()), long.End(t.Context())))

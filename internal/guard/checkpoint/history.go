@@ -35,7 +35,7 @@ type record struct {
 	Kind    string    `json:"kind"`
 	Time    time.Time `json:"time"`
 	Began   time.Time `json:"began,omitzero"`
-	Turn
+	Origin
 	// Named marks a step that covered only the files that its call named, so its changes are surely its own.
 	Named bool `json:"named,omitempty"`
 	// Git, for the changes to a repository's data, says what they amount to.
@@ -50,11 +50,28 @@ type record struct {
 	Unseen    []string `json:"unseen,omitempty"`
 	// Reverts names the steps that an undo took back, or the undo that a redo did.
 	Reverts []string `json:"reverts,omitempty"`
+	// Amends are the parts of steps that an undo took back.
+	Amends []amendment `json:"amends,omitempty"`
 	// Interrupted marks a step that was recorded only after lathe had been killed, or the disk had been full.
 	// It may include changes that others made in the meantime.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Expired marks a record whose changes were dropped to stay within the limit.
 	Expired bool `json:"expired,omitempty"`
+}
+
+// objects names the contents that the record needs.
+func (r *record) objects() (hashes []string) {
+	for _, c := range r.Changes {
+		if c.Before.Hash != "" {
+			hashes = append(hashes, c.Before.Hash)
+		}
+	}
+	for _, a := range r.Amends {
+		if a.After != nil {
+			hashes = append(hashes, a.After.Hash)
+		}
+	}
+	return hashes
 }
 
 func (s *Store) journal() string           { return filepath.Join(s.history, "journal.jsonl") }
@@ -63,6 +80,19 @@ func (s *Store) object(hash string) string { return filepath.Join(s.history, "ob
 func (s *Store) journalSize() int64 {
 	e, _ := walk.Lstat(s.journal())
 	return e.Size
+}
+
+// restoredMark is a file whose date is no earlier than that of the last undo or redo.
+func (s *Store) restoredMark() string { return filepath.Join(s.history, "restored") }
+
+func (s *Store) markRestored() error {
+	now := time.Now() // the file system's own clock is coarser, and may lag
+	return errors.Join(os.WriteFile(s.restoredMark(), nil, 0o600), os.Chtimes(s.restoredMark(), now, now))
+}
+
+func (s *Store) lastRestored() time.Time {
+	e, _ := walk.Lstat(s.restoredMark())
+	return time.Unix(0, e.Mtime)
 }
 
 // keep stores a state's content, and says how many bytes that added.
@@ -154,9 +184,9 @@ func (s *Store) trim() (used int64, err error) {
 	for i, r := range slices.Backward(records) {
 		line, _ := json.Marshal(r)
 		size := int64(len(line))
-		for _, c := range r.Changes {
-			if c.Before.Hash != "" && !needed[c.Before.Hash] {
-				if info, err := os.Stat(s.object(c.Before.Hash)); err == nil {
+		for _, hash := range r.objects() {
+			if !needed[hash] {
+				if info, err := os.Stat(s.object(hash)); err == nil {
 					size += info.Size()
 				}
 			}
@@ -165,12 +195,12 @@ func (s *Store) trim() (used int64, err error) {
 			if expired++; expired > 1000 {
 				break
 			}
-			r.Changes, r.Uncovered, r.Unseen, r.Expired = nil, nil, nil, true
+			r.Changes, r.Amends, r.Uncovered, r.Unseen, r.Expired = nil, nil, nil, nil, true
 			line, _ = json.Marshal(r)
 			size = 0
 		}
-		for _, c := range r.Changes {
-			needed[c.Before.Hash] = true
+		for _, hash := range r.objects() {
+			needed[hash] = true
 		}
 		used, lines = used+size, append(lines, line)
 	}

@@ -35,7 +35,7 @@ type part struct {
 type header struct {
 	Format int    `json:"format"`
 	Pack   string `json:"pack"`
-	Turn
+	Origin
 	Root   name      `json:"root"`
 	IsGit  bool      `json:"isGit"`
 	Sealed bool      `json:"sealed"`

@@ -24,10 +24,15 @@ type Plan struct {
 	// Uncovered describes what cannot be restored.
 	Uncovered []string
 
-	store   *Store
-	kind    string
-	reverts []string
-	unseen  []string
+	store *Store
+	kind  string
+	// conversation is the one whose work it takes back.
+	conversation string
+	reverts      []string
+	amends       []amendment
+	unseen       []string
+	// stored counts the bytes that planning added to the objects.
+	stored int64
 }
 
 // File is one path that a plan would change.
@@ -67,30 +72,43 @@ func (s *Store) Redo(ctx context.Context) (*Plan, error) {
 
 // plan reverts the records that choose picks from those that are still in effect.
 func (s *Store) plan(ctx context.Context, kind string, choose func(steps, undos []record) []record) (*Plan, error) {
-	p := &Plan{store: s, kind: kind}
-	err := s.locked(func() error {
-		if err := s.recoverParts(ctx); err != nil {
-			return fmt.Errorf("record the last call's changes: %w", err)
-		}
-		s.cutLingering(ctx, Turn{})
-		records, damaged, err := s.records()
-		if err != nil {
-			return err
-		}
-		if damaged > 0 {
-			p.Uncovered = append(p.Uncovered, fmt.Sprintf("whatever was in %s of %s", wording.Count(damaged, "damaged line"), s.journal()))
-		}
-		chosen := choose(inEffect(records))
+	return s.planWith(ctx, kind, func(p *Plan, steps, undos []record) error {
+		chosen := choose(steps, undos)
 		if len(chosen) == 0 {
 			return ErrNothing
 		}
 		p.merge(chosen)
 		return nil
 	})
+}
+
+// planWith has fill make a plan from the records that are still in effect.
+func (s *Store) planWith(ctx context.Context, kind string, fill func(p *Plan, steps, undos []record) error) (*Plan, error) {
+	p := &Plan{store: s, kind: kind}
+	err := s.locked(func() error {
+		records, damaged, err := s.settledRecords(ctx)
+		if err != nil {
+			return err
+		}
+		if damaged > 0 {
+			p.Uncovered = append(p.Uncovered, fmt.Sprintf("whatever was in %s of %s", wording.Count(damaged, "damaged line"), s.journal()))
+		}
+		steps, undos := inEffect(records)
+		return fill(p, steps, undos)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// settledRecords is records, after it has added what killed calls and background commands have changed.
+func (s *Store) settledRecords(ctx context.Context) (records []record, damaged int, err error) {
+	if err := s.recoverParts(ctx); err != nil {
+		return nil, 0, fmt.Errorf("record the last call's changes: %w", err)
+	}
+	s.cutLingering(ctx, Turn{})
+	return s.records()
 }
 
 func inEffect(records []record) (steps, undos []record) {
@@ -111,7 +129,7 @@ func inEffect(records []record) (steps, undos []record) {
 	}
 	slices.Reverse(steps)
 	slices.Reverse(undos)
-	return leaveGains(steps), undos
+	return amended(leaveGains(steps), undos), undos
 }
 
 // location is a path in one of the areas.
@@ -122,6 +140,10 @@ type span struct {
 	first, last state
 	began       time.Time
 	clash       string
+	// step, origin and doubt are those of the last change.
+	step   string
+	origin Origin
+	doubt  string
 }
 
 func spansOf(records []record) map[location]*span {
@@ -141,6 +163,7 @@ func spansOf(records []record) map[location]*span {
 				sp.clash = "someone else changed it between the agent's changes"
 			}
 			sp.last, sp.clash = c.After, cmp.Or(c.Doubt, sp.clash)
+			sp.step, sp.origin, sp.doubt = r.ID, r.Origin, c.Doubt
 			if r.Interrupted {
 				sp.clash = "lathe was killed during the call or the disk was full, so this change may not be the agent's"
 			}
@@ -152,6 +175,7 @@ func spansOf(records []record) map[location]*span {
 // merge takes each path back to how it was before the first of the records.
 func (p *Plan) merge(records []record) {
 	for _, r := range records {
+		p.conversation = r.Conversation
 		p.reverts, p.unseen = append(p.reverts, r.ID), append(p.unseen, r.Unseen...)
 		if p.Uncovered = append(p.Uncovered, r.Uncovered...); r.Expired {
 			p.Uncovered = append(p.Uncovered, "older changes, which were dropped to keep the checkpoints within their size limit")
@@ -170,14 +194,18 @@ func (p *Plan) merge(records []record) {
 		if !now.same(sp.last) {
 			sp.clash = "it has changed since"
 		}
-		path, inside := p.store.project.relative(a.absolute(rel))
-		if !inside {
-			path = a.absolute(rel)
-		}
-		p.Files = append(p.Files, File{path, sp.clash, a, rel, now, sp.first})
+		p.Files = append(p.Files, p.file(a, rel, now, sp.first, sp.clash))
 	}
 	slices.SortFunc(p.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	p.noteHead(records[0].Head)
+}
+
+func (p *Plan) file(a *area, rel string, now, target state, clash string) File {
+	path, inside := p.store.project.relative(a.absolute(rel))
+	if !inside {
+		path = a.absolute(rel)
+	}
+	return File{path, clash, a, rel, now, target}
 }
 
 func (p *Plan) noteHead(then string) {

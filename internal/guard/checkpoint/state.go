@@ -45,6 +45,9 @@ func (a state) same(b state) bool {
 	return a.Kind == b.Kind && a.Mode == b.Mode && (a.Hash == b.Hash || a.Staged != "" && a.Staged == b.Staged)
 }
 
+// isLeaf reports whether something other than a folder is there.
+func (a state) isLeaf() bool { return a.Kind != absent && a.Kind != folder }
+
 func stateOf(e walk.Entry, content []byte) state {
 	sum := sha256.Sum256(content)
 	switch hash := hex.EncodeToString(sum[:]); e.Kind {

@@ -19,6 +19,14 @@ type Turn struct {
 	ID           string `json:"turn,omitempty"`
 }
 
+// Origin says whose a change is.
+type Origin struct {
+	Turn
+	// Agent is the id of the main agent's call that started the sub-agent which made it, if one did.
+	Agent string `json:"agent,omitempty"`
+	Call  string `json:"call,omitempty"`
+}
+
 // Scope is what a call may change. Its paths are real and absolute.
 type Scope struct {
 	// Tree is set for a call that may change anything in the project and in Folders.
@@ -43,22 +51,22 @@ func (s Scope) IsEmpty() bool {
 
 // Step is a call that is under way.
 type Step struct {
-	store *Store
-	turn  Turn
-	scope Scope
-	began time.Time
-	parts []*part
+	store  *Store
+	origin Origin
+	scope  Scope
+	began  time.Time
+	parts  []*part
 	// lingers says that its command has outlived its call.
 	lingers bool
 	touched []tool.Touched
 }
 
 // Begin notes how things stand before a call. End must follow.
-func (s *Store) Begin(ctx context.Context, turn Turn, scope Scope) (*Step, error) {
-	step := &Step{store: s, turn: turn, scope: scope}
+func (s *Store) Begin(ctx context.Context, origin Origin, scope Scope) (*Step, error) {
+	step := &Step{store: s, origin: origin, scope: scope}
 	err := s.locked(func() error {
 		_ = s.recoverParts(ctx) // what still cannot be recorded keeps its marker
-		s.cutLingering(ctx, turn)
+		s.cutLingering(ctx, origin.Turn)
 		err := step.open(ctx)
 		step.began = time.Now()
 		return err
@@ -90,7 +98,7 @@ func (st *Step) divide() []*part {
 	s, scope := st.store, st.scope
 	head := s.head()
 	newPart := func(a *area, whole bool) *part {
-		return &part{area: a, whole: whole, header: header{Turn: st.turn, Root: a.name(), IsGit: a.isGit, Head: head, Sealed: scope.Sealed}}
+		return &part{area: a, whole: whole, header: header{Origin: st.origin, Root: a.name(), IsGit: a.isGit, Head: head, Sealed: scope.Sealed}}
 	}
 	project := newPart(s.project, scope.Tree && !scope.Private)
 	parts := []*part{project}
@@ -166,8 +174,8 @@ func (s *Store) cutLingering(ctx context.Context, now Turn) {
 	ctx = context.WithoutCancel(ctx)
 	for step := range s.lingering {
 		_ = step.close(ctx) // a part that fails is tried again later
-		if now.Conversation == step.turn.Conversation {
-			step.turn = now
+		if now.Conversation == step.origin.Conversation {
+			step.origin.Turn = now
 		}
 		_ = step.open(ctx) // so is this
 	}

@@ -33,7 +33,7 @@ const (
 type Order struct {
 	Workspace *tool.Workspace
 	Config    *config.Config
-	Turn      checkpoint.Turn
+	Origin    checkpoint.Origin
 	// Scope is what its checkpoint must cover. The zero value needs none.
 	Scope checkpoint.Scope
 	// Unasked says that it runs only because it can be undone.
@@ -146,7 +146,7 @@ func (h *Confinement) checkpoint(ctx context.Context) (err error) {
 	if scope.IsEmpty() {
 		return nil
 	}
-	h.step, err = h.confiner.Checkpoints.Begin(ctx, h.order.Turn, scope)
+	h.step, err = h.confiner.Checkpoints.Begin(ctx, h.order.Origin, scope)
 	switch {
 	case err == nil:
 		h.exposed = h.step.Exposed()
