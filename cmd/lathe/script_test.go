@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,7 +26,7 @@ import (
 // The project is $WORK. An archive's "home/" folder is moved to $HOME, and its
 // file "model" is the scripted model's script (see llmtest), with $VARIABLES
 // written as ${NAME}. Request N is saved as $REQ/N.json, N.head, N.txt and N.last.
-// The condition [sandbox] says that bubblewrap works.
+// The condition [sandbox] says that bubblewrap works, and [servers] that $TOOLS has the language servers.
 // Besides testscript's own commands there are:
 //
 //	model FILE          add to the model's script
@@ -41,6 +42,10 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", Setup: setUp, RequireExplicitExec: true, Cmds: commands,
 		Condition: func(name string) (bool, error) {
+			if name == "servers" {
+				_, err := os.Stat(filepath.Join(os.Getenv("LATHE_TEST_TOOLS"), "servers", "bin", "gopls"))
+				return err == nil, nil
+			}
 			if name != "sandbox" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
@@ -87,6 +92,7 @@ func setUp(env *testscript.Env) error {
 	})
 	env.Values["model"] = server
 	env.Vars = append(append(env.Vars, environment(home, server.URL)...), "REQ="+requests, "OUTSIDE="+outside, "FIXTURE="+fixture())
+	env.Vars = append(env.Vars, "TOOLS="+os.Getenv("LATHE_TEST_TOOLS"), "RUSTUP="+cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
 	if script, err := os.ReadFile(filepath.Join(env.WorkDir, "model")); err == nil {
 		server.Add(expand(string(script), env.Getenv))
 		return os.Remove(filepath.Join(env.WorkDir, "model"))

@@ -9,6 +9,7 @@ import (
 	"lathe/internal/feature/bestof"
 	"lathe/internal/feature/briefing"
 	"lathe/internal/feature/codeindex"
+	"lathe/internal/feature/diagnostics"
 	"lathe/internal/feature/files"
 	"lathe/internal/feature/goal"
 	"lathe/internal/feature/mentions"
@@ -20,6 +21,7 @@ import (
 	"lathe/internal/feature/structured"
 	"lathe/internal/feature/title"
 	"lathe/internal/feature/web"
+	"lathe/internal/lsp"
 	"lathe/internal/protocol"
 	"lathe/internal/tool"
 	"lathe/internal/tool/file"
@@ -61,6 +63,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		app.hub.Feature(app.agentServers, app.refreshServers()),
 		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, Fork: app.team.Fork}),
 		bestof.Feature(spec.BestOf),
+		diagnostics.Feature(diagnostics.Options{Supervisor: app.supervisor, Index: app.Index.Project, Servers: app.languageServers}),
 		receipt.Feature(app.testFinder()),
 		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.commandEnv}),
 		briefing.Closing(spec.AppendPrompt),
@@ -74,6 +77,10 @@ func (app *App) features() ([]agent.Feature, error) {
 // commandEnv gives the variables that commands get besides those of the settings.
 func (app *App) commandEnv() []string {
 	return plugins.WithPrograms(app.settings.Config(), app.hooks.Exported())
+}
+
+func (app *App) languageServers() []lsp.Server {
+	return plugins.LanguageServers(app.settings.Config(), app.WarnOnce)
 }
 
 // testFinder is nil under a limit, where a reminder to test could turn finished work into a failure.

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lathe/internal/config"
+	"lathe/internal/guard"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
@@ -34,14 +35,18 @@ func trustCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(cfg.Active()) == 0 {
+			unconfined := hasNoSandbox(cfg)
+			if len(cfg.Active()) == 0 && !unconfined {
 				cmd.PrintErrln("This project has no configuration that needs trust.")
 				return nil
 			}
 			showActive(cmd.OutOrStdout(), cfg)
+			if unconfined {
+				cmd.PrintErrln("There is no sandbox, so trust also lets language servers run this project's code.")
+			}
 			repository, _ := git.Find(cfg.Dirs.Root)
 			switch {
-			case show && cfg.Trusted && len(cfg.UntrustedPrograms(repository)) == 0:
+			case show && cfg.Trusted && (!unconfined || cfg.TrustedByUser()) && len(cfg.UntrustedPrograms(repository)) == 0:
 				cmd.PrintErrln("This is trusted.")
 			case show, !yes && isTerminal(os.Stdin) && confirm(cmd, "Trust it?") != "y":
 				cmd.PrintErrln("This is not trusted.")
@@ -58,6 +63,15 @@ func trustCommand() *cobra.Command {
 	trust.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	trust.MarkFlagsMutuallyExclusive("show", "revoke", "yes")
 	return trust
+}
+
+func hasNoSandbox(cfg *config.Config) bool {
+	gate, err := guard.New(config.Follow(cfg, nil), guard.Options{})
+	if err != nil {
+		return false
+	}
+	defer gate.Close()
+	return gate.Sandbox() != nil
 }
 
 // showActive prints what needs trust. Its lines are set off, so that none can pass for lathe's own.

@@ -11,8 +11,12 @@ import (
 	"lathe/internal/code"
 	"lathe/internal/config"
 	"lathe/internal/extend/hook"
+	"lathe/internal/feature/diagnostics"
 	"lathe/internal/feature/mcp"
+	"lathe/internal/feature/plugins"
 	"lathe/internal/guard"
+	"lathe/internal/lsp"
+	"lathe/internal/tool"
 )
 
 // Examine checks a set-up, starting with the settings that load gives. Model is the flag's value.
@@ -32,6 +36,7 @@ func Examine(ctx context.Context, load func() (*config.Config, error), model, ve
 	warnings = append(warnings, gate.Idle(nil)...)
 	_, pluginProblems := cfg.Plugins()
 	_, hookProblems := hook.Configured(cfg)
+	pluginServers := plugins.LanguageServers(cfg, func(text string) { warnings = append(warnings, text) })
 	warnings = slices.Concat(warnings, pluginProblems, hookProblems)
 	live := app.NewModels(config.Follow(cfg, nil), "")
 	defer live.Supervisor.Close()
@@ -62,6 +67,12 @@ func Examine(ctx context.Context, load func() (*config.Config, error), model, ve
 			return []Check{writable("conversations", cfg.Dirs.State, "XDG_STATE_HOME")}
 		},
 		func(ctx context.Context) []Check { return []Check{indexCheck(ctx, cfg.Dirs, gate)} },
+		func(ctx context.Context) []Check {
+			return languageChecks(ctx, diagnostics.Host{
+				Options:  diagnostics.Options{Supervisor: live.Supervisor, Servers: func() []lsp.Server { return pluginServers }},
+				Settings: config.Follow(cfg, nil), Gate: gate, Workspace: &tool.Workspace{Root: cfg.Dirs.Root, Home: cfg.Dirs.Home},
+			})
+		},
 		func(ctx context.Context) []Check {
 			servers, problems := mcp.Find(cfg)
 			hub := app.NewHub(live, servers, version, func(string) {})

@@ -2,7 +2,10 @@
 // It knows nothing of agents or sandboxes: its caller starts the process.
 package lsp
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"path/filepath"
+)
 
 // Server describes a language server that speaks over stdin and stdout. Its JSON is that of one entry of a plugin's .lsp.json.
 type Server struct {
@@ -26,3 +29,6 @@ type Server struct {
 	// Readable are the folders that it must see in the sandbox besides the project and the toolchains, such as its plugin's.
 	Readable []string `json:"-"`
 }
+
+// Handles reports whether a file, or a bare extension, is in one of the server's languages.
+func (s Server) Handles(path string) bool { return s.Languages[filepath.Ext(path)] != "" }

@@ -130,6 +130,10 @@ func (c *contest) run(ctx context.Context, t *agent.Turn, try *try) {
 		turn.Window.Remind(strings.TrimSpace(briefing))
 		return turn.Loop(ctx)
 	})
+	if problems := try.ended.Problems; len(problems) > 0 && try.ended.Outcome == protocol.Done {
+		try.ended.Outcome = protocol.Failed
+		try.ended.Error = fmt.Sprintf("it left %s: %s", wording.Count(len(problems), "new error"), problems[0])
+	}
 	try.written = child.Log.State().Changed
 	if err := child.Close(""); err != nil { // which stops its commands, before its files are read
 		t.Warn("A try's log could not be saved: " + err.Error())

@@ -21,10 +21,15 @@ func Feature(extras ...func(*tool.Workspace, *file.Files)) agent.Feature {
 		for _, extra := range extras {
 			extra(a.Workspace(), t.files)
 		}
-		return agent.Parts{
+		parts := agent.Parts{
 			Tools: append(t.files.Tools(), t.files.PatchTool()), BeforeStep: t.beforeStep, OnBegin: t.onBegin, OutOfView: t.files.OutOfView,
 			Close: func(string) { t.logSeen() },
 		}
+		if a.Workspace().Copy != "" {
+			w := &copyWatch{agent: a}
+			parts.OnTurn, parts.AfterCall = w.onTurn, w.afterCall
+		}
+		return parts
 	}
 }
 

@@ -11,13 +11,18 @@ import (
 
 	"lathe/internal/agent"
 	"lathe/internal/code"
+	"lathe/internal/guard/cmdline"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/derived"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
 )
+
+// mostFiles bounds those of one command that are looked at.
+const mostFiles = 1000
 
 // work is what the calls of one turn have done, those of its sub-agents included.
 type work struct {
@@ -55,23 +60,50 @@ func note(_ context.Context, t *agent.Turn, effects []tool.Effect, result *tool.
 	w := agent.StateOf[work](t.Main().Turn())
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, change := range result.Changes {
+	for _, path := range changedBy(ws, result) {
 		switch {
-		case !paths.Within(change.Path, ws.Root):
+		case !paths.Within(path, ws.Root):
 		case ws.Copy == "":
-			w.edit(ws.Rel(change.Path))
+			w.edit(ws.Rel(path))
 		default:
-			entry, _ := walk.Lstat(change.Path) // a file that is absent has the zero Info
-			w.unmerged = append(w.unmerged, original{change.Path, entry.Info})
+			entry, _ := walk.Lstat(path) // a file that is absent has the zero Info
+			w.unmerged = append(w.unmerged, original{path, entry.Info})
 		}
 	}
 	w.noteMerged(ws)
 	for _, effect := range effects {
 		// What ran in a private copy says nothing of the project once that is merged.
-		if effect.Action == tool.Run && ws.Copy == "" && t.Gate.Changes([]tool.Effect{effect}) {
+		if effect.Action == tool.Run && ws.Copy == "" && runsCode(effect, ws) {
 			w.command, w.outcome, w.untested = effect.Target, result.Summary, nil
 		}
 	}
+}
+
+// changedBy lists the files that a call edited, and those that its command changed, other than a build's.
+func changedBy(ws *tool.Workspace, result *tool.Result) (changed []string) {
+	for _, change := range result.Changes {
+		changed = append(changed, change.Path)
+	}
+	if len(changed) > 0 {
+		return changed
+	}
+	for _, file := range result.Touched[:min(len(result.Touched), mostFiles)] {
+		built := slices.ContainsFunc(strings.Split(ws.Rel(file.Path), "/"), func(name string) bool {
+			return derived.ByName(name) != derived.None || derived.FileByName(name)
+		})
+		if !built && !walk.IsIgnored(ws.Root, file.Path, false) {
+			changed = append(changed, file.Path)
+		}
+	}
+	return changed
+}
+
+// runsCode reports whether a command does more than read, edit or move files, and so may be a test.
+func runsCode(effect tool.Effect, ws *tool.Workspace) bool {
+	line := cmdline.Parse(effect.Target, effect.Dir, ws.Home)
+	return line.Err != nil || line.Opaque != "" || slices.ContainsFunc(line.Commands, func(c *cmdline.Command) bool {
+		return !c.Suspected && c.Usage().Class == cmdline.Other && c.Name() != "sed" && c.Name() != "rm"
+	})
 }
 
 func (w *work) edit(name string) {
@@ -98,7 +130,7 @@ func appendNew(names []string, name string) []string {
 }
 
 // show ends a turn that edited files with one line for the user.
-func show(t *agent.Turn, _ *protocol.TurnEnded) {
+func show(t *agent.Turn, end *protocol.TurnEnded) {
 	w := agent.StateOf[work](t)
 	w.noteMerged(t.Workspace())
 	if len(w.edited) == 0 {
@@ -114,7 +146,10 @@ func show(t *agent.Turn, _ *protocol.TurnEnded) {
 	default:
 		line += " Last ran " + ran + "."
 	}
-	t.Emit(protocol.Notice{Text: line})
+	if len(end.Problems) > 0 {
+		line += fmt.Sprintf(" Left with %s: %s", wording.Count(len(end.Problems), "new error"), end.Problems[0])
+	}
+	t.Emit(protocol.Notice{Text: line, Warning: len(end.Problems) > 0})
 }
 
 func abridge(command string) string {
