@@ -72,7 +72,7 @@ func Open(ctx context.Context, spec Spec) (_ *App, err error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := spec.Conversation.open(app.Store, app.Warn)
+	log, err := spec.Conversation.open(app.Store, app.Gate.Mask, app.Warn)
 	if err != nil {
 		return nil, err
 	}

@@ -85,8 +85,8 @@ type Conversation struct {
 	Forget bool
 }
 
-func (c Conversation) open(store conversation.Store, warn func(string)) (*conversation.Log, error) {
-	log, err := c.find(store, warn)
+func (c Conversation) open(store conversation.Store, mask func(string) string, warn func(string)) (*conversation.Log, error) {
+	log, err := c.find(store, mask, warn)
 	if err != nil {
 		return nil, err
 	}
@@ -101,22 +101,17 @@ func (c Conversation) open(store conversation.Store, warn func(string)) (*conver
 	return log, nil
 }
 
-func (c Conversation) find(store conversation.Store, warn func(string)) (log *conversation.Log, err error) {
+func (c Conversation) find(store conversation.Store, mask func(string) string, warn func(string)) (*conversation.Log, error) {
 	if !c.Resume {
 		return store.Create(c.NewID)
 	}
-	path, err := store.Find(c.Name)
+	path, err := store.FindResumable(c.Name)
 	if err != nil {
 		return nil, err
 	}
-	var damaged int
-	if c.Fork || c.Forget { // forgetting must not take the original with it
-		log, damaged, err = store.Fork(path, c.NewID)
-	} else {
-		log, damaged, err = conversation.Open(path)
-	}
-	if damaged > 0 {
-		warn(conversation.Damage(path, damaged))
+	log, notices, err := store.Resume(path, c.Fork || c.Forget, c.NewID, mask) // forgetting must not take the original with it
+	for _, notice := range notices {
+		warn(notice)
 	}
 	return log, err
 }

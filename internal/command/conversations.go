@@ -26,19 +26,19 @@ func (c *commands) resume(ctx context.Context, name string) (response agent.Resp
 			return response, err
 		}
 	}
-	path, err := c.Store.Find(name)
+	path, err := c.Store.FindResumable(name)
 	if err != nil {
 		return response, err
 	}
 	if path == c.agent.Log.Path() {
 		return agent.Response{Markdown: "You are in that conversation already."}, nil
 	}
-	log, damaged, err := conversation.Open(path)
+	log, notices, err := c.Store.Resume(path, false, "", c.agent.Gate.Mask)
 	if err != nil {
 		return response, err
 	}
-	if damaged > 0 {
-		defer c.agent.Warn(conversation.Damage(path, damaged))
+	for _, notice := range notices {
+		defer c.agent.Warn(notice)
 	}
 	return response, c.Session.Switch(ctx, log, agent.Resumed)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/config"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 )
 
@@ -32,11 +33,12 @@ const (
 // Store is the user's conversations, in one folder per project.
 type Store struct {
 	dir, project, root string
+	dirs               config.Dirs
 }
 
 // StoreIn finds the store, as seen from one project.
 func StoreIn(dirs config.Dirs) Store {
-	return Store{filepath.Join(dirs.State, "conversations"), dirs.ProjectKey(), dirs.Root}
+	return Store{filepath.Join(dirs.State, "conversations"), dirs.ProjectKey(), dirs.Root, dirs}
 }
 
 // Create starts a conversation in the project. An empty id is made up.
@@ -82,10 +84,14 @@ type Entry struct {
 	Modified time.Time `json:"modified"`
 	Bytes    int64     `json:"bytes"`
 	Path     string    `json:"path"`
+	// From is FromClaude for one that Claude Code keeps. Its Path is then no log of lathe's, and only Resume takes it.
+	From string `json:"from,omitempty"`
 }
 
-// List gives the project's conversations, or every project's, newest first.
-func (s Store) List(everywhere bool) ([]Entry, error) {
+// List gives the project's conversations, Claude Code's too, or every project's, newest first.
+func (s Store) List(everywhere bool) ([]Entry, error) { return s.list(everywhere, true) }
+
+func (s Store) list(everywhere, withClaudes bool) ([]Entry, error) {
 	projects := []string{s.project}
 	if everywhere {
 		projects = s.projects()
@@ -106,6 +112,9 @@ func (s Store) List(everywhere bool) ([]Entry, error) {
 			}
 		}
 	}
+	if withClaudes {
+		entries = s.withClaudes(entries)
+	}
 	var workers sync.WaitGroup
 	for part := range slices.Chunk(entries, len(entries)/runtime.GOMAXPROCS(0)+1) {
 		workers.Go(func() {
@@ -116,6 +125,7 @@ func (s Store) List(everywhere bool) ([]Entry, error) {
 		})
 	}
 	workers.Wait()
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.From != "" && e.Title == "" })
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(b.Modified.Compare(a.Modified), strings.Compare(a.ID, b.ID)) })
 	return entries, nil
 }
@@ -133,6 +143,10 @@ func namesIn(dir string) ([]string, error) {
 func (e *Entry) describe(labelled bool, buffer []byte) {
 	if info, err := os.Stat(e.Path); err == nil {
 		e.Modified, e.Bytes = info.ModTime(), info.Size()
+	}
+	if e.From != "" {
+		e.describeClaudes()
+		return
 	}
 	if labelled {
 		e.Title = string(start(labelOf(e.Path), buffer))
@@ -158,10 +172,26 @@ func start(path string, buffer []byte) []byte {
 // Find gives the log of the conversation with this id in any project, or else
 // with this title or start of an id in this one. An empty name finds the latest.
 func (s Store) Find(name string) (string, error) {
+	path, err := s.FindResumable(name)
+	if err == nil && !s.isOwn(path) {
+		return "", fmt.Errorf("the conversation %s is Claude Code's; `lathe --resume %[1]s` goes on in a copy", idOf(path))
+	}
+	return path, err
+}
+
+// FindResumable is Find for Resume, and so also finds one of Claude Code's, by its file too.
+// The latest is one of those only if lathe has none here.
+func (s Store) FindResumable(name string) (string, error) {
 	if path, err := s.byID(name); err == nil {
 		return path, nil
 	}
-	entries, err := s.List(false)
+	if strings.HasSuffix(name, extension) && paths.Exists(name) {
+		return filepath.Abs(name)
+	}
+	entries, err := s.list(false, name != "")
+	if err == nil && len(entries) == 0 {
+		entries, err = s.List(false)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -171,7 +201,9 @@ func (s Store) Find(name string) (string, error) {
 		}
 		return entries[0].Path, nil
 	}
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Title != name && !strings.HasPrefix(e.ID, name) })
+	entries = slices.DeleteFunc(entries, func(e Entry) bool {
+		return e.Title != name && e.Title != claudeMark+name && !strings.HasPrefix(e.ID, name)
+	})
 	switch len(entries) {
 	case 0:
 		return "", fmt.Errorf("no conversation has the id or title %q; `lathe history` lists them", name)

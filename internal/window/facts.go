@@ -63,7 +63,7 @@ func (w *Window) Sync() {
 func (w *Window) sync(limits limits) {
 	setting, state := w.host.Setting(limits.window), w.log.State()
 	switch {
-	case len(state.Messages) == 0:
+	case len(state.Messages) == 0, state.Prompt.Window == 0: // a history that began in another program has no prompt
 		w.log.Append(conversation.Record{Prompt: new(setting.Prompt())})
 	case outgrown(state.Prompt, setting), hasGrammar(state.Prompt.Tools) != hasGrammar(setting.Tools):
 		w.commit(w.edited(conversation.Resized, state, state.Messages, limits))

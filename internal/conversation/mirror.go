@@ -1,0 +1,87 @@
+package conversation
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"lathe/internal/conversation/transcript"
+	"lathe/internal/llm"
+)
+
+// Mirror keeps a copy of a log in Claude Code's format, for the programs that parse that. It is safe for concurrent use.
+type Mirror struct {
+	log *Log
+
+	mu     sync.Mutex
+	writer transcript.Writer
+	// copied is how much of the log it has.
+	copied int64
+}
+
+// NewMirror writes nothing until Update.
+func NewMirror(log *Log) *Mirror { return &Mirror{log: log} }
+
+// Update brings the copy up to date, and gives its path. Like the log, it is not on disk before the first message.
+func (m *Mirror) Update() (path string, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	path = filepath.Join(m.log.Folder(), "claude", m.log.ID()+extension)
+	m.log.mu.Lock() // so that no record is half written
+	reader, err := Read(m.log.path)
+	m.log.mu.Unlock()
+	if errors.Is(err, fs.ErrNotExist) {
+		return path, nil
+	} else if err != nil {
+		return path, err
+	}
+	defer reader.Close()
+	flags := os.O_APPEND
+	if m.copied == 0 {
+		flags, m.writer = os.O_TRUNC, transcript.Writer{Session: m.log.ID(), Root: reader.Header.Root}
+	}
+	var rows []byte
+	for _, record := range reader.RecordsFrom(m.copied, "user", "note", "assistant", "result", "restate") {
+		rows = m.appendRows(rows, record)
+	}
+	m.copied = 0 // if this fails, the next one starts again
+	if err := appendTo(path, flags, rows); err != nil {
+		return path, err
+	}
+	m.copied = reader.size
+	return path, nil
+}
+
+func (m *Mirror) appendRows(rows []byte, r *Record) []byte {
+	entry := transcript.Entry{At: r.At}
+	switch {
+	case r.User != nil:
+		entry.Kind, entry.ID, entry.Blocks = transcript.Prompt, r.User.ID, []llm.Block{llm.Text(r.User.Text)}
+	case r.Note != nil:
+		entry.Kind, entry.Blocks = transcript.Context, []llm.Block{llm.Text(r.Note.Text)}
+	case r.Assistant != nil:
+		entry.Kind, entry.ID, entry.Model, entry.Blocks = transcript.Reply, r.Assistant.ID, r.Assistant.Model, r.Assistant.Message.Blocks
+	case r.Result != nil:
+		entry.Kind, entry.ID, entry.Blocks, entry.IsError = transcript.Result, r.Result.ID, r.Result.Content, r.Result.IsError
+	default:
+		if r.Restate != nil && r.Restate.Reason == Rewound {
+			m.writer.Rewind(r.Restate.Before)
+		}
+		return rows
+	}
+	return m.writer.Append(rows, entry)
+}
+
+func appendTo(path string, flags int, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flags, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
