@@ -11,6 +11,7 @@ import (
 	"lathe/internal/feature/codeindex"
 	"lathe/internal/feature/diagnostics"
 	"lathe/internal/feature/files"
+	"lathe/internal/feature/frames"
 	"lathe/internal/feature/goal"
 	"lathe/internal/feature/mentions"
 	"lathe/internal/feature/plan"
@@ -40,7 +41,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		briefing.Project(app.supervisor.Environ),
 		files.Feature(codeindex.Parse, app.shareBuffers),
 		bash.Feature(app.supervisor, app.commandEnv),
-		tools(func(a *agent.Agent) []*tool.Tool { return search.Tools(a.Workspace()) }),
+		tools(func(a *agent.Agent) []*tool.Tool { return search.Tools(a.Workspace(), app.Index.Outliner) }),
 		tools(logTools),
 		mention.Feature,
 		app.Index.Feature,
@@ -63,6 +64,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		app.hub.Feature(app.agentServers, app.refreshServers()),
 		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, Fork: app.team.Fork}),
 		bestof.Feature(spec.BestOf),
+		frames.Feature,
 		diagnostics.Feature(diagnostics.Options{Supervisor: app.supervisor, Index: app.Index.Project, Servers: app.languageServers}),
 		receipt.Feature(app.testFinder()),
 		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.commandEnv}),

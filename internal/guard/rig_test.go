@@ -90,7 +90,7 @@ func (r *rig) start(settings string, o guard.Options) *rig {
 	supervisor := proc.New(append(r.environ(), r.variables...))
 	r.t.Cleanup(r.gate.Close)
 	r.t.Cleanup(supervisor.Close)
-	r.tools = slices.Concat(file.New(r.ws).Tools(), search.Tools(r.ws), shell.New(r.ws, supervisor, shell.Options{}).Tools())
+	r.tools = slices.Concat(file.New(r.ws).Tools(), search.Tools(r.ws, nil), shell.New(r.ws, supervisor, shell.Options{}).Tools())
 	r.gate.BeginTurn()
 	return r
 }

@@ -69,6 +69,9 @@ func (p *project) survey(environ func() []string) {
 	}
 	if isNew {
 		p.layout = layout(a.Workspace(), a.Gate.Hidden)
+		if known := describeToolchains(a.Workspace(), a.Gate.Hidden, a.Settings.Getenv("PATH")); known != "" {
+			p.layout += "\n" + known
+		}
 	}
 }
 

@@ -93,9 +93,9 @@ func (x *Index) hint(ctx context.Context, request string) []llm.Block {
 	return []llm.Block{llm.Text(window.Reminder("The project's index matches this request at these places, which may or may not be the right ones:\n" + places))}
 }
 
-// Parse lets the file tools outline a long file, and say when an edit has broken a file's syntax.
+// Parse lets the file tools outline a long file, find a symbol, and say when an edit has broken a file's syntax.
 func Parse(_ *tool.Workspace, files *file.Files) {
-	files.Outline, files.Check = code.Outline, checkSyntax
+	files.Outline, files.Definitions, files.Check = code.Outline, definitions, checkSyntax
 }
 
 func checkSyntax(path string, before, after []byte) string {

@@ -20,13 +20,15 @@ import (
 var (
 	// pythonCrashes are about names and calls. Pyright gives a syntax error no code.
 	pythonCrashes = [...]string{
-		"invalid-syntax", "unresolved-reference", "unresolved-import", "unresolved-attribute", "missing-argument", "unknown-argument",
+		"invalid-syntax", "unresolved-reference", "import-not-found", "missing-module-member", "missing-attribute", "missing-argument", "unknown-argument",
 		"too-many-positional-arguments", "parameter-already-assigned", "positional-only-parameter-as-kwarg",
+		"unresolved-import", "unresolved-attribute", // in earlier versions
 		"", "reportUndefinedVariable", "reportMissingImports", "reportAttributeAccessIssue", "reportCallIssue",
 	}
 	// pythonMismatches count only for a value of the plainest types, about which a checker is not mistaken.
 	pythonMismatches = [...]string{
-		"invalid-argument-type", "invalid-assignment", "invalid-return-type", "unsupported-operator", "call-non-callable",
+		"invalid-argument-type", "invalid-assignment", "invalid-explicit-return", "unsupported-operator", "not-callable",
+		"invalid-return-type", "call-non-callable", // in earlier versions
 		"reportArgumentType", "reportAssignmentType", "reportReturnType", "reportOperatorIssue",
 	}
 )
@@ -34,7 +36,7 @@ var (
 var pythonPatterns = sync.OnceValue(func() (p struct{ plainValue, doubt, silenced *regexp.Regexp }) {
 	p.plainValue = regexp.MustCompile("(found|[Tt]ypes?) [`\"](Literal\\[|(str|int|float|bool|bytes)[`\"])")
 	// Of a union, the program may never meet the member at fault. Decorators and overloads are beyond a checker.
-	p.doubt = regexp.MustCompile(` [|&] |Unknown[\]\x60,]|\) -> |overload|parameter \d|[\x60"](None|object)[\x60"]`)
+	p.doubt = regexp.MustCompile(` [|&] |Unknown[\]\x60,]|\) -> |overload|required parameter \d|[\x60"](None|object)[\x60"]`)
 	p.silenced = regexp.MustCompile(`#\s*(type|pyright|ty): *ignore`)
 	return p
 })

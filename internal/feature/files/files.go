@@ -17,6 +17,8 @@ func Feature(extras ...func(*tool.Workspace, *file.Files)) agent.Feature {
 	return func(a *agent.Agent) agent.Parts {
 		t := &tracker{agent: a, files: file.New(a.Workspace())}
 		t.files.OnSeen, t.files.PageBytes = t.noteSeen, a.PageBytes
+		t.files.MayShow = func(path string) bool { return mayShow(a, path) }
+		t.files.WasShown = func(text string) bool { return wasShown(a, text) }
 		t.files.Restore(a.Log.State().Seen)
 		for _, extra := range extras {
 			extra(a.Workspace(), t.files)

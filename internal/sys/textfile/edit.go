@@ -3,6 +3,7 @@ package textfile
 import (
 	"errors"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -19,6 +20,8 @@ type Match struct {
 	Line int
 	// WholeLines says that only blanks share its first and last lines.
 	WholeLines bool
+	// WholeWords says that it neither starts nor ends inside a word or a number.
+	WholeWords bool
 
 	start, end int
 }
@@ -45,11 +48,17 @@ func (d *Document) Find(old string) []Match {
 			Line: line,
 			WholeLines: (before == "" || before[len(before)-1] == '\n' || old[0] == '\n') &&
 				(after == "" || after[0] == '\n' || old[len(old)-1] == '\n'),
-			start: starts.seek(from),
-			end:   ends.seek(from + len(old)),
+			WholeWords: !insideWord(view, from) && !insideWord(view, from+len(old)),
+			start:      starts.seek(from),
+			end:        ends.seek(from + len(old)),
 		})
 	}
 	return matches
+}
+
+func insideWord(text string, at int) bool {
+	isWord := func(r rune, _ int) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	return isWord(utf8.DecodeLastRuneInString(text[:at])) && isWord(utf8.DecodeRuneInString(text[at:]))
 }
 
 // cursor turns rising offsets in view, which is as long as text or is toLF(text), into offsets

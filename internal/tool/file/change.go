@@ -21,6 +21,8 @@ type target struct {
 	doc    *textfile.Document // empty if the file does not exist
 	exists bool
 	known  knowledge
+	// showable says that a refusal may quote it, even if the model has not read it.
+	showable bool
 }
 
 // rewriter gives a file's new contents and a few words on what it did. It
@@ -113,6 +115,7 @@ func (f *Files) plan(ctx context.Context, path string, rewrite rewriter) (p plan
 		return p, err
 	}
 	p.unsaved = c.unsaved
+	p.showable = p.known < partial && f.MayShow != nil && f.MayShow(path)
 	if p.doc, err = encoding.Decode(c.raw); err != nil {
 		return p, err
 	}
@@ -191,6 +194,9 @@ func (f *Files) writeTool() *tool.Tool {
 	return tool.New("Write", writeDescription, writeSchema, func(a writeArgs) (tool.Call, error) {
 		return f.change(a.FilePath, func(t target) (*textfile.Document, string, error) {
 			if err := t.require(complete); err != nil {
+				return nil, "", err
+			}
+			if err := checkElision(t.doc.Text(), a.Content); err != nil {
 				return nil, "", err
 			}
 			did := "created, "

@@ -114,22 +114,63 @@ func (f *Files) apply(e edit, t target) (*textfile.Document, []textfile.Match, e
 		return nil, nil, textfile.ErrStandIn
 	}
 	matches := t.doc.Find(old)
-	// Quoting whole lines proves that the model knows all that it replaces. Any
-	// other outcome needs a Read, which also keeps Edit from showing a file that
-	// only Read's rules guard.
-	if err := t.require(partial); err != nil && (len(matches) != 1 || !matches[0].WholeLines) {
-		return nil, nil, err
+	// Quoting whole lines proves that the model knows all that it replaces. Any other
+	// outcome would tell it something of a file that Read's rules may guard.
+	unseen := t.require(partial)
+	if len(matches) == 1 && matches[0].WholeLines {
+		unseen = nil
 	}
 	switch {
+	case unseen != nil && !t.showable:
+		return nil, nil, unseen
 	case len(matches) == 0:
 		return nil, nil, f.noMatch(t.doc, old, with)
 	case len(matches) > 1 && !e.All:
-		return nil, nil, fmt.Errorf("old_string matches %d places (%s); add nearby lines to pick one, or set replace_all", len(matches), linesOf(matches))
+		return nil, nil, fmt.Errorf("old_string matches %d places (%s); add nearby lines to pick one, or set replace_all:\n%s",
+			len(matches), linesOf(matches), f.quote(t.doc, matches, old))
+	case unseen != nil && !f.isSafeUnread(t.doc, matches, old):
+		return nil, nil, fmt.Errorf("old_string matches part of %s, which you have not seen as it now is. If that is what you mean, send the edit again:\n%s",
+			linesOf(matches), f.quote(t.doc, matches, old))
 	case len(t.doc.Bytes())+len(matches)*(len(with)-len(old)) > maxFile:
 		return nil, nil, fmt.Errorf("the result would be over %s", textfile.Size(maxFile))
 	}
 	next, err := t.doc.Replace(matches, old, with)
 	return next, matches, err
+}
+
+// isSafeUnread reports whether an edit needs no Read. One match that splits no word is what the model meant, wherever it
+// saw it. Otherwise it must have been shown each line: "x = 1" also matches "max = 10".
+func (f *Files) isSafeUnread(doc *textfile.Document, matches []textfile.Match, old string) bool {
+	if len(matches) == 1 && matches[0].WholeWords {
+		return true
+	}
+	lines := strings.Split(doc.Text(), "\n")
+	return !slices.ContainsFunc(matches, func(m textfile.Match) bool {
+		last := min(m.Line+strings.Count(old, "\n"), len(lines))
+		return slices.ContainsFunc(lines[m.Line-1:last], func(line string) bool { return !f.WasShown(strings.TrimSpace(line)) })
+	})
+}
+
+// quote shows the lines of the first matches. If they are few, each has a line of context.
+func (f *Files) quote(doc *textfile.Document, matches []textfile.Match, old string) string {
+	const mostWithContext, mostQuoted = 5, 30
+	text, height, around := f.ws.Masked(doc.Text()), min(strings.Count(strings.TrimSuffix(old, "\n"), "\n")+1, maxNearLines), 0
+	if len(matches) <= mostWithContext {
+		around = 1
+	}
+	var parts []string
+	next := 1
+	for _, m := range matches[:min(len(matches), mostQuoted)] {
+		first := max(m.Line-around, next)
+		if next = m.Line + height + around; first < next {
+			part, _, _ := f.numbered(text, first, next-first)
+			parts = append(parts, part)
+		}
+	}
+	if len(matches) > mostQuoted {
+		parts = append(parts, "[There are more; Read the file.]")
+	}
+	return tool.Ends(strings.Join(parts, "\n"), f.pageBytes()/4)
 }
 
 // linesOf words where matches are: "line 4", "lines 4, 9, 30".

@@ -31,6 +31,11 @@ type Files struct {
 	PageBytes func() int
 	// Outline describes a file that is too long for one Read.
 	Outline func(path string, src []byte) string
+	// Definitions lists those in a file's text.
+	Definitions func(path, text string) []tool.Definition
+	// MayShow reports whether the model could Read a file unasked. WasShown reports whether it has had a text in any call's result.
+	MayShow  func(path string) bool
+	WasShown func(text string) bool
 	// Check says what an edit broke. Before is nil for a new file.
 	Check func(path string, before, after []byte) string
 	// Buffer gives an editor's unsaved text, which stands in for the disk's.

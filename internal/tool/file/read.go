@@ -34,6 +34,7 @@ const readSchema = `{"type": "object", "properties": {
 	"file_path": {"type": "string"},
 	"offset": {"type": "integer", "description": "First line, from 1"},
 	"limit": {"type": "integer", "description": "Number of lines"},
+	"symbol": {"type": "string", "description": "Only this definition, as Type.method"},
 	"pages": {"type": "string", "description": "PDF pages, as 3-7"},
 	"encoding": {"type": "string", "description": "If not UTF-8, as gbk"}
 }, "required": ["file_path"]}`
@@ -42,6 +43,7 @@ type readArgs struct {
 	FilePath string `json:"file_path"`
 	Offset   int    `json:"offset"`
 	Limit    int    `json:"limit"`
+	Symbol   string `json:"symbol"`
 	Pages    string `json:"pages"`
 	Encoding string `json:"encoding"`
 }
@@ -49,7 +51,7 @@ type readArgs struct {
 // window is the part of a file that a Read asks for.
 type window struct {
 	offset, limit int
-	pages         string
+	pages, symbol string
 }
 
 // view is what a Read shows. First and last count lines, cells or pages from 1,
@@ -69,7 +71,7 @@ func (f *Files) readTool() *tool.Tool {
 		if a.Offset < 0 || a.Limit < 0 {
 			return tool.Call{}, errors.New("offset and limit cannot be negative")
 		}
-		w := window{max(a.Offset, 1), maxLines, a.Pages}
+		w := window{max(a.Offset, 1), maxLines, a.Pages, a.Symbol}
 		if a.Limit > 0 {
 			w.limit = min(a.Limit, maxReadBytes)
 		}
@@ -160,6 +162,9 @@ func (f *Files) showText(c contents, w window) (view, error) {
 	text := doc.Text()
 	if text == "" {
 		return view{tool.Result{Text: "The file is empty.", Summary: "empty"}, 1, whole}, nil
+	}
+	if w.symbol != "" {
+		return f.showSymbol(c.path, text, w.symbol)
 	}
 	var notes []string
 	switch ext := strings.ToLower(filepath.Ext(c.path)); {

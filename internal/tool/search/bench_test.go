@@ -24,7 +24,7 @@ func BenchmarkGrep(b *testing.B) {
 	}
 	k := tooltest.New(b, nil)
 	k.Root = filepath.Join(strings.TrimSpace(string(goroot)), "src")
-	k.Tools = Tools(k.Workspace)
+	k.Tools = Tools(k.Workspace, nil)
 	k.OK("Grep", tooltest.Args{"pattern": "fills the page cache for both"})
 	for _, c := range []struct {
 		name, pattern string

@@ -71,9 +71,11 @@ type grep struct {
 	limit   int
 	matcher *matcher
 	filter  *filter
+	// outline may be nil.
+	outline Outliner
 }
 
-func grepTool(ws *tool.Workspace, index *git.Index) *tool.Tool {
+func grepTool(ws *tool.Workspace, index *git.Index, newOutliner func() Outliner) *tool.Tool {
 	description := strings.Replace(grepDescription, "{limit}", strconv.Itoa(defaultLimit), 1)
 	return tool.New("Grep", description, grepSchema, func(a grepArgs) (tool.Call, error) {
 		g, err := newGrep(ws, a)
@@ -95,6 +97,9 @@ func grepTool(ws *tool.Workspace, index *git.Index) *tool.Tool {
 				s := &survey{ws: ws, git: index, grant: grant}
 				if err := g.find(ctx, s, action == tool.Read); err != nil {
 					return tool.Result{}, err
+				}
+				if newOutliner != nil {
+					g.outline = newOutliner()
 				}
 				return g.report(ctx, s), ctx.Err()
 			},

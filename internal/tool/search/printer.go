@@ -3,15 +3,20 @@ package search
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"strconv"
+	"sync"
 	"unicode/utf8"
+
+	"lathe/internal/sys/textfile"
+	"lathe/internal/tool"
 )
 
 // maxLine is how much of one line is shown.
 const maxLine = 400
 
 // printer shows matching lines under their file's name, as "12:text", with
-// context as "13-text" and "--" at a gap.
+// context as "13-text" and "--" at a gap. "[in Name, lines 10-20]" comes before the matches in a definition.
 type printer struct {
 	*grep
 	page
@@ -22,10 +27,21 @@ type printer struct {
 	src      []byte
 	heading  string // not yet written
 	at, line int    // the start and number of the first line not yet passed
+	// definitions are the file's, and within is that of the last match. Its label is not yet written.
+	definitions func() []tool.Definition
+	within      tool.Definition
+	label       string
 }
 
 func (p *printer) file(ctx context.Context, name string, src []byte) {
 	p.src, p.heading, p.at, p.line = src, name, 0, 1
+	p.within, p.label = tool.Definition{}, ""
+	p.definitions = sync.OnceValue(func() []tool.Definition {
+		if p.outline == nil {
+			return nil
+		}
+		return p.outline(name, src)
+	})
 	owed := 0 // lines of context after the last match
 	for start, end := range p.matcher.lines(ctx, src) {
 		for ; owed > 0 && p.at < start; owed-- {
@@ -49,6 +65,7 @@ func (p *printer) file(ctx context.Context, name string, src []byte) {
 		if from > p.at && p.heading == "" && (p.Before > 0 || p.After > 0) {
 			p.write("--")
 		}
+		p.enter(p.line + bytes.Count(src[p.at:start], []byte("\n")))
 		for p.moveTo(from); p.at < start; {
 			p.print('-')
 		}
@@ -59,6 +76,17 @@ func (p *printer) file(ctx context.Context, name string, src []byte) {
 	}
 	for ; owed > 0 && p.at < len(src); owed-- {
 		p.print('-')
+	}
+}
+
+// enter labels a match whose definition differs from the last one's.
+func (p *printer) enter(line int) {
+	switch around := tool.Enclosing(p.definitions(), line); {
+	case around == p.within:
+	case around.Name == "":
+		p.within, p.label = around, "[at the top level]"
+	default:
+		p.within, p.label = around, fmt.Sprintf("[in %s, lines %d-%d]", textfile.Head(p.mask(around.Name), maxLine/4), around.First, around.Last)
 	}
 }
 
@@ -109,6 +137,10 @@ func (p *printer) emit(number int, mark byte, line []byte, focus int) {
 		}
 		p.write(p.heading)
 		p.heading = ""
+	}
+	if p.label != "" {
+		p.write(p.label)
+		p.label = ""
 	}
 	start := max(min(focus-maxLine/4, len(line)-maxLine), 0)
 	end := min(start+maxLine, len(line))

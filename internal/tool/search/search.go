@@ -15,10 +15,13 @@ const (
 	maxBytes     = 30_000
 )
 
-// Tools returns Grep and Glob.
-func Tools(ws *tool.Workspace) []*tool.Tool {
+// Outliner lists the definitions in a file, which is named from the project's root, or none if that would take time. One serves one search.
+type Outliner func(name string, text []byte) []tool.Definition
+
+// Tools returns Grep and Glob. NewOutliner may be nil.
+func Tools(ws *tool.Workspace, newOutliner func() Outliner) []*tool.Tool {
 	index := &git.Index{}
-	return []*tool.Tool{grepTool(ws, index), globTool(ws, index)}
+	return []*tool.Tool{grepTool(ws, index, newOutliner), globTool(ws, index)}
 }
 
 // page collects the results from an offset up to a limit.

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 func setup(t *testing.T, files map[string]string) *tooltest.Kit {
 	t.Helper()
 	k := tooltest.New(t, files)
-	k.Tools = Tools(k.Workspace)
+	k.Tools = Tools(k.Workspace, nil)
 	return k
 }
 

@@ -14,7 +14,7 @@ import (
 // Every request carries these descriptions.
 func TestTheBuiltInToolsAreBrief(t *testing.T) {
 	ws, size := &tool.Workspace{}, 0
-	for _, each := range slices.Concat(file.New(ws).Tools(), shell.New(ws, nil, shell.Options{}).Tools(), search.Tools(ws)) {
+	for _, each := range slices.Concat(file.New(ws).Tools(), shell.New(ws, nil, shell.Options{}).Tools(), search.Tools(ws, nil)) {
 		sent, err := json.Marshal(map[string]any{"name": each.Name, "description": each.Description, "input_schema": each.Schema})
 		if err != nil {
 			t.Fatal(err)
