@@ -49,7 +49,7 @@ func Open(ctx context.Context, spec Spec) (_ *App, err error) {
 	app := &App{Session: session.New(spec.FrontEnd), Store: conversation.StoreIn(spec.Config.Dirs), spec: spec}
 	app.settings = config.Follow(spec.Config, app.Warn)
 	app.Models = NewModels(app.settings, spec.FallbackModel)
-	app.Models.attended = spec.FrontEnd.Dialogs
+	app.Models.attended, app.Models.notice = spec.FrontEnd.Dialogs, app.WarnOnce
 	app.supervisor = app.Models.Supervisor
 	defer func() {
 		if err != nil {
@@ -107,8 +107,11 @@ func (app *App) buildServices() (err error) {
 		return err
 	}
 	app.Index = codeindex.Open(dirs, app.encodings, app.Gate.Hidden)
-	app.hooks = &hooks.Hooks{Runner: hook.NewRunner(app.settings, app.supervisor, spec.Hooks, app.Warn), Supervisor: app.supervisor}
 	app.hub = app.newHub()
+	app.hooks = &hooks.Hooks{
+		Runner: hook.NewRunner(app.settings, app.supervisor, spec.Hooks, app.Warn), Supervisor: app.supervisor,
+		Submit: app.Submit, Consult: app.team.Consult, CallServer: app.hub.Call,
+	}
 	return nil
 }
 

@@ -29,6 +29,7 @@ type Models struct {
 	fallback string
 	// attended says that a person sees a long wait count down, and can end it.
 	attended bool
+	notice   func(string)
 
 	mu sync.Mutex
 	// sets has one for each version of the settings that has been used. The last was made from cfg.
@@ -63,7 +64,7 @@ func (m *Models) Current() *provider.Set {
 	defer m.mu.Unlock()
 	if m.cfg == nil || !m.cfg.SameButRules(cfg) {
 		set := provider.New(cfg)
-		set.Run, set.Attended = m.runKeyHelper, m.attended
+		set.Run, set.Attended, set.Notice = m.runKeyHelper, m.attended, m.notice
 		set.Watch(m.watcher)
 		m.sets = append(m.sets, set)
 	}

@@ -24,18 +24,20 @@ type Mirror struct {
 // NewMirror writes nothing until Update.
 func NewMirror(log *Log) *Mirror { return &Mirror{log: log} }
 
-// Update brings the copy up to date, and gives its path. Like the log, it is not on disk before the first message.
-func (m *Mirror) Update() (path string, err error) {
+// Path is the copy's file. Like the log, it is not on disk before the first message.
+func (m *Mirror) Path() string { return filepath.Join(m.log.Folder(), "claude", m.log.ID()+extension) }
+
+// Update brings the copy up to date.
+func (m *Mirror) Update() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	path = filepath.Join(m.log.Folder(), "claude", m.log.ID()+extension)
 	m.log.mu.Lock() // so that no record is half written
 	reader, err := Read(m.log.path)
 	m.log.mu.Unlock()
 	if errors.Is(err, fs.ErrNotExist) {
-		return path, nil
+		return nil
 	} else if err != nil {
-		return path, err
+		return err
 	}
 	defer reader.Close()
 	flags := os.O_APPEND
@@ -47,11 +49,11 @@ func (m *Mirror) Update() (path string, err error) {
 		rows = m.appendRows(rows, record)
 	}
 	m.copied = 0 // if this fails, the next one starts again
-	if err := appendTo(path, flags, rows); err != nil {
-		return path, err
+	if err := appendTo(m.Path(), flags, rows); err != nil {
+		return err
 	}
 	m.copied = reader.size
-	return path, nil
+	return nil
 }
 
 func (m *Mirror) appendRows(rows []byte, r *Record) []byte {

@@ -134,8 +134,21 @@ func (w *Window) Keep(a Answer) {
 // Aside asks one question outside the history, and gives the text of the reply.
 // Unlike the other methods, it may run beside them.
 func (w *Window) Aside(ctx context.Context, purpose llm.Purpose, system, question string, observer llm.Observer) (string, error) {
-	reply, err := w.send(ctx, &llm.Request{
-		Params: llm.Params{Purpose: purpose}, System: system,
+	return w.aside(ctx, nil, purpose, system, question, observer)
+}
+
+// AsideTo is Aside for a model of the caller's choice.
+func (w *Window) AsideTo(ctx context.Context, client *llm.Client, purpose llm.Purpose, system, question string) (string, error) {
+	return w.aside(ctx, client, purpose, system, question, llm.Observer{})
+}
+
+func (w *Window) aside(ctx context.Context, chosen *llm.Client, purpose llm.Purpose, system, question string, observer llm.Observer) (string, error) {
+	usual, effort, err := w.host.Model(purpose)
+	if err != nil {
+		return "", err
+	}
+	reply, err := w.sendTo(ctx, cmp.Or(chosen, usual), &llm.Request{
+		Params: llm.Params{Purpose: purpose, Effort: effort}, System: system,
 		Messages: []*llm.Message{{Role: llm.User, Blocks: []llm.Block{llm.Text(question)}}},
 	}, observer)
 	if err != nil {

@@ -116,6 +116,9 @@ func (p *Plugin) Expand(text string) string {
 	return Fill(text, variables)
 }
 
+// Fill fills in the variables in text for the model.
+func (p *Plugin) Fill(text string) string { return Fill(text, p.Variables()) }
+
 // Fill replaces each ${NAME} that variables has, and leaves the rest as written.
 func Fill(text string, variables map[string]string) string {
 	var pairs []string

@@ -84,6 +84,10 @@ func Read(in io.Reader) (*Transcript, error) {
 		r.take(bytes.Trim(lines.Bytes(), "\x00 \t\r\ufeff"))
 	}
 	r.retell(r.branch())
+	if first := slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Kind != Context }); first >= 0 && r.Entries[first].Kind == Reply {
+		missing := Entry{Kind: Prompt, ID: "start", At: r.Entries[first].At, Blocks: []llm.Block{llm.Text("(The start of this conversation is missing.)")}}
+		r.Entries = slices.Insert(r.Entries, first, missing)
+	}
 	return &r.Transcript, lines.Err()
 }
 

@@ -25,7 +25,7 @@ type reply struct {
 	stdout, stderr []byte
 	// err says why it did not run to its end.
 	err error
-	// unstarted says that it never got to look at the event.
+	// unstarted says that it never got to look at the event, or that whoever was to decide did not.
 	unstarted bool
 }
 
@@ -43,7 +43,13 @@ func (r *Runner) run(ctx context.Context, h *Hook, event Event, input []byte) (g
 	switch {
 	case h.Func != nil:
 		got.stdout, got.err = h.Func(limited, input)
-	case h.URL != "":
+	case h.asksModel():
+		got.stdout, got.err = judge(limited, h, event, input)
+		got.unstarted = got.err != nil
+	case h.Type == "mcp_tool":
+		got.stdout, got.err = event.Call(limited, h, toolInput(h, input))
+		got.unstarted = got.err != nil
+	case h.Type == "http":
 		got.stdout, got.err = r.post(limited, h, input)
 		dialling, failed := errors.AsType[*net.OpError](got.err)
 		got.unstarted = failed && dialling.Op == "dial"
@@ -54,7 +60,7 @@ func (r *Runner) run(ctx context.Context, h *Hook, event Event, input []byte) (g
 		return reply{} // the user's own doing needs no report
 	}
 	if got.err != nil && limited.Err() != nil {
-		return reply{err: fmt.Errorf("it timed out after %s and was stopped", h.timeout())}
+		return reply{err: fmt.Errorf("it timed out after %s and was stopped", h.timeout()), unstarted: got.unstarted}
 	}
 	return got
 }

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,26 +21,30 @@ import (
 
 // The events that lathe fires.
 const (
-	PreToolUse         = "PreToolUse"
-	PermissionRequest  = "PermissionRequest"
-	PostToolUse        = "PostToolUse"
-	PostToolUseFailure = "PostToolUseFailure"
-	UserPromptSubmit   = "UserPromptSubmit"
-	Stop               = "Stop"
-	SubagentStart      = "SubagentStart"
-	SubagentStop       = "SubagentStop"
-	SessionStart       = "SessionStart"
-	SessionEnd         = "SessionEnd"
-	PreCompact         = "PreCompact"
-	Notification       = "Notification"
+	PreToolUse          = "PreToolUse"
+	PermissionRequest   = "PermissionRequest"
+	PostToolUse         = "PostToolUse"
+	PostToolUseFailure  = "PostToolUseFailure"
+	UserPromptSubmit    = "UserPromptSubmit"
+	Stop                = "Stop"
+	SubagentStart       = "SubagentStart"
+	SubagentStop        = "SubagentStop"
+	SessionStart        = "SessionStart"
+	SessionEnd          = "SessionEnd"
+	PreCompact          = "PreCompact"
+	Notification        = "Notification"
+	UserPromptExpansion = "UserPromptExpansion"
+	PostCompact         = "PostCompact"
+	StopFailure         = "StopFailure"
 )
 
-var events = [...]string{
-	PreToolUse, PermissionRequest, PostToolUse, PostToolUseFailure, UserPromptSubmit, Stop,
-	SubagentStart, SubagentStop, SessionStart, SessionEnd, PreCompact, Notification,
-}
+// A model can decide the hooks of the first events, and not those of the second.
+var (
+	decisions = [...]string{PreToolUse, PermissionRequest, PostToolUse, PostToolUseFailure, UserPromptSubmit, UserPromptExpansion, Stop, SubagentStop}
+	occasions = [...]string{SubagentStart, SessionStart, SessionEnd, PreCompact, PostCompact, StopFailure, Notification}
+)
 
-// Hook is one handler for one event. It has a Command, a URL or a Func.
+// Hook is one handler for one event. It has a Command, a URL, a Prompt, a Tool or a Func.
 type Hook struct {
 	Event   string `json:"-"`
 	Matcher string `json:"-"`
@@ -51,6 +56,9 @@ type Hook struct {
 	// Timeout is the event's default if it is zero.
 	Timeout time.Duration `json:"-"`
 
+	// Type is "command", "http", "prompt", "agent" or "mcp_tool". It is empty for a Func.
+	Type string `json:"type"`
+
 	// Command is a shell line, or a program if there are Args.
 	Command string   `json:"command"`
 	Args    []string `json:"args"`
@@ -60,6 +68,16 @@ type Hook struct {
 	// AllowedEnvVars are the only variables that Headers may name.
 	AllowedEnvVars []string `json:"allowedEnvVars"`
 
+	// Prompt is a question for a Model. Without ContinueOnBlock, a no about a call ends the turn.
+	Prompt          string `json:"prompt"`
+	Model           string `json:"model"`
+	ContinueOnBlock bool   `json:"continueOnBlock"`
+
+	// Tool is one of an MCP Server's, and Input its arguments.
+	Server string         `json:"server"`
+	Tool   string         `json:"tool"`
+	Input  map[string]any `json:"input"`
+
 	// Func takes what a command gets on stdin, and gives what it would print.
 	// If it fails or times out, a PreToolUse call is blocked.
 	Func func(ctx context.Context, input json.RawMessage) (output json.RawMessage, err error) `json:"-"`
@@ -68,6 +86,9 @@ type Hook struct {
 	If string `json:"if"`
 	// Async hooks are not waited for, and decide nothing.
 	Async bool `json:"async"`
+	// AsyncRewake is Async, but exit code 2 takes RewakeMessage and the hook's output to the model.
+	AsyncRewake   bool   `json:"asyncRewake"`
+	RewakeMessage string `json:"rewakeMessage"`
 	// OnFailure is "block" if a crash or a timeout is to block the event.
 	OnFailure string `json:"onFailure"`
 }
@@ -77,11 +98,25 @@ func (h *Hook) String() string {
 	if h.Func != nil {
 		return "a callback"
 	}
-	name := strings.Join(strings.Fields(h.URL+h.Command+" "+strings.Join(h.Args, " ")), " ")
+	name := strings.Join(strings.Fields(h.target()), " ")
 	if head := textfile.Head(name, 120); head != name {
 		return head + "…"
 	}
 	return name
+}
+
+// target is what the hook runs, asks or calls.
+func (h *Hook) target() string {
+	switch h.Type {
+	case "http":
+		return h.URL
+	case "prompt", "agent":
+		return h.Prompt
+	case "mcp_tool":
+		return h.Server + " " + h.Tool
+	default:
+		return h.Command + " " + strings.Join(h.Args, " ")
+	}
 }
 
 // In gives the hooks of a source. Each problem names one that will not run.
@@ -139,31 +174,31 @@ func Parse(source string, value json.RawMessage) (hooks []Hook, problems []strin
 var errShape = errors.New(`write it as [{"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}]`)
 
 func (h *Hook) decode(entry json.RawMessage) error {
-	var more struct {
-		Type    string
-		Timeout float64
-	}
+	var more struct{ Timeout float64 }
 	if json.Unmarshal(entry, h) != nil || json.Unmarshal(entry, &more) != nil {
 		return errors.New("one of its fields has the wrong type")
 	}
 	h.Timeout = time.Duration(min(more.Timeout, 1e6) * float64(time.Second))
-	switch more.Type {
-	case "command", "":
-		h.URL = ""
-	case "http":
-		h.Command, h.Args = "", nil
-	default:
-		return fmt.Errorf("lathe does not support the type %q, only command and http", more.Type)
+	h.Type = cmp.Or(h.Type, "command")
+	h.AsyncRewake = h.AsyncRewake && !h.asksModel()
+	h.Async = h.Async && !h.asksModel() || h.AsyncRewake
+	needs := map[string]string{"command": "command", "http": "url", "prompt": "prompt", "agent": "prompt", "mcp_tool": "server and tool"}[h.Type]
+	if needs == "" {
+		return fmt.Errorf("lathe does not support the type %q, only command, http, prompt, agent and mcp_tool", h.Type)
+	}
+	if strings.TrimSpace(h.target()) == "" || h.Type == "mcp_tool" && (h.Server == "" || h.Tool == "") {
+		return errors.New("it has no " + needs)
 	}
 	return h.check()
 }
 
 func (h *Hook) check() error {
-	if !slices.Contains(events[:], h.Event) {
+	switch {
+	case slices.Contains(decisions[:], h.Event):
+	case !slices.Contains(occasions[:], h.Event):
 		return errors.New("lathe does not support that event")
-	}
-	if h.Func == nil && h.Command+h.URL == "" {
-		return errors.New("it has no command or url")
+	case h.asksModel():
+		return fmt.Errorf("that event has nothing for a hook of the type %s to decide", h.Type)
 	}
 	if _, err := matches(h.Matcher, nil); err != nil {
 		return fmt.Errorf("its matcher: %w", err)

@@ -84,12 +84,12 @@ func (r *Runner) heed(o *Outcome, h *Hook, got reply) {
 		}
 		got.err = cmp.Or(got.err, said.check())
 		r.apply(o, h, &said)
-	} else if bytes.HasPrefix(stdout, []byte(`{"`)) && bytes.HasSuffix(stdout, []byte("}")) && got.code == 0 && h.Event != UserPromptSubmit && h.Event != SessionStart {
+	} else if bytes.HasPrefix(stdout, []byte(`{"`)) && bytes.HasSuffix(stdout, []byte("}")) && got.code == 0 && !h.speaksPlainly() {
 		got.err = cmp.Or(got.err, errors.New("its output is not valid JSON, so any decision in it has no effect"))
 	}
 	switch {
-	case got.code == 2 && (h.Event == PermissionRequest || h.Event == Notification):
-	case got.code == 2 && (h.Event == SessionStart || h.Event == SessionEnd || h.Event == SubagentStart):
+	case got.code == 2 && (h.Event == PermissionRequest || h.Event == Notification || h.Event == StopFailure):
+	case got.code == 2 && (h.Event == SessionStart || h.Event == SessionEnd || h.Event == SubagentStart || h.Event == PostCompact):
 		r.notice(fmt.Sprintf("The %s hook `%s` says: %s", h.Event, h, stderr))
 	case got.code == 2 && (stderr != "" || !o.Blocked()):
 		o.decide("deny", cmp.Or(stderr, said.Reason, fmt.Sprintf("`%s` exited with code 2", h)))
@@ -105,9 +105,14 @@ func (r *Runner) heed(o *Outcome, h *Hook, got reply) {
 		} else if got.unstarted && h.Event == PreToolUse { // it may be all that guards the call
 			o.decide("ask", failure)
 		}
-	case !structured && (h.Event == UserPromptSubmit || h.Event == SessionStart):
+	case !structured && h.speaksPlainly():
 		o.Context = join(o.Context, textfile.Printable(string(stdout)))
 	}
+}
+
+// speaksPlainly reports whether output that is not JSON is for the model.
+func (h *Hook) speaksPlainly() bool {
+	return h.Event == UserPromptSubmit || h.Event == UserPromptExpansion || h.Event == SessionStart
 }
 
 func (r *Runner) apply(o *Outcome, h *Hook, said *output) {

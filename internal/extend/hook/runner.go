@@ -3,15 +3,19 @@ package hook
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"lathe/internal/config"
 	"lathe/internal/llm"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 )
 
@@ -58,6 +62,11 @@ type Event struct {
 	// Wrap, if set, gives the command line that runs argv in dir, where the agent's files are.
 	Wrap func(argv []string, dir string) []string
 	Env  []string
+	// Ask puts a hook's question to a model, and Call calls its server's tool.
+	Ask  func(ctx context.Context, h *Hook, question string) (answer string, err error)
+	Call func(ctx context.Context, h *Hook, input json.RawMessage) (output []byte, err error)
+	// Begin is told that an AsyncRewake hook starts. What it returns is given the hook's report, or "".
+	Begin func(*Hook) (end func(report string))
 }
 
 // Hooks lists those in force for an agent that has the scoped ones too.
@@ -114,6 +123,9 @@ func (r *Runner) Has(event string, scoped []Hook) bool {
 func (r *Runner) Fire(ctx context.Context, event Event) (outcome Outcome) {
 	var due []Hook
 	for _, h := range r.Hooks(event.Scoped) {
+		if Judging(ctx) && (h.asksModel() || h.Event != PreToolUse) {
+			continue
+		}
 		if h.Event == event.Name && h.applies(event) && !slices.ContainsFunc(due, h.repeats) {
 			due = append(due, h)
 		}
@@ -127,7 +139,7 @@ func (r *Runner) Fire(ctx context.Context, event Event) (outcome Outcome) {
 	var running sync.WaitGroup
 	for i, h := range due {
 		if h.Async {
-			r.async.Go(func() { r.heed(new(Outcome), &h, r.run(context.WithoutCancel(ctx), &h, event, input)) })
+			r.runInBackground(context.WithoutCancel(ctx), &h, event, input)
 		} else {
 			running.Go(func() { replies[i] = r.run(ctx, &h, event, input) })
 		}
@@ -137,6 +149,23 @@ func (r *Runner) Fire(ctx context.Context, event Event) (outcome Outcome) {
 		r.heed(&outcome, &due[i], replies[i])
 	}
 	return outcome
+}
+
+func (r *Runner) runInBackground(ctx context.Context, h *Hook, event Event, input []byte) {
+	end := func(string) {}
+	if h.AsyncRewake {
+		end = event.Begin(h)
+	}
+	r.async.Go(func() {
+		got := r.run(ctx, h, event, input)
+		if !h.AsyncRewake || got.code != 2 {
+			r.heed(new(Outcome), h, got)
+			end("")
+			return
+		}
+		said := cmp.Or(strings.TrimSpace(string(got.stderr)), strings.TrimSpace(string(got.stdout)), "It exited with code 2.")
+		end(join(h.RewakeMessage, textfile.Printable(said)))
+	})
 }
 
 // parting is how long hooks may hold up the end of a session.
@@ -162,14 +191,16 @@ func (h *Hook) applies(event Event) bool {
 
 func (h *Hook) repeats(other Hook) bool {
 	samePlace := h.Plugin == other.Plugin && (h.Project == other.Project || h.Project == "" || other.Project == "")
-	return h.Func == nil && samePlace && h.Command == other.Command && h.URL == other.URL && slices.Equal(h.Args, other.Args)
+	return h.Func == nil && samePlace && h.Type == other.Type && h.target() == other.target() && reflect.DeepEqual(h.Input, other.Input)
 }
 
 func (h *Hook) timeout() time.Duration {
 	switch {
 	case h.Timeout > 0:
 		return h.Timeout
-	case h.Event == UserPromptSubmit:
+	case h.Type == "agent":
+		return time.Minute
+	case h.Type == "prompt" || h.Event == UserPromptSubmit || h.Event == UserPromptExpansion:
 		return 30 * time.Second
 	case h.Event == SessionEnd:
 		return parting

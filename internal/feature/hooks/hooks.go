@@ -3,16 +3,22 @@ package hooks
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"lathe/internal/agent"
+	"lathe/internal/config/plugin"
 	"lathe/internal/conversation"
 	"lathe/internal/extend/hook"
+	"lathe/internal/extend/skill"
 	"lathe/internal/guard"
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
@@ -37,25 +43,35 @@ type fields = map[string]any
 type Hooks struct {
 	Runner     *hook.Runner
 	Supervisor *proc.Supervisor
+	// Submit queues a message, Consult runs an agent of a given definition, and CallServer calls an MCP server's tool.
+	Submit     func(protocol.Submission) error
+	Consult    func(ctx context.Context, t *agent.Turn, prompt string, role *skill.Agent) (report string, err error)
+	CallServer func(ctx context.Context, server, tool string, input json.RawMessage) (string, error)
+
+	// main is the main agent's part.
+	main atomic.Pointer[agentHooks]
 	// exports are the variables that SessionStart hooks have set.
 	exports atomic.Pointer[[]string]
-	// conversation is the id of the current one.
-	conversation atomic.Pointer[string]
 }
 
 // agentHooks are Hooks as they apply to one agent.
 type agentHooks struct {
 	*Hooks
 	agent *agent.Agent
+	// transcript is the agent's log as hooks read it. Only the main agent has a waker.
+	transcript *conversation.Mirror
+	waker      *waker
 	// starting delivers what the SessionStart hooks said. That waits in greeting for a message to ride with.
 	starting <-chan hook.Outcome
 	greeting string
 	idle     *time.Timer
+	// trigger says what set off the last compaction.
+	trigger string
 }
 
 // Feature equips an agent.
 func (h *Hooks) Feature(a *agent.Agent) agent.Parts {
-	x := &agentHooks{Hooks: h, agent: a}
+	x := &agentHooks{Hooks: h, agent: a, transcript: conversation.NewMirror(a.Log)}
 	parts := agent.Parts{
 		Hooks:      func(t *agent.Turn) guard.Hooks { return callHooks{x, t} },
 		BeforeStop: x.beforeStop, BeforeSummary: x.beforeSummary,
@@ -64,16 +80,37 @@ func (h *Hooks) Feature(a *agent.Agent) agent.Parts {
 		parts.OnPrompt = x.startSubagent
 		return parts
 	}
+	x.waker = &waker{agent: a, submit: h.Submit, ended: make(chan struct{}, 1)}
+	h.main.Store(x)
 	parts.OnBegin, parts.Screen, parts.Close = x.onBegin, x.screen, x.endSession
 	parts.Commands = agent.Offer(agent.Command{Name: "hooks", Description: "List the hooks, and where each is set", Instant: true, Run: x.list})
-	if a.Session.Abilities().Dialogs {
-		parts.OnTurn = func(context.Context, *agent.Turn) { x.stopIdling() }
-		parts.AfterTurn = func(*agent.Turn, *protocol.TurnEnded) {
-			x.stopIdling()
-			x.idle = time.AfterFunc(idleAfter, func() { x.notify("idle_prompt", "lathe is waiting for your input") })
-		}
+	parts.OnTurn, parts.AfterTurn = x.onTurn, x.afterTurn
+	parts.BeforeStep = func(context.Context, *agent.Turn) error {
+		x.waker.deliver()
+		return nil
 	}
 	return parts
+}
+
+func (x *agentHooks) onTurn(context.Context, *agent.Turn) {
+	x.stopIdling()
+	x.waker.update(func() { x.waker.busy = true })
+}
+
+func (x *agentHooks) afterTurn(_ *agent.Turn, ended *protocol.TurnEnded) {
+	if ended.Outcome == protocol.APIFailed {
+		x.fire(context.Background(), hook.Event{Name: hook.StopFailure}, func() fields {
+			return fields{"error": "unknown", "error_details": x.agent.Gate.Mask(ended.Error)}
+		})
+	}
+	x.waker.update(func() { x.waker.busy = false })
+	if ended.Outcome == protocol.Done {
+		x.waker.wake()
+	}
+	if x.agent.Session.Abilities().Dialogs {
+		x.stopIdling()
+		x.idle = time.AfterFunc(idleAfter, func() { x.notify("idle_prompt", "lathe is waiting for your input") })
+	}
 }
 
 func (x *agentHooks) stopIdling() {
@@ -99,8 +136,10 @@ func (x *agentHooks) fire(ctx context.Context, event hook.Event, more func() fie
 			event.Wrap = wrap
 		}
 	}
+	event.Ask, event.Call, event.Begin = x.ask, x.callServer, x.main.Load().waker.begin
 	event.Input = func() fields {
-		input := commonInput(x.agent)
+		x.main.Load().updateTranscript()
+		input := x.commonInput(x.agent)
 		maps.Copy(input, more())
 		return input
 	}
@@ -111,13 +150,28 @@ func (x *agentHooks) fire(ctx context.Context, event hook.Event, more func() fie
 }
 
 // commonInput is the fields that every hook gets.
-func commonInput(a *agent.Agent) fields {
-	main := a.Main().Log
-	input := fields{"session_id": main.ID(), "transcript_path": main.Path(), "cwd": a.Workspace().Root, "permission_mode": a.Gate.Mode()}
+func (h *Hooks) commonInput(a *agent.Agent) fields {
+	input := fields{"session_id": a.Main().Log.ID(), "transcript_path": h.main.Load().transcript.Path(), "cwd": a.Workspace().Root, "permission_mode": a.Gate.Mode()}
 	if !a.IsMain() {
 		input["agent_id"], input["agent_type"] = a.Log.ID(), a.Type
 	}
 	return input
+}
+
+func (x *agentHooks) updateTranscript() {
+	if err := x.transcript.Update(); err != nil {
+		x.agent.Session.WarnOnce("The transcript for hooks could not be written: " + err.Error())
+	}
+}
+
+// callServer takes the name of a plugin's server with or without the plugin's.
+func (x *agentHooks) callServer(ctx context.Context, h *hook.Hook, input json.RawMessage) ([]byte, error) {
+	server := h.Server
+	if p := h.Plugin; p != nil && slices.ContainsFunc(p.Servers, func(d plugin.Declaration) bool { return gjson.GetBytes(d.JSON, gjson.Escape(server)).Exists() }) {
+		server = "plugin:" + p.Qualify(server)
+	}
+	text, err := x.CallServer(ctx, server, h.Tool, input)
+	return []byte(text), err
 }
 
 // halt is a hook's order to end the turn, or nil.
@@ -126,29 +180,6 @@ func halt(outcome hook.Outcome) error {
 		return nil
 	}
 	return &agent.Halt{Outcome: protocol.Failed, Reason: outcome.Halt}
-}
-
-func (x *agentHooks) screen(ctx context.Context, _ *agent.Turn, typed string) (added []llm.Block, err error) {
-	if err := x.awaitStart(ctx); err != nil {
-		return nil, err
-	}
-	outcome := x.fire(ctx, hook.Event{Name: hook.UserPromptSubmit}, func() fields { return fields{"prompt": typed} })
-	switch {
-	case outcome.Halt != "":
-		return nil, halt(outcome)
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case outcome.Blocked():
-		return nil, errors.New(strings.TrimSuffix("a hook blocked the prompt: "+outcome.Reason, ": "))
-	}
-	if x.greeting != "" {
-		added = append(added, llm.Text(window.Reminder(x.greeting)))
-		x.greeting = ""
-	}
-	if outcome.Context != "" {
-		added = append(added, llm.Text(window.Reminder("The user's UserPromptSubmit hook adds:\n"+outcome.Context)))
-	}
-	return added, nil
 }
 
 func (x *agentHooks) startSubagent(ctx context.Context, _ *agent.Turn, input *conversation.Input) error {
@@ -169,15 +200,24 @@ func (x *agentHooks) beforeStop(ctx context.Context, t *agent.Turn, final string
 	input := fields{"stop_hook_active": *blocks > 0, "last_assistant_message": final}
 	if !t.IsMain() {
 		event = hook.Event{Name: hook.SubagentStop, Subjects: []string{t.Type}}
-		input["agent_transcript_path"] = t.Log.Path()
 	}
-	outcome := x.fire(ctx, event, func() fields { return input })
+	outcome := x.fire(ctx, event, func() fields {
+		if !t.IsMain() {
+			x.updateTranscript()
+			input["agent_transcript_path"] = x.transcript.Path()
+		}
+		return input
+	})
 	if outcome.Halt != "" { // the model had finished anyway
 		t.Warn(outcome.Halt)
 		return false, nil
 	}
 	if !outcome.Blocked() {
-		return false, nil
+		reported := t.IsMain() && *blocks < mostStopBlocks && x.waker.await(ctx) // the next step delivers it
+		if reported {
+			*blocks++
+		}
+		return reported, nil
 	}
 	*blocks++
 	if *blocks > mostStopBlocks {
@@ -194,6 +234,7 @@ func (x *agentHooks) beforeSummary(ctx context.Context, manual bool, focus strin
 	if manual {
 		trigger = "manual"
 	}
+	x.trigger = trigger
 	outcome := x.fire(ctx, hook.Event{Name: hook.PreCompact, Subjects: []string{trigger}}, func() fields {
 		return fields{"trigger": trigger, "custom_instructions": focus}
 	})

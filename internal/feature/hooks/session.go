@@ -22,7 +22,9 @@ const envFile = "CLAUDE_ENV_FILE"
 // onBegin fires SessionStart. After a summary it is part of the turn, and may
 // put back what that took away. Otherwise it runs in the background, and the next message waits for it.
 func (x *agentHooks) onBegin(ctx context.Context, why agent.Beginning) {
-	x.conversation.Store(new(x.agent.Log.ID()))
+	if why == agent.Compacted {
+		x.fire(ctx, hook.Event{Name: hook.PostCompact, Subjects: []string{x.trigger}}, func() fields { return fields{"trigger": x.trigger} })
+	}
 	if why == agent.Rewound || !x.Runner.Has(hook.SessionStart, x.scoped()) && x.agent.Settings.Getenv(envFile) == "" {
 		return
 	}
@@ -100,8 +102,8 @@ func (x *agentHooks) applyExports(ctx context.Context, script string) {
 
 // Exported is the variables for commands: the conversation's id, and what scripts have set.
 func (h *Hooks) Exported() []string {
-	if id := h.conversation.Load(); id != nil {
-		return append(h.exported(), "CLAUDE_CODE_SESSION_ID="+*id)
+	if main := h.main.Load(); main != nil {
+		return append(h.exported(), "CLAUDE_CODE_SESSION_ID="+main.agent.Log.ID())
 	}
 	return h.exported()
 }

@@ -22,9 +22,9 @@ const (
 )
 
 type statusLine struct {
-	agent      *agent.Agent
-	supervisor *proc.Supervisor
-	due        chan struct{}
+	agent *agent.Agent
+	hooks *Hooks
+	due   chan struct{}
 
 	mu sync.Mutex
 	// input is the command's next stdin, and text its last output.
@@ -37,7 +37,7 @@ func (h *Hooks) StatusLine(a *agent.Agent) agent.Parts {
 	if !a.IsMain() {
 		return agent.Parts{}
 	}
-	l := &statusLine{agent: a, supervisor: h.Supervisor, due: make(chan struct{}, 1)}
+	l := &statusLine{agent: a, hooks: h, due: make(chan struct{}, 1)}
 	a.Background(l.keep)
 	return agent.Parts{Status: l.status, AfterTurn: func(*agent.Turn, *protocol.TurnEnded) { l.schedule() }}
 }
@@ -52,7 +52,7 @@ func (l *statusLine) schedule() {
 func (l *statusLine) status(status *protocol.Status) {
 	dollars, _ := status.Cost()
 	used := 100 * status.Used / max(status.Window, 1)
-	input := commonInput(l.agent)
+	input := l.hooks.commonInput(l.agent)
 	input["model"] = fields{"id": status.Model, "display_name": status.Model}
 	input["workspace"] = fields{"current_dir": status.Root, "project_dir": status.Root}
 	input["cost"] = fields{"total_cost_usd": dollars}
@@ -112,7 +112,8 @@ func (l *statusLine) run(ctx context.Context, input []byte) string {
 		break
 	}
 	command := proc.Command{Argv: hook.Shell(setting.Command), Dir: root, Env: []string{"CLAUDE_PROJECT_DIR=" + root}, Stdin: bytes.NewReader(input)}
-	out, err := l.supervisor.Run(ctx, command, lineTimeout)
+	l.hooks.main.Load().updateTranscript()
+	out, err := l.hooks.Supervisor.Run(ctx, command, lineTimeout)
 	failed := err != nil || out.Code != 0 && len(out.Stdout) == 0
 	if failed && ctx.Err() == nil {
 		l.agent.Session.WarnOnce("The statusLine command `" + setting.Command + "` failed or took over " + lineTimeout.String() + ".")

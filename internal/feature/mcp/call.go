@@ -84,6 +84,25 @@ func (v *View) call(ctx context.Context, s *server, name string, input json.RawM
 	return result, nil
 }
 
+// Call calls a tool for a hook of the user's, which needs nobody's leave, and gives its text.
+func (h *Hub) Call(ctx context.Context, server, name string, input json.RawMessage) (string, error) {
+	s := h.named(server)
+	if s == nil {
+		return "", h.noSuch(server)
+	}
+	reply, err := request(ctx, s, func(ctx context.Context, session *sdk.ClientSession) (*sdk.CallToolResult, error) {
+		return session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: input})
+	})
+	if err != nil {
+		return "", err
+	}
+	text, _ := render(reply.Content)
+	if reply.IsError {
+		return "", errors.New(textfile.Head(text, 500))
+	}
+	return text, nil
+}
+
 func (v *View) result(text string, media []llm.Block) tool.Result {
 	summary := textfile.Size(int64(len(text)))
 	if len(media) > 0 {

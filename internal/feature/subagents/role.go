@@ -7,7 +7,6 @@ import (
 
 	"lathe/internal/agent"
 	"lathe/internal/config"
-	"lathe/internal/config/plugin"
 	"lathe/internal/conversation"
 	"lathe/internal/extend/hook"
 	"lathe/internal/extend/skill"
@@ -65,7 +64,7 @@ func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Confi
 			warn(fmt.Sprintf("%s: its skill %s cannot be loaded: %v", role.Path, name, err))
 			continue
 		}
-		spec.Facts = append(spec.Facts, conversation.Fact{Shared: true, Key: "the skill " + name, Text: skill.Introduce(name, found.Dir(), plugin.Fill(loaded.Body, found.Plugin.Variables()))})
+		spec.Facts = append(spec.Facts, conversation.Fact{Shared: true, Key: "the skill " + name, Text: skill.Introduce(name, found.Dir(), found.Plugin.Fill(loaded.Body))})
 	}
 	return spec
 }

@@ -16,6 +16,7 @@ import (
 	"lathe/internal/agent"
 	"lathe/internal/conversation"
 	"lathe/internal/extend/skill"
+	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
@@ -78,7 +79,7 @@ type parent struct {
 func (team *Team) Feature(a *agent.Agent) agent.Parts {
 	p := &parent{Team: team, agent: a, places: make(chan struct{}, mostChildren)}
 	parts := agent.Parts{AfterCall: p.noteWrites}
-	if a.Scope.Depth() == mostDepth {
+	if a.Scope.Depth() >= mostDepth {
 		return parts
 	}
 	p.tool = tool.New("Agent", strings.Replace(description, "{most}", strconv.Itoa(mostChildren), 1), schema, p.prepare)
@@ -169,6 +170,19 @@ func (team *Team) Fork(ctx context.Context, t *agent.Turn, callID string, s *ski
 	}
 	job.callID = callID
 	return p.delegate(ctx, t, job, t.OthersMayWrite(), func() {}), true
+}
+
+// Consult has an agent of a given definition answer a question of lathe's own, which needs nobody's leave.
+func (team *Team) Consult(ctx context.Context, t *agent.Turn, question string, role *skill.Agent) (report string, err error) {
+	p := &parent{Team: team, agent: t.Agent, places: make(chan struct{}, 1)}
+	job := task{arguments: arguments{Description: "checking", Prompt: question}, role: role, callID: llm.NewCallID()}
+	t.Emit(protocol.CallStarted{ID: job.callID, Tool: "Agent", Title: job.title(), Input: llm.JSON(job.arguments), Action: string(tool.Use)})
+	result := p.delegate(ctx, t, job, false, func() {})
+	t.Emit(agent.Ended(job.callID, result))
+	if result.IsError {
+		return "", errors.New(result.Text)
+	}
+	return result.Text, nil
 }
 
 // detach starts a task that the turn goes on beside.

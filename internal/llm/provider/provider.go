@@ -26,6 +26,8 @@ type Set struct {
 	Run func(ctx context.Context, line string) (string, error)
 	// Attended says that a user is there to see a long wait count down, and to end it.
 	Attended bool
+	// Notice, if set, is told each time that a model's name cannot be honoured.
+	Notice func(string)
 
 	cfg       *config.Config
 	transport func() (*http.Transport, error)
@@ -76,6 +78,11 @@ func (s *Set) Connect(name string) (*llm.Client, error) {
 // the user's code elsewhere. An alias that means nothing there gives main itself.
 // Only a name that spells out its provider leads to another endpoint.
 func (s *Set) Beside(main *llm.Client, name string) (*llm.Client, error) {
+	return s.beside(main, name, true)
+}
+
+// beside takes an endpoint that serves one Claude model to have the others only if the user named the one that is wanted.
+func (s *Set) beside(main *llm.Client, name string, named bool) (*llm.Client, error) {
 	s.mu.Lock()
 	route := s.routes[main]
 	s.mu.Unlock()
@@ -87,8 +94,15 @@ func (s *Set) Beside(main *llm.Client, name string) (*llm.Client, error) {
 	if rest, ok := strings.CutPrefix(name, route.Prefix+"/"); ok && route.Prefix != "" {
 		name = rest
 	}
-	model, known := s.alias(route, Value{name, "the setting for a side job"}, route.URL.Value == anthropicURL || route.Cloud != nil)
-	if name == "" || name == "inherit" || !known {
+	hasClaude := route.URL.Value == anthropicURL || route.Cloud != nil || named && route.servesClaude() && strings.HasPrefix(main.Model.ID, "claude-")
+	model, known := s.alias(route, Value{name, "the setting for a side job"}, hasClaude)
+	if name == "" || name == "inherit" {
+		return main, nil
+	}
+	if !known {
+		if named && s.Notice != nil {
+			s.Notice(fmt.Sprintf("The model %q means nothing at this endpoint, so %s stands in for it. Name one of the endpoint's own models instead.", name, main.Model.ID))
+		}
 		return main, nil
 	}
 	route.Model = model
@@ -113,7 +127,7 @@ func (s *Set) For(purpose llm.Purpose, main *llm.Client) *llm.Client {
 		name = ""
 		_, _ = s.cfg.Get("summaryModel", &name) // a bad value leaves it to main
 	}
-	if client, err := s.Beside(main, name); err == nil {
+	if client, err := s.beside(main, name, purpose != llm.ForTitle); err == nil {
 		return client
 	}
 	return main
