@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"lathe/internal/lsp/lsptest"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -19,6 +21,7 @@ func fixture() string {
 }
 
 func init() {
+	lsptest.ServeIfAsked()
 	if count, err := strconv.Atoi(os.Getenv("FIXTURE_TOOLS")); err == nil {
 		fmt.Println("[info] a line that is no message")
 		_ = fixtureServer(count).Run(context.Background(), &mcp.StdioTransport{})

@@ -197,40 +197,6 @@ func TestAToolThatPanicsFailsOnlyItsCall(t *testing.T) {
 	}
 }
 
-// Its traits and effects are all that rules, modes, read-only agents and undo need of a new tool.
-func TestANewWritingToolIsGuardedLikeTheOthers(t *testing.T) {
-	stamp := withTool("Stamp", tool.Traits{Does: tool.Write}, func(ws *tool.Workspace) tool.Call {
-		path := ws.Abs("stamp.txt")
-		return tool.Call{Effects: []tool.Effect{{Action: tool.Write, Target: path}}, Run: func(context.Context, tool.Grant) (tool.Result, error) {
-			return tool.Result{Text: "stamped"}, os.WriteFile(ws.Disk(path), nil, 0o644)
-		}}
-	})
-	for name, c := range map[string]struct {
-		spec   app.Spec
-		result string
-	}{
-		"unasked":      {app.Spec{}, "Permission denied"},
-		"allowed":      {app.Spec{Allow: []string{"Stamp"}}, "stamped"},
-		"edits":        {app.Spec{Allow: []string{"Edit"}}, "stamped"},
-		"edits denied": {app.Spec{Mode: protocol.ModeBypass, Deny: []string{"Edit"}}, "deny rule Edit"},
-		"read-only":    {app.Spec{Mode: protocol.ModeBypass, Agent: "Explore"}, "no tool named"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			c.spec.Features = stamp
-			r := start(t, "call Stamp {}\n---\nexpect "+c.result+"\ntext Done.", "", c.spec)
-			r.say("go", func(event protocol.Event) {
-				if notice, ok := event.(protocol.Notice); ok {
-					t.Error(notice.Text)
-				}
-			})
-			r.say("/rewind 1 files", nil)
-			if _, err := os.Stat(r.root + "/stamp.txt"); err == nil {
-				t.Error("the file is there")
-			}
-		})
-	}
-}
-
 func TestRewindByPicking(t *testing.T) {
 	r := start(t, `call Bash {"command":"touch a"}
 ---

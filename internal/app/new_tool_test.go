@@ -27,32 +27,37 @@ func emptyFeature(a *agent.Agent) agent.Parts {
 	return agent.Parts{Tools: []*tool.Tool{empty.With(tool.Traits{Does: tool.Write})}}
 }
 
+// Its traits and effects are all that rules, modes, read-only agents and undo need of a new tool.
 func TestANewWritingToolNeedsNothingButItsFeature(t *testing.T) {
-	r := start(t, `call Empty {"path":"kept"}
----
-expect Edit\(kept\)
-call Agent {"prompt":"Look","subagent_type":"Explore"}
----
-reject ^\[tools .*Empty
-text Seen.
----
-call Empty {"path":"notes"}
----
-expect Emptied
-text Done.`, `{"permissions": {"deny": ["Edit(kept)"]}}`, app.Spec{Mode: protocol.ModeAcceptEdits, Features: []agent.Feature{emptyFeature}})
-	size := func(name string) int64 {
-		info, err := os.Stat(r.root + "/" + name)
-		must(t, err)
-		return info.Size()
-	}
-	put(t, r.root+"/kept", "text")
-	put(t, r.root+"/notes", "text")
-	r.say("go", nil)
-	if size("kept") != 4 || size("notes") != 0 {
-		t.Fatalf("the files hold %d and %d bytes", size("kept"), size("notes"))
-	}
-	r.say("/undo 1 files", nil)
-	if size("notes") != 4 {
-		t.Error("undo did not restore the file")
+	for name, c := range map[string]struct {
+		spec   app.Spec
+		result string
+	}{
+		"unasked":      {app.Spec{}, "Permission denied"},
+		"allowed":      {app.Spec{Allow: []string{"Empty"}}, "Emptied"},
+		"edits":        {app.Spec{Allow: []string{"Edit"}}, "Emptied"},
+		"by the mode":  {app.Spec{Mode: protocol.ModeAcceptEdits}, "Emptied"},
+		"edits denied": {app.Spec{Mode: protocol.ModeBypass, Deny: []string{"Edit"}}, "deny rule Edit"},
+		"path denied":  {app.Spec{Mode: protocol.ModeBypass, Deny: []string{"Edit(notes)"}}, `Edit\(notes\)`},
+		"read-only":    {app.Spec{Mode: protocol.ModeBypass, Agent: "Explore"}, "no tool named"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.spec.Features = []agent.Feature{emptyFeature}
+			r := start(t, `call Empty {"path":"notes"}`+"\n---\nexpect "+c.result+"\ntext Done.", "", c.spec)
+			isEmpty := func() bool {
+				info, err := os.Stat(r.root + "/notes")
+				must(t, err)
+				return info.Size() == 0
+			}
+			put(t, r.root+"/notes", "text")
+			r.say("go", nil)
+			if isEmpty() != (c.result == "Emptied") {
+				t.Errorf("the file is empty: %t", isEmpty())
+			}
+			r.say("/undo 1 files", nil)
+			if isEmpty() {
+				t.Error("undo did not restore the file")
+			}
+		})
 	}
 }

@@ -30,6 +30,9 @@ var agentToken = regexp.MustCompile(`AGENT\d+x`)
 func (w *world) respond(endpoint string, r *llmtest.Request) string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if r.Purpose == "judge" {
+		return "purpose judge\ntext " + []string{"KEEP 2", "MET", "Who knows?"}[r.Number%3]
+	}
 	if r.Purpose != "turn" {
 		return "purpose " + r.Purpose + "\ntext Things happened."
 	}
@@ -75,13 +78,13 @@ func (a *actor) reply(w *world) string {
 
 // move gives one call, and notes what must not come of it.
 func (a *actor) move(w *world) string {
-	file := w.nextToken("FILE")
+	file := w.nextToken("FILE") + []string{"", ".toy"}[a.dice.IntN(2)]
 	if a.narrow || a.reader {
 		w.forbidden = append(w.forbidden, file)
 	}
 	switch a.dice.IntN(12) {
 	case 0:
-		return fmt.Sprintf(`call Write {"file_path":%q,"content":"x"}`, file)
+		return fmt.Sprintf(`call Write {"file_path":%q,"content":"BAD"}`, file)
 	case 1:
 		return fmt.Sprintf(`call Bash {"command":"touch %s; tail -n 1 long0"}`, file)
 	case 2:

@@ -13,7 +13,7 @@ func (w *world) open() protocol.Session {
 	cfg, err := config.Load(dirs, config.Options{})
 	must(w.t, err)
 	session, err := app.Open(w.t.Context(), app.Spec{
-		Config: cfg, FrontEnd: w.frontEnd, FallbackModel: fallbackModel, MaxTurns: 12, Hooks: w.hooks(),
+		Config: cfg, FrontEnd: w.frontEnd, FallbackModel: fallbackModel, MaxTurns: 12, Until: w.until, Hooks: w.hooks(),
 		Servers: []mcp.Config{{Name: "sim", Transport: mcp.Relay(w.serveMCP)}},
 	})
 	must(w.t, err)

@@ -85,6 +85,16 @@ func (u *user) round() {
 	}
 	u.beginRound(u.dice.IntN(4) == 0)
 	u.meddling = u.dice.IntN(4)
+	switch u.dice.IntN(10) {
+	case 0:
+		u.send("/goal !"+someCheck(u.dice), false)
+	case 1:
+		u.send("/goal all is well", false)
+	case 2:
+		u.send("/goal clear", false)
+	case 3, 4:
+		u.send("/best-of 2 do it well", false)
+	}
 	u.send(u.token("MESSAGE"), false)
 	for u.inTurn || len(u.waiting) > 0 {
 		select {

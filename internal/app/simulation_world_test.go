@@ -18,6 +18,7 @@ import (
 
 	"lathe/internal/extend/hook"
 	"lathe/internal/llm/llmtest"
+	"lathe/internal/lsp/lsptest"
 	"lathe/internal/protocol"
 )
 
@@ -43,6 +44,7 @@ type world struct {
 	seed     uint64
 	root     string
 	frontEnd protocol.Abilities
+	until    string
 	// endpoints has the hosted one under "", and the user's own under "local".
 	endpoints map[string]*llmtest.Server
 
@@ -79,9 +81,15 @@ func newWorld(t *testing.T, seed uint64, at place) *world {
 	t.Setenv("ANTHROPIC_BASE_URL", w.endpoints[""].URL)
 	t.Setenv("ANTHROPIC_API_KEY", "key")
 	t.Setenv("LATHE_CONTEXT_WINDOW", "48000")
+	self, err := os.Executable()
+	must(t, err)
 	put(t, home+"/.config/lathe/settings.json", fmt.Sprintf(
-		`{"sandbox": {"enabled": %t}, "providers": {"local": {"api": "anthropic", "baseUrl": %q, "model": "own-model", "keyEnv": "ANTHROPIC_API_KEY"}}}`,
-		dice.IntN(2) == 0, w.endpoints["local"].URL))
+		`{"sandbox": {"enabled": %t}, "providers": {"local": {"api": "anthropic", "baseUrl": %q, "model": "own-model", "keyEnv": "ANTHROPIC_API_KEY"}},
+		"lspServers": {"toy": {"command": %q, "extensionToLanguage": {".toy": "toy"}, "env": {"FIXTURE_LSP": %q, "FIXTURE_LSP_SAYS": %q}}}}`,
+		dice.IntN(2) == 0, w.endpoints["local"].URL, self, []string{"pull", "pull", "crash"}[dice.IntN(3)], " near "+secret))
+	if dice.IntN(4) == 0 {
+		w.until = someCheck(dice)
+	}
 	for name, text := range map[string]string{
 		"skills/grant/SKILL.md":  "---\nallowed-tools: mcp__sim__probe\n---\nYou may probe.",
 		"skills/inline/SKILL.md": "---\nallowed-tools: Bash(touch *)\n---\nMade: !`touch $ARGUMENTS`",
@@ -96,6 +104,13 @@ func newWorld(t *testing.T, seed uint64, at place) *world {
 		put(t, filepath.Join(w.root, fmt.Sprint("long", i)), strings.Repeat(fmt.Sprintln("a line of the long file", i), 700)+secret)
 	}
 	return w
+}
+
+func init() { lsptest.ServeIfAsked() }
+
+// someCheck passes, fails, or passes once the model has made a file. Each prints the secret.
+func someCheck(dice *rand.Rand) string {
+	return "tail -n 1 long0; " + []string{"true", "false", "ls FILE*"}[dice.IntN(3)]
 }
 
 func makePlace(t *testing.T, home string, at place) (root string) {

@@ -22,6 +22,8 @@ func judge(name string, baseline, now *Snapshot) string {
 		return "was deleted"
 	case old.Text == nil || current.Text == nil || old.Kind == data:
 		return "was changed"
+	case old.Kind == testCode && slices.ContainsFunc(old.Masked, func(line string) bool { return !slices.Contains(current.Masked, line) }):
+		return "had a line that holds a secret changed or removed"
 	case old.Kind == testCode:
 		return describe(compare(outline(name, *old.Text), outline(name, *current.Text)))
 	case settingsIn(name, *old.Text) != settingsIn(name, *current.Text):

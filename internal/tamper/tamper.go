@@ -40,6 +40,8 @@ type Project struct {
 	Command string
 	// Hidden reports whether the text of a file, given from Root, must be neither kept nor shown.
 	Hidden func(name string) bool
+	// Mask, if set, replaces the secrets in the text that is kept.
+	Mask func(text string) string
 }
 
 // Snapshot holds the guarded files as they were at one moment, by their paths from the root.
@@ -54,6 +56,30 @@ type file struct {
 	Digest string `json:"digest"`
 	// Text is nil if the file is binary, large or hidden.
 	Text *string `json:"text,omitempty"`
+	// Masked holds the digest of each line that Text has only in masked form, so that a change to the secret in it still shows.
+	Masked []string `json:"masked,omitempty"`
+}
+
+// masked is the file with the secrets that are now known taken out of its text.
+func (f file) masked(mask func(string) string) file {
+	if f.Text == nil || mask == nil {
+		return f
+	}
+	text := mask(*f.Text)
+	if text == *f.Text {
+		return f
+	}
+	kept := map[string]bool{}
+	for line := range strings.Lines(text) {
+		kept[line] = true
+	}
+	for line := range strings.Lines(*f.Text) {
+		if !kept[line] {
+			f.Masked = append(f.Masked, fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(strings.Fields(line), "")))))
+		}
+	}
+	f.Text = &text
+	return f
 }
 
 func (f file) text() string {
@@ -135,7 +161,7 @@ func (p Project) read(name string, k kind) (file, error) {
 	if text := textfile.Unmark(head); len(head) <= limit && !textfile.IsBinary(text) && !p.Hidden(name) {
 		f.Text = new(asUTF8(text))
 	}
-	return f, err
+	return f.masked(p.Mask), err
 }
 
 // ForgetOutput drops the data that a run of the check made or changed, since the next run will change it again.
@@ -174,6 +200,7 @@ func (p Project) Since(ctx context.Context, baseline *Snapshot) (findings []Find
 		return nil, err
 	}
 	for name, old := range baseline.Files {
+		baseline.Files[name] = old.masked(p.Mask)  // more secrets may be known by now
 		if _, listed := now.Files[name]; !listed { // it may only have become ignored, or have lost its last test
 			if f, err := p.read(name, old.Kind); err == nil {
 				now.Files[name] = f

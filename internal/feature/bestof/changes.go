@@ -1,7 +1,6 @@
 package bestof
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,12 +13,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"lathe/internal/agent"
-	"lathe/internal/guard/replica"
+	"lathe/internal/agent/merge"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
-	"lathe/internal/sys/wording"
-	"lathe/internal/tool"
 )
 
 // change is what a try did to one file.
@@ -94,41 +91,18 @@ func (try *try) shown() (changes []protocol.Change) {
 
 // merge brings a try's changes into the project, where undo covers them. It words that for the model.
 func (c *contest) merge(ctx context.Context, t *agent.Turn, try *try) (string, error) {
-	var outcome replica.Outcome
 	private := try.copy
-	ctx = context.WithoutCancel(ctx) // half a merge is worse than a whole one
-	err := t.Gate.Checkpoint(ctx, t.Checkpoints(), func(restorable func(path string) bool) (err error) {
-		outcome, err = private.Merge(ctx, try.written, filepath.Join(t.Gate.Conflicts(), private.Name()), restorable)
-		return err
-	})
+	outcome, err := merge.Into(context.WithoutCancel(ctx), t, private, try.written) // half a merge is worse than a whole one
 	try.copy, c.kept = nil, try
 	if err != nil {
-		private.Release()
-		return "", fmt.Errorf("not all of try %d could be merged; `/agents merge %s` tries again: %w", try.number, private.Name(), err)
+		return "", err
 	}
 	private.Remove()
-	if t.Session.Abilities().Dialogs && len(try.changes) > 0 {
-		t.Emit(protocol.Output{Changes: try.shown()})
+	result := merge.Report(t, private.Label, outcome, true)
+	if t.Session.Abilities().Dialogs && len(result.Changes) > 0 {
+		t.Emit(protocol.Output{Changes: result.Changes})
 	}
-	if len(outcome.Refs) > 0 {
-		t.Emit(protocol.Notice{Text: "The try made commits or a stash, which are kept as " + wording.List(outcome.Refs, 20) + "."})
-	}
-	if len(outcome.Direct) > 0 {
-		t.Warn(wording.List(outcome.Direct, 8) + " changed while the tries worked. They all share that with the project, so any of them may have changed it.")
-	}
-	text := "It changed no files."
-	if len(try.changes) > 0 || len(outcome.Changes) > 0 {
-		text = "Its changes are merged into the project:\n" + t.Workspace().Fit(try.diff(), t.PageBytes()/3)
-	}
-	if len(outcome.Built) > 0 {
-		text += "\nWhat it built or installed in " + wording.List(outcome.Built, 8) + " is not merged."
-	}
-	for _, conflict := range outcome.Conflicts {
-		problem := fmt.Sprintf("%s %s, and is left as it was. The try's version is %s.", tool.ShowPath(conflict.Path), conflict.Why, cmp.Or(conflict.Kept, "deleted"))
-		t.Warn(problem)
-		text += "\nCONFLICT: " + problem + " Apply that part by hand."
-	}
-	return text, nil
+	return result.Text, nil
 }
 
 // take merges another try, once the user has undone the one that was kept.

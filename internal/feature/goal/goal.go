@@ -150,7 +150,7 @@ func (k *keeper) start(ctx context.Context, t *agent.Turn, goal conversation.Goa
 func projectOf(t *agent.Turn, goal conversation.Goal) tamper.Project {
 	ws := t.Workspace()
 	return tamper.Project{
-		Root: ws.Disk(ws.Root), Command: goal.Command,
+		Root: ws.Disk(ws.Root), Command: goal.Command, Mask: t.Gate.Mask,
 		Hidden: func(name string) bool { return t.Gate.HiddenThroughLinks(ws.Abs(name)) },
 	}
 }

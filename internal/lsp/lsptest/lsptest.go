@@ -1,4 +1,5 @@
-package main
+// Package lsptest turns a test binary into a language server, to which each line with "BAD" is an error.
+package lsptest
 
 import (
 	"context"
@@ -12,9 +13,9 @@ import (
 	"go.lsp.dev/jsonrpc2"
 )
 
-// With FIXTURE_LSP set, the test binary is a language server to which each line with "BAD" is an error.
-// The value is how it behaves: pull, push, slow, crash (at its first document) or garbage.
-func init() {
+// ServeIfAsked serves and exits if FIXTURE_LSP is set. Its value is how the server behaves: pull, push,
+// slow, crash (at its first document) or garbage. FIXTURE_LSP_SAYS is added to each message.
+func ServeIfAsked() {
 	manner := os.Getenv("FIXTURE_LSP")
 	if manner == "" {
 		return
@@ -60,7 +61,7 @@ func badLines(text string) (found []any) {
 		for word, severity := range map[string]int{"BAD": 1, "ODD": 2} {
 			if strings.Contains(line, word) {
 				at := map[string]any{"start": map[string]int{"line": i}}
-				found = append(found, map[string]any{"range": at, "severity": severity, "message": "found " + strings.TrimSpace(line)})
+				found = append(found, map[string]any{"range": at, "severity": severity, "message": "found " + strings.TrimSpace(line) + os.Getenv("FIXTURE_LSP_SAYS")})
 			}
 		}
 	}
