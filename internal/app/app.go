@@ -174,7 +174,11 @@ func (app *App) sessionOptions(choice agent.Choice, role *skill.Agent, features 
 			Log: log, Prompt: spec.SystemPrompt, MaxSteps: spec.MaxTurns,
 			Scope: agent.Scope{Tools: tool.BuiltIn(spec.Tools), Workspace: workspace, Budget: budget},
 		}
-		return agent.New(services, app.team.Assume(main, role, app.settings.Config(), app.WarnOnce))
+		main = app.team.Assume(main, role, app.settings.Config(), app.WarnOnce)
+		if main.Prompt == nil {
+			main.Prompt = app.styles().Prompt(app.settings.Config())
+		}
+		return agent.New(services, main)
 	}
 	if spec.Conversation.Forget {
 		options.Discard = app.forget

@@ -20,6 +20,7 @@ import (
 	"lathe/internal/feature/receipt"
 	"lathe/internal/feature/skills"
 	"lathe/internal/feature/structured"
+	"lathe/internal/feature/styles"
 	"lathe/internal/feature/title"
 	"lathe/internal/feature/web"
 	"lathe/internal/lsp"
@@ -62,18 +63,23 @@ func (app *App) features() ([]agent.Feature, error) {
 		plugins.Feature,
 		app.hooks.Feature,
 		app.hub.Feature(app.agentServers, app.refreshServers()),
-		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, Fork: app.team.Fork}),
+		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, AgentTypes: app.team.Types, Fork: app.team.Fork}),
 		bestof.Feature(spec.BestOf),
 		frames.Feature,
 		diagnostics.Feature(diagnostics.Options{Supervisor: app.supervisor, Index: app.Index.Project, Servers: app.languageServers}),
 		receipt.Feature(app.testFinder()),
 		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.commandEnv}),
+		app.styles().Feature,
 		briefing.Closing(spec.AppendPrompt),
 	)
 	if spec.FrontEnd.Dialogs {
 		features = append(features, title.Feature, app.hooks.StatusLine)
 	}
 	return append(features, spec.Features...), nil
+}
+
+func (app *App) styles() styles.Styles {
+	return styles.Styles{Library: app.library, Warn: app.WarnOnce}
 }
 
 // commandEnv gives the variables that commands get besides those of the settings.

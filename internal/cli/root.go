@@ -34,6 +34,11 @@ func Root() *cobra.Command {
 		Version: versionLine(),
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if !f.print && !slices.Contains(os.Args, "--") { // either says that the words are a prompt
+				if err := checkForSlip(cmd, args); err != nil {
+					return err
+				}
+			}
 			if err := cmp.Or(f.check(), f.apply(&f)); err != nil {
 				return err
 			}

@@ -25,6 +25,7 @@ var builtin embed.FS
 type Library struct {
 	Skills []*Skill
 	Agents []*Agent
+	Styles []*Style
 	// Problems name each file that could not be loaded, and why.
 	Problems []string
 }
@@ -75,6 +76,7 @@ func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Li
 		reading.Go(func() {
 			added[i].skillsIn(plugins[i : i+1])
 			added[i].agentsIn(plugins[i : i+1])
+			added[i].stylesIn(plugins[i : i+1])
 		})
 	}
 	f := newFinder(cfg, hidden)
@@ -83,13 +85,16 @@ func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Li
 	f.Agents = append(f.Agents, given...)
 	f.agentsIn(sources.In(config.ScopeProject, config.ScopeUser, config.ScopeClaude))
 	f.builtIn()
+	f.stylesIn(sources.In(config.ScopeManaged, config.ScopeProject, config.ScopeUser, config.ScopeClaude))
+	f.builtInStyles()
 	reading.Wait()
 	for _, more := range added {
 		f.Skills, f.Agents = append(f.Skills, more.Skills...), append(f.Agents, more.Agents...)
-		f.Problems = append(f.Problems, more.Problems...)
+		f.Styles, f.Problems = append(f.Styles, more.Styles...), append(f.Problems, more.Problems...)
 	}
 	f.Skills = firstOfEach(f.Skills, func(s *Skill) string { return s.Name })
 	f.Agents = firstOfEach(f.Agents, func(a *Agent) string { return strings.ToLower(a.Name) })
+	f.Styles = firstOfEach(f.Styles, func(s *Style) string { return strings.ToLower(s.Name) })
 	return &f.Library
 }
 

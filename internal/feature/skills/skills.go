@@ -39,6 +39,8 @@ type Options struct {
 	Only []string
 	// Mentions reads what a skill's text names with an @.
 	Mentions func(ctx context.Context, t *agent.Turn, text string) []llm.Block
+	// AgentTypes lists the types of sub-agent that an agent may start.
+	AgentTypes func(*agent.Agent) []skill.Entry
 	// Fork runs a skill's text in a sub-agent, under a call, or under a new one if
 	// callID is empty. It reports false if the agent may start no sub-agent.
 	Fork func(ctx context.Context, t *agent.Turn, callID string, s *skill.Loaded, text string) (tool.Result, bool)
@@ -62,7 +64,7 @@ func Feature(o Options) agent.Feature {
 	return func(a *agent.Agent) agent.Parts {
 		s := &skills{Options: o, agent: a, stale: a.Session.Abilities().Approves, folders: map[string]rule.Set{}}
 		s.tool = tool.New("Skill", description, schema, s.prepare).With(tool.Traits{Listed: func() bool { return len(s.entries()) > 0 }})
-		return agent.Parts{Tools: []*tool.Tool{s.tool}, Facts: s.facts, Commands: s.commands, Status: s.status, OnTurn: s.onTurn}
+		return agent.Parts{Tools: []*tool.Tool{s.tool, s.searchTool()}, Facts: s.facts, Commands: s.commands, Status: s.status, OnTurn: s.onTurn}
 	}
 }
 
@@ -89,7 +91,7 @@ func (s *skills) offered(one *skill.Skill) bool {
 func (s *skills) entries() (entries []skill.Entry) {
 	for _, one := range s.Library.Library().Skills {
 		if s.offered(one) && !s.agent.Gate.HidesNamed(s.tool, one.Name) {
-			entries = append(entries, skill.Entry{Name: one.Name, About: one.Description})
+			entries = append(entries, skill.Entry{Name: one.Name, About: one.Description, Plugin: one.Plugin})
 		}
 	}
 	return entries
@@ -99,7 +101,7 @@ func (s *skills) facts(window int) []conversation.Fact {
 	if !s.agent.Lists(s.tool, window) {
 		return nil
 	}
-	return []conversation.Fact{{Shared: true, Key: "the skills", Text: "The skills are:" + skill.Catalogue(s.entries(), 2*agent.ListingBytes(window))}}
+	return []conversation.Fact{{Shared: true, Key: "the skills", Text: "The skills are:" + s.Library.Library().List(s.entries(), 2*agent.ListingBytes(window))}}
 }
 
 func (s *skills) status(status *protocol.Status) {
@@ -111,7 +113,7 @@ func (s *skills) status(status *protocol.Status) {
 func (s *skills) prepare(args arguments) (tool.Call, error) {
 	found := s.Library.Library().Skill(strings.TrimPrefix(args.Skill, "/"))
 	if found == nil {
-		return tool.Call{}, fmt.Errorf("there is no skill named %q. The skills are:%s", args.Skill, skill.Catalogue(s.entries(), 0))
+		return tool.Call{}, fmt.Errorf("there is no skill named %q. The skills are:%s", args.Skill, s.Library.Library().List(s.entries(), 0))
 	}
 	if !s.offered(found) {
 		return tool.Call{}, fmt.Errorf("only the user can run /%s", found.Name)

@@ -108,7 +108,7 @@ type task struct {
 func (p *parent) newTask(args arguments) (task, error) {
 	role := p.library.Library().Agent(cmp.Or(args.Type, skill.GeneralPurpose))
 	if role == nil {
-		return task{}, fmt.Errorf("there is no agent type %q. The types are:%s", args.Type, skill.Catalogue(p.types(), 0))
+		return task{}, fmt.Errorf("there is no agent type %q. The types are:%s", args.Type, p.library.Library().List(p.types(), 0))
 	}
 	if strings.TrimSpace(args.Prompt) == "" {
 		return task{}, errors.New("the prompt is empty")
@@ -202,11 +202,19 @@ func (p *parent) detach(t *agent.Turn, job task) tool.Result {
 	}
 }
 
+// Types lists those that an agent's model may start.
+func (team *Team) Types(a *agent.Agent) []skill.Entry {
+	if found, ok := team.parents.Load(a); ok && a.Offers(found.(*parent).tool) {
+		return found.(*parent).types()
+	}
+	return nil
+}
+
 // types lists those that the model may start.
 func (p *parent) types() (entries []skill.Entry) {
 	for _, role := range p.library.Library().Agents {
 		if !p.agent.Gate.HidesNamed(p.tool, role.Name) {
-			entries = append(entries, skill.Entry{Name: role.Name, About: role.Description})
+			entries = append(entries, skill.Entry{Name: role.Name, About: role.Description, Plugin: role.Plugin})
 		}
 	}
 	return entries
@@ -216,7 +224,7 @@ func (p *parent) facts(window int) []conversation.Fact {
 	if !p.agent.Lists(p.tool, window) {
 		return nil
 	}
-	return []conversation.Fact{{Shared: true, Key: "the agent types", Text: "The agent types are:" + skill.Catalogue(p.types(), agent.ListingBytes(window))}}
+	return []conversation.Fact{{Shared: true, Key: "the agent types", Text: "The agent types are:" + p.library.Library().List(p.types(), agent.ListingBytes(window))}}
 }
 
 func (p *parent) status(status *protocol.Status) {
