@@ -45,7 +45,8 @@ type Session interface {
 	Choice() Choice
 	// Steering gives the first queued message that may join the running turn. It stays queued until Dequeue.
 	Steering() (protocol.Prompt, bool)
-	Dequeue(id string)
+	// Dequeue reports false for one that the user has withdrawn meanwhile.
+	Dequeue(id string) bool
 }
 
 // Spec is what sets one agent apart.

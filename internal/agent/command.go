@@ -121,3 +121,9 @@ func (a *Agent) Choose(ctx context.Context, choice protocol.Choice) (string, err
 	}
 	return answer.Picked[0], nil
 }
+
+// Page shows plain text in the front end's pager, and returns once the user has closed that.
+func (a *Agent) Page(ctx context.Context, title, text string) error {
+	_, err := a.Session.Ask(ctx, protocol.Asked{Page: &protocol.Page{Title: a.Gate.Mask(title), Text: a.Gate.Mask(text)}})
+	return err
+}

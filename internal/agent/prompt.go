@@ -69,7 +69,9 @@ func (t *Turn) steer(ctx context.Context) (steered bool) {
 		if ctx.Err() != nil {
 			break // it is still queued, and so starts the next turn
 		}
-		t.Session.Dequeue(prompt.ID)
+		if !t.Session.Dequeue(prompt.ID) {
+			continue
+		}
 		t.Emit(protocol.Said{ID: prompt.ID, Text: prompt.Text, Media: prompt.Media})
 		if err == nil {
 			err = t.Hear(ctx, conversation.Input{ID: prompt.ID, Text: prompt.Text, Attached: added, Steers: true}, prompt.Media)

@@ -7,7 +7,7 @@ import (
 	"lathe/internal/llm"
 )
 
-// Event is something that happened. The types in this file are all of them.
+// Event is something that happened. The types in this file, and Review, are all of them.
 // Where an event has a Parent, that is the id of the call that started the
 // sub-agent it comes from, and empty for the main agent. That call has a Parent
 // of its own if sub-agents are nested.
@@ -176,6 +176,8 @@ type Asked struct {
 	Plan       *Plan
 	Questions  *Questions
 	Choice     *Choice
+	// Page is answered when the user closes it.
+	Page *Page
 	// Edit asks for the file at this path to be opened in the user's editor.
 	Edit string
 }

@@ -54,6 +54,12 @@ type Interrupt struct {
 	Turn string
 }
 
+// Unqueue withdraws a Prompt that still waits. It fails if the prompt has left the queue.
+type Unqueue struct {
+	isSubmission
+	ID string
+}
+
 // Background moves the running command to the background.
 type Background struct{ isSubmission }
 

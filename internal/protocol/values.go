@@ -1,7 +1,8 @@
 package protocol
 
 import (
-	"encoding/json"
+	"context"
+"encoding/json"
 	"fmt"
 
 	"github.com/google/uuid"
@@ -62,7 +63,11 @@ type Status struct {
 	Running []Option
 	// Line is the output of the user's statusLine command, if there is one.
 	Line string
+	Preferences
 }
+
+// Preferences are the settings that only a terminal acts on. Each is empty by default.
+type Preferences struct{ Theme, EditorMode, Notifications string }
 
 // Cost totals the spend, and says whether every part of it has a price.
 func (s *Status) Cost() (dollars float64, known bool) {
@@ -113,7 +118,20 @@ type Choice struct {
 	// OtherLabel, if set, says what the user's own words are for. They come back
 	// as the last of Picked, and in Message.
 	OtherLabel string
+	// Find, if set, does the searching, outside the front end's loop. Wide asks it to look further afield.
+	Find func(ctx context.Context, words string, wide bool) []Found
+	// WideLabel says what that adds, as in "all projects".
+	WideLabel string
 }
+
+// Found is an option that a search turned up, with the line that matched.
+type Found struct {
+	Option
+	Excerpt string
+}
+
+// Page is plain text to scroll through on a screen of its own. It opens at its end.
+type Page struct{ Title, Text string }
 
 // Option is one thing to pick.
 type Option struct{ Value, Label, Detail string }

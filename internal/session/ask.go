@@ -12,7 +12,7 @@ import (
 
 // Ask implements agent.Session.
 func (s *Session) Ask(ctx context.Context, question protocol.Asked) (protocol.Answer, error) {
-	needsPerson := question.Choice != nil || question.Edit != ""
+	needsPerson := question.Choice != nil || question.Page != nil || question.Edit != ""
 	if !s.abilities.Approves || needsPerson && !s.abilities.Dialogs {
 		return protocol.Answer{}, agent.ErrNobodyToAsk
 	}

@@ -150,10 +150,11 @@ func (s *Session) Steering() (prompt protocol.Prompt, waiting bool) {
 }
 
 // Dequeue implements agent.Session.
-func (s *Session) Dequeue(id string) {
+func (s *Session) Dequeue(id string) (found bool) {
 	s.update(func() {
 		if i := slices.IndexFunc(s.queue, func(q queued) bool { return q.ID == id }); i >= 0 {
-			s.queue = slices.Delete(s.queue, i, i+1)
+			s.queue, found = slices.Delete(s.queue, i, i+1), true
 		}
 	})
+	return found
 }

@@ -144,6 +144,11 @@ func (s *Session) Submit(submission protocol.Submission) error {
 	case protocol.Interrupt:
 		s.update(func() { s.interrupt(sub.Turn) })
 		return nil
+	case protocol.Unqueue:
+		if !s.Dequeue(sub.ID) {
+			return errors.New("that message has been sent already")
+		}
+		return nil
 	case protocol.Answer:
 		return s.do(func() error { return s.answer(sub) })
 	case protocol.SetMode:

@@ -41,6 +41,8 @@ func (m *model) ask(e protocol.Asked) {
 		m.reviewPlan(e.ID, *e.Plan, e.Plan.Text)
 	case e.Questions != nil:
 		m.askQuestions(e.ID, e.Questions.List, map[string]string{})
+	case e.Page != nil:
+		m.showPage(e.ID, e.Page)
 	case e.Choice != nil:
 		d := choiceDialog(*e.Choice)
 		d.reply = func(picked []string, words string, ok bool) {
@@ -176,7 +178,7 @@ func withWords(picked []string, words string) []string {
 }
 
 func (m *model) permissionDialog(id string, p *protocol.Permission) *dialog {
-	d := &dialog{other: "No, and say what to do instead", blankOK: true}
+	d := &dialog{other: "No, and say what to do instead", blankOK: true, otherToo: 3} // in Claude Code, 3 is No
 	d.Title, d.Other, d.Options = "Allow "+p.Tool+"?", true, []protocol.Option{{Value: "once", Label: "Yes"}}
 	if len(p.Rules) > 0 {
 		d.Options = append(d.Options, protocol.Option{Value: "always", Label: "Yes, and save this rule: " + strings.Join(p.Rules, ", ")})

@@ -24,8 +24,10 @@ type dialog struct {
 	spilled func()
 	// other is the label of the option that takes the user's own words.
 	other string
-	// extra, if set, comes after that one, so that the usual options keep their numbers.
+	// extra, if set, comes after that one. It has no number, since habit presses the last one for No.
 	extra *protocol.Option
+	// otherToo, if set, is a number that picks other even when there are fewer options.
+	otherToo int
 	// blankOK lets that option be taken with no words.
 	blankOK bool
 	// numbered lets a digit pick an option even from the empty field of other.
@@ -77,10 +79,18 @@ func (d *dialog) field() *editor.Editor {
 
 // number gives the option that a key names, or 0.
 func (d *dialog) number(key tea.Key) int {
-	if n, _ := strconv.Atoi(key.Text); n > 0 && n <= d.length() {
-		return n
+	numbered := d.length()
+	if d.extra != nil {
+		numbered--
 	}
-	return 0
+	n, _ := strconv.Atoi(key.Text)
+	if n == d.otherToo && n > 0 {
+		return numbered
+	}
+	if n > numbered {
+		return 0
+	}
+	return n
 }
 
 // press reports whether the key was the dialog's.
@@ -194,7 +204,9 @@ func (d *dialog) markOf(i int) (mark text.Line, style text.Style) {
 	if mark = margin; i == d.at {
 		mark, style = promptMark, text.Accent
 	}
-	if !d.Search {
+	if i > len(d.listed) {
+		mark = text.Join(mark, text.S(style, "↓  "))
+	} else if !d.Search {
 		mark = text.Join(mark, text.S(style, fmt.Sprintf("%d. ", i+1)))
 	}
 	if d.Multiple && i < len(d.listed) {

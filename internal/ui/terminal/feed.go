@@ -20,6 +20,8 @@ const keptBytes = 6 << 20
 type feed struct {
 	root     string
 	width    int
+	// links says that the paths in finished rows are to be links.
+	links bool
 	finished []text.Line
 	// begun says that something has been shown, and packed that it was a call on one row.
 	begun, packed bool
@@ -217,6 +219,11 @@ func (f *feed) keep(e entry) {
 // take gives the finished rows, once.
 func (f *feed) take() (rows []text.Line) {
 	rows, f.finished = f.finished, nil
+	if f.links {
+		for i, row := range rows {
+			rows[i] = row.LinkFiles(f.root)
+		}
+	}
 	return rows
 }
 

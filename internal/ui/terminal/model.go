@@ -81,7 +81,7 @@ func newModel(ctx context.Context, session protocol.Session, events <-chan proto
 	status := session.Status()
 	return &model{
 		Options: o, ctx: ctx, session: session, events: events, screen: s, tty: tty,
-		status: status, feed: feed{root: status.Root, width: s.Width}, history: history{path: o.History},
+		status: status, feed: feed{root: status.Root, width: s.Width, links: s.Links}, history: history{path: o.History},
 	}
 }
 
@@ -207,6 +207,9 @@ func (m *model) handle(event protocol.Event) {
 		m.ask(e)
 	case protocol.Withdrawn:
 		m.dismiss(e.ID)
+		if m.pager != nil && m.pager.question == e.ID {
+			m.closePager()
+		}
 	case protocol.Copy:
 		m.copy(e.Text)
 	case protocol.Draft:

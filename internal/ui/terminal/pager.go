@@ -2,7 +2,10 @@ package terminal
 
 import (
 	"slices"
+"strings"
 
+"lathe/internal/protocol"
+"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )
 
@@ -16,20 +19,42 @@ type pager struct {
 	drawn int
 	// up counts the rows below the screen.
 	up int
+	// title, if set, says what it shows, and question is the one that closing it answers.
+	title, question string
 }
 
 func (m *model) openPager() {
+	p := &pager{entries: slices.Clone(m.feed.entries)}
+	if m.feed.dropped {
+		p.entries = slices.Insert(p.entries, 0, note(nil, text.Muted, "Earlier entries are not kept here; /export has them all."))
+	}
+	m.page(p)
+}
+
+// showPage opens the pager on a command's text.
+func (m *model) showPage(question string, page *protocol.Page) {
+	body := entry{draw: func(width int, _ bool) []text.Line {
+		return verbatim(strings.Join(text.Output(page.Text), "\n"), nil, text.Plain, width)
+	}}
+	m.page(&pager{entries: []entry{body}, title: page.Title, question: question})
+}
+
+func (m *model) page(p *pager) {
+	m.closePager()
 	m.screen.Finish(m.feed.take())
 	m.screen.Cover(true)
-	if m.pager = (&pager{entries: slices.Clone(m.feed.entries)}); m.feed.dropped {
-		m.pager.entries = slices.Insert(m.pager.entries, 0, note(nil, text.Muted, "Earlier entries are not kept here; /export has them all."))
-	}
+	m.pager = p
 }
 
 func (m *model) closePager() {
-	if m.pager != nil {
-		m.screen.Cover(false)
-		m.pager = nil
+	p := m.pager
+	if p == nil {
+		return
+	}
+	m.screen.Cover(false)
+	m.pager = nil
+	if p.question != "" {
+		m.settle(protocol.Answer{ID: p.question})
 	}
 }
 
@@ -44,7 +69,7 @@ func (p *pager) press(key string, height int) bool {
 	return !slices.Contains([]string{"q", "esc", "ctrl+c", "ctrl+o"}, key)
 }
 
-func (p *pager) view(width, height int) []text.Line {
+func (p *pager) view(width, height int) screen.Frame {
 	if width != p.width {
 		p.width, p.rows, p.drawn = width, nil, 0
 	}
@@ -61,5 +86,9 @@ func (p *pager) view(width, height int) []text.Line {
 	page := slices.Clone(p.rows[p.up:min(p.up+room, len(p.rows))])
 	slices.Reverse(page)
 	page = append(page, make([]text.Line, room-len(page))...)
-	return append(page, text.S(text.Reverse, " ↑↓ PgUp PgDn g G scroll · q closes "))
+	bar := text.S(text.Reverse, " ↑↓ PgUp PgDn g G scroll · q closes ")
+	if p.title != "" {
+		bar = text.Join(bar, text.S(text.Bold, " "+p.title))
+	}
+	return screen.Frame{Rows: append(page, bar), Caret: screen.Caret{Hidden: true}}
 }

@@ -54,6 +54,7 @@ func run(ctx context.Context, build func(*screen.Screen, *screen.TTY) *model) er
 	s := screen.New(tty.Out, width, height)
 	// Nearly every terminal rewraps on a resize, but xterm and the Linux console do not.
 	s.Reflows = os.Getenv("TMUX") != "" || os.Getenv("XTERM_VERSION") == "" && os.Getenv("TERM") != "linux"
+	s.Links = hasLinks(os.Getenv)
 	profile := colorprofile.Env(os.Environ())
 	if os.Getenv("NO_COLOR") != "" {
 		profile = colorprofile.ASCII

@@ -149,3 +149,74 @@ func TestALongTurnRings(t *testing.T) {
 		}
 	}
 }
+
+// recorder is a session that only notes what it is given.
+type recorder struct {
+	noSession
+	got *[]protocol.Submission
+}
+
+func (r recorder) Submit(s protocol.Submission) error {
+	*r.got = append(*r.got, s)
+	return nil
+}
+
+// bench is a model on an 80 by 24 screen, with what it writes and submits.
+type bench struct {
+	*model
+	out       strings.Builder
+	submitted []protocol.Submission
+}
+
+func newBench(t *testing.T) *bench {
+	b := &bench{}
+	b.model = newModel(t.Context(), recorder{got: &b.submitted}, nil, screen.New(&b.out, 80, 24), nil, Options{})
+	b.now = time.Now()
+	return b
+}
+
+func TestNoNumberChoosesAutoMode(t *testing.T) {
+	for _, rules := range [][]string{nil, {"Bash(make)"}} {
+		for _, number := range "3456" {
+			b := newBench(t)
+			b.handle(protocol.Asked{ID: "q", Permission: &protocol.Permission{Rules: rules, OffersAuto: true}})
+			b.dialogs[0].armed = true
+			b.press(tea.Key{Code: number, Text: string(number)})
+			if number == '3' && len(b.submitted) == 0 && !b.dialogs[0].onOther() {
+				t.Errorf("with the rules %v, 3 is not No", rules)
+			}
+			if len(b.submitted) > 0 {
+				t.Errorf("with the rules %v, %c gave %+v", rules, number, b.submitted)
+			}
+		}
+	}
+}
+
+func TestAddressesAndPathsAreLinks(t *testing.T) {
+	root := t.TempDir()
+	if err := os.WriteFile(root+"/é.go", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f := feed{width: 30, root: root, links: true}
+	f.show(protocol.Notice{Text: "It serves http://localhost:8080/a/long/path/that/wraps. See é.go:3, not b.go or ../é.go"}, time.Now())
+	var painted string
+	for _, row := range f.take() {
+		painted += text.Colourless.Paint(row, true)
+	}
+	web, file := "\x1b]8;;http://localhost:8080/a/long/path/that/wraps\x1b\\", root+"/%C3%A9.go\x1b\\é.go\x1b]8;;\x1b\\"
+	if strings.Count(painted, web) != 2 || !strings.Contains(painted, file) || strings.Count(painted, "file://") != 1 {
+		t.Errorf("got %q", painted)
+	}
+}
+
+func TestACommandsPageIsAnsweredWhenClosed(t *testing.T) {
+	b := newBench(t)
+	b.handle(protocol.Asked{ID: "q", Page: &protocol.Page{Title: "make", Text: strings.Repeat("early\n", 50) + "\x1b[31mlast\n"}})
+	if page := plain(b.pager.view(80, 24).Rows); !strings.Contains(page, "early\nlast\n") || !strings.HasSuffix(page, " make") {
+		t.Errorf("the page is\n%s", page)
+	}
+	b.press(tea.Key{Code: 'q', Text: "q"})
+	if b.pager != nil || len(b.submitted) != 1 || b.submitted[0].(protocol.Answer).ID != "q" {
+		t.Errorf("after q: %+v", b.submitted)
+	}
+}

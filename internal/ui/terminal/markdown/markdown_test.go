@@ -21,7 +21,7 @@ var marks = strings.NewReplacer("\x1b[1m", "<b>", "\x1b[3m", "<i>", "\x1b[1;3m",
 func shown(rows []text.Line) string {
 	var lines []string
 	for _, row := range rows {
-		lines = append(lines, marks.Replace(text.Colourless.Paint(row)))
+		lines = append(lines, marks.Replace(text.Colourless.Paint(row, false)))
 	}
 	return strings.Join(lines, "\n")
 }

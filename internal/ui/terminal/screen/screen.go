@@ -1,6 +1,6 @@
 // Package screen draws on the terminal, inline. Finished rows go into the
 // terminal's own scrollback once; only the live rows below them are redrawn.
-// It never clears the screen and never addresses a row by its number.
+// It never clears the screen and never addresses a row by its number, except on the alternate screen.
 package screen
 
 import (
@@ -30,12 +30,16 @@ type Screen struct {
 	Width, Height int
 	// Reflows says that the terminal rewraps its rows when its width changes.
 	Reflows bool
+	// Links says that it has hyperlinks.
+	Links bool
 
 	out     io.Writer
 	frame   Frame
 	painted []string
 	// above counts the terminal's rows between the top of the live part and the cursor.
 	above int
+	// paged are the rows on the alternate screen.
+	paged []string
 }
 
 // New makes a screen whose live part starts on the cursor's row.
@@ -54,7 +58,7 @@ func (s *Screen) Draw(finished []text.Line, frame Frame) {
 	painted := make([]string, len(frame.Rows))
 	same := len(finished) == 0 && len(painted) == len(s.painted) && frame.Caret == s.frame.Caret
 	for i, row := range frame.Rows {
-		painted[i] = s.Palette.Paint(row)
+		painted[i] = s.paint(row)
 		same = same && painted[i] == s.painted[i]
 	}
 	if same {
@@ -67,7 +71,7 @@ func (s *Screen) Draw(finished []text.Line, frame Frame) {
 		s.painted = nil
 	}
 	for _, row := range finished {
-		b.WriteString(s.Palette.Paint(row) + "\r\n")
+		b.WriteString(s.paint(row) + "\r\n")
 	}
 	// With wrapping off, a row takes one row even if the terminal measures it otherwise.
 	b.WriteString(ansi.ResetModeAutoWrap + "\r")
@@ -83,13 +87,15 @@ func (s *Screen) Draw(finished []text.Line, frame Frame) {
 		b.WriteString("\r\n" + eraseDown + up(1))
 	}
 	// Writing the row up to the caret puts the cursor there by the terminal's own measure.
-	b.WriteString(up(len(painted)-1-frame.Caret.Row) + "\r" + s.Palette.Paint(frame.beforeCaret()) + ansi.SetModeAutoWrap)
+	b.WriteString(up(len(painted)-1-frame.Caret.Row) + "\r" + s.paint(frame.beforeCaret()) + ansi.SetModeAutoWrap)
 	if !frame.Caret.Hidden {
 		b.WriteString(ansi.ShowCursor)
 	}
 	s.Write(b.String() + ansi.ResetModeSynchronizedOutput)
 	s.frame, s.painted, s.above = frame, painted, frame.Caret.Row
 }
+
+func (s *Screen) paint(row text.Line) string { return s.Palette.Paint(row, s.Links) }
 
 func (f Frame) beforeCaret() text.Line { return f.Rows[f.Caret.Row].Slice(0, f.Caret.Offset) }
 
@@ -107,7 +113,7 @@ func (s *Screen) clip(f Frame) Frame {
 
 // Resize notes a new size, and works out where rewrapping has moved the live part.
 func (s *Screen) Resize(width, height int) {
-	s.Width, s.Height, s.painted = width, height, nil
+	s.Width, s.Height, s.painted, s.paged = width, height, nil, nil
 	if !s.Reflows || s.frame.Rows == nil {
 		return
 	}
@@ -130,6 +136,7 @@ func (s *Screen) Finish(finished []text.Line) {
 
 // Cover switches to the alternate screen, or back. Call Finish first.
 func (s *Screen) Cover(on bool) {
+	s.paged = nil
 	if on {
 		s.Write(ansi.SetModeAltScreenSaveCursor + ansi.HideCursor)
 	} else {
@@ -137,13 +144,24 @@ func (s *Screen) Cover(on bool) {
 	}
 }
 
-// Page fills the alternate screen.
-func (s *Screen) Page(rows []text.Line) {
-	painted := make([]string, len(rows))
-	for i, row := range rows {
-		painted[i] = ansi.EraseEntireLine + s.Palette.Paint(row.Fit(s.Width))
+// Page fills the alternate screen. It writes only the rows that have changed.
+func (s *Screen) Page(page Frame) {
+	var b strings.Builder
+	b.WriteString(ansi.SetModeSynchronizedOutput + ansi.HideCursor + ansi.ResetModeAutoWrap)
+	painted := make([]string, s.Height)
+	for i := range painted {
+		if i < len(page.Rows) {
+			painted[i] = s.paint(page.Rows[i].Fit(s.Width))
+		}
+		if s.paged == nil || painted[i] != s.paged[i] {
+			b.WriteString(ansi.CursorPosition(1, i+1) + ansi.EraseEntireLine + painted[i])
+		}
 	}
-	s.Write(ansi.SetModeSynchronizedOutput + ansi.CursorHomePosition + strings.Join(painted, "\r\n") + ansi.ResetModeSynchronizedOutput)
+	if !page.Caret.Hidden {
+		b.WriteString(ansi.CursorPosition(page.beforeCaret().Width()+1, page.Caret.Row+1) + ansi.ShowCursor)
+	}
+	s.Write(b.String() + ansi.SetModeAutoWrap + ansi.ResetModeSynchronizedOutput)
+	s.paged = painted
 }
 
 // Write sends a sequence of lathe's own. A terminal that has gone ends the input too, so errors need no report.

@@ -20,7 +20,7 @@ func TestLines(t *testing.T) {
 	} {
 		lexer, lines := For(c[0]), strings.Split(c[1], "\n")
 		for i, line := range lines {
-			lines[i] = marks.Replace(text.Basic.Paint(lexer.Line(line)))
+			lines[i] = marks.Replace(text.Basic.Paint(lexer.Line(line), false))
 		}
 		if got := strings.Join(lines, "\n"); got != c[2] {
 			t.Errorf("%s: got %q, want %q", c[0], got, c[2])

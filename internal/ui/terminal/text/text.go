@@ -4,6 +4,7 @@ package text
 
 import (
 	"fmt"
+"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +17,8 @@ import (
 type Span struct {
 	text  string
 	style Style
+	// link is the address that it leads to, if any. It is printable ASCII.
+	link string
 }
 
 // Line is one row.
@@ -26,7 +29,7 @@ func S(style Style, s string) Line {
 	if s == "" {
 		return nil
 	}
-	return Line{{Clean(s), style}}
+	return Line{{text: Clean(s), style: style}}
 }
 
 // Clean turns what a terminal would obey into what it shows: ESC becomes ␛, and
@@ -118,7 +121,7 @@ func Next(s string) (size, width int) {
 func (l Line) With(style Style) Line {
 	styled := make(Line, len(l))
 	for i, span := range l {
-		if styled[i] = (Span{span.text, span.style | style&^colours}); span.style&colours == Plain {
+		if styled[i] = (Span{span.text, span.style | style&^colours, span.link}); span.style&colours == Plain {
 			styled[i].style |= style
 		}
 	}
@@ -129,13 +132,18 @@ func (l Line) With(style Style) Line {
 func (l Line) Slice(from, to int) (part Line) {
 	for _, span := range l {
 		if start, end := max(from, 0), min(to, len(span.text)); start < end {
-			part = append(part, Span{span.text[start:end], span.style})
+			part = append(part, Span{span.text[start:end], span.style, span.link})
 		}
 		if from, to = from-len(span.text), to-len(span.text); to <= 0 {
 			break
 		}
 	}
 	return part
+}
+
+// Restyle changes the part between two byte offsets of String.
+func (l Line) Restyle(from, to int, change func(Line) Line) Line {
+	return Join(l.Slice(0, from), change(l.Slice(from, to)), l.Slice(to, math.MaxInt))
 }
 
 // Fit cuts a line that is too wide, and ends it with an ellipsis.

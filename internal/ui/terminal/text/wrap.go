@@ -76,7 +76,7 @@ func Hang(marker, l Line, width int) []Line {
 // Paragraphs wraps plain text of several lines after a marker.
 func Paragraphs(marker Line, style Style, s string, width int) (rows []Line) {
 	for line := range strings.Lines(s) {
-		rows = append(rows, S(style, strings.TrimRight(line, "\r\n")).Wrap(width-marker.Width())...)
+		rows = append(rows, S(style, strings.TrimRight(line, "\r\n")).LinkAddresses().Wrap(width-marker.Width())...)
 	}
 	return Indent(rows, marker, Spaces(marker.Width()))
 }

@@ -1,0 +1,66 @@
+package text
+
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+// linked makes a part of the line a link. The address must be printable ASCII.
+func (l Line) linked(from, to int, address string) Line {
+	return l.Restyle(from, to, func(part Line) Line {
+		for i := range part {
+			part[i].link = address
+		}
+		return part
+	})
+}
+
+// LinkAddresses makes each web address a link to itself, so a link never leads elsewhere than it says.
+func (l Line) LinkAddresses() Line {
+	s := l.String()
+	if !strings.Contains(s, "://") {
+		return l
+	}
+	inAddress := func(r rune) bool { return '!' <= r && r <= '~' && !strings.ContainsRune("<>\"'`()[]", r) }
+	for from, word := range runs(s, inAddress) {
+		if word = strings.TrimRight(word, ".,;:!?"); strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://") {
+			l = l.linked(from, from+len(word), word)
+		}
+	}
+	return l
+}
+
+// LinkFiles makes a link of each word that names a file under root.
+func (l Line) LinkFiles(root string) Line {
+	inPath := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/._-+@", r) }
+	for from, word := range runs(l.String(), inPath) {
+		word = strings.TrimRight(word, ".")
+		rel := strings.TrimPrefix(word, root+"/")
+		if !strings.ContainsAny(word, "/.") || !filepath.IsLocal(rel) {
+			continue
+		}
+		path := filepath.Join(root, rel)
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			host, _ := os.Hostname() // over ssh, it tells the terminal that the file is not its own
+			l = l.linked(from, from+len(word), (&url.URL{Scheme: "file", Host: host, Path: path}).String())
+		}
+	}
+	return l
+}
+
+// runs yields each longest run of the characters that belong, with its offset.
+func runs(s string, belongs func(rune) bool) func(yield func(int, string) bool) {
+	return func(yield func(int, string) bool) {
+		at := 0
+		for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return !belongs(r) }) {
+			at += strings.Index(s[at:], run)
+			if !yield(at, run) {
+				return
+			}
+			at += len(run)
+		}
+	}
+}
