@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -16,7 +17,7 @@ import (
 
 // capabilities are what lathe asks of a server: errors, by pull or by push, and word of when it is busy.
 const capabilities = `{
-	"textDocument": {"diagnostic": {}, "publishDiagnostics": {"versionSupport": true}, "synchronization": {}},
+	"textDocument": {"diagnostic": {"dynamicRegistration": true}, "publishDiagnostics": {"versionSupport": true}, "synchronization": {}},
 	"workspace": {"configuration": true, "workspaceFolders": true, "didChangeWatchedFiles": {"dynamicRegistration": true}},
 	"window": {"workDoneProgress": true},
 	"experimental": {"serverStatusNotification": true}
@@ -33,7 +34,9 @@ type Client struct {
 	server Server
 	conn   jsonrpc2.Conn
 	// pulls says that the server answers a request for a file's errors. Any other sends them when it likes.
-	pulls bool
+	pulls atomic.Bool
+	// questions counts those so far.
+	questions int
 	// open holds the documents whose text the server takes from lathe, and not from the disk.
 	open    map[string]document
 	version int
@@ -84,7 +87,7 @@ func Connect(ctx context.Context, server Server, root string, pipe io.ReadWriteC
 		return nil, err
 	}
 	provider := answer.Get("capabilities.diagnosticProvider")
-	c.pulls = provider.IsObject() || provider.Bool()
+	c.pulls.Store(provider.IsObject() || provider.Bool())
 	// This server alone says when it has loaded the project, and until then it finds every file sound.
 	c.note(func() { c.loading = answer.Get("serverInfo.name").Str == "rust-analyzer" })
 
@@ -142,6 +145,10 @@ func (c *Client) handle(ctx context.Context, request *jsonrpc2.Request) (any, er
 		})
 	case "experimental/serverStatus":
 		c.note(func() { c.loading = !params.Get("quiescent").Bool() })
+	case "client/registerCapability":
+		if params.Get(`registrations.#(method=="textDocument/diagnostic")`).Exists() {
+			c.note(func() { c.pulls.Store(true) })
+		}
 	case "workspace/configuration":
 		return c.settingsFor(params.Get("items").Array()), nil
 	case "workspace/applyEdit":

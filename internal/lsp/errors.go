@@ -29,11 +29,15 @@ type Problem struct {
 // Errors gives those of the files asked about, were the project's files as in texts. That must
 // hold each of them, and may hold others. It need not match the disk, so the past can be checked too.
 func (c *Client) Errors(ctx context.Context, texts map[string]string, asked []string) (map[string][]Problem, error) {
-	fetch := c.collect
-	if c.pulls {
-		fetch = c.pull
+	var found map[string][]gjson.Result
+	var err error
+	c.questions++
+	if !c.pulls.Load() {
+		found, err = c.collect(ctx, texts, asked)
 	}
-	found, err := fetch(ctx, texts, asked)
+	if c.pulls.Load() { // which a server may have offered only now
+		found, err = c.pull(ctx, texts, asked)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -114,6 +118,8 @@ const (
 	quietWithoutVersions = time.Second
 	// quietWithGaps is for when it has said nothing of some file, as it may of one that its settings exclude.
 	quietWithGaps = 5 * time.Second
+	// quietWhileBusy is for when it says that it is at work, or has yet to answer its first question.
+	quietWhileBusy = 15 * time.Second
 )
 
 // collect opens each file afresh, since that is the one thing that every server answers.
@@ -123,6 +129,9 @@ func (c *Client) collect(ctx context.Context, texts map[string]string, asked []s
 	c.show(ctx, texts)
 	found := map[string][]gjson.Result{}
 	err := c.await(ctx, func() time.Duration {
+		if c.pulls.Load() {
+			return 0
+		}
 		quiet := quietWithVersions
 		for _, path := range asked {
 			latest, answered := c.pushed[path]
@@ -137,8 +146,8 @@ func (c *Client) collect(ctx context.Context, texts map[string]string, asked []s
 			}
 			found[path] = latest.diagnostics
 		}
-		if len(c.tasks) > 0 && quiet > quietWithVersions {
-			return forever
+		if len(c.tasks) > 0 || c.questions == 1 && len(found) == 0 {
+			quiet = quietWhileBusy
 		}
 		return quiet - time.Since(c.heard)
 	})

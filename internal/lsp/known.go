@@ -28,8 +28,11 @@ func Known(cache string) []Language {
 	return []Language{
 		{"Go", []Server{{
 			Name: "gopls", Command: "gopls", Languages: golang,
-			Env:                   map[string]string{"GOCACHE": filepath.Join(cache, "go-build"), "GOPROXY": "off"},
-			InitializationOptions: json.RawMessage(`{"pullDiagnostics": true, "diagnosticsTrigger": "Save", "staticcheck": false}`),
+			Env: map[string]string{"GOCACHE": filepath.Join(cache, "go-build"), "GOPROXY": "off"},
+			// Analyzers give only warnings, and these would first study every dependency.
+			InitializationOptions: json.RawMessage(`{"pullDiagnostics": true, "diagnosticsTrigger": "Save", "staticcheck": false, "analyses": {
+				"printf": false, "lostcancel": false, "nilness": false, "unusedwrite": false, "yield": false, "inline": false, "deprecated": false, "newexpr": false
+			}}`),
 		}}, "go install golang.org/x/tools/gopls@latest"},
 		{"Python", []Server{
 			{Name: "ty", Command: "ty", Args: []string{"server"}, Languages: python},

@@ -14,7 +14,7 @@ func (c *Client) isUnconfigured(ctx context.Context, path string) bool {
 	if !strings.HasPrefix(language, "typescript") && !strings.HasPrefix(language, "javascript") {
 		return false
 	}
-	if c.pulls {
+	if c.pulls.Load() {
 		answer, err := c.call(ctx, "custom/projectInfo", object{"textDocument": object{"uri": uri.File(path)}})
 		return err == nil && answer.Get("configFilePath").Str == ""
 	}

@@ -82,6 +82,9 @@ func (r *reporter) afterCall(ctx context.Context, t *agent.Turn, effects []tool.
 	}
 	for _, file := range result.Touched {
 		r.tree.follow(file)
+		if t.MoreChangesFollow() { // the server can load the project while those run
+			r.tree.warm(file.Path)
+		}
 	}
 	ran := slices.ContainsFunc(effects, func(e tool.Effect) bool { return e.Action == tool.Run })
 	if t.MoreChangesFollow() || len(result.Touched) == 0 && !ran {

@@ -53,7 +53,14 @@ func dropDoubtful(ws *tool.Workspace, server lsp.Server, problems []lsp.Problem)
 	if checker != "" && len(problems) > 0 && !hasSettingsFor(ws, checker) {
 		return slices.DeleteFunc(problems, func(p lsp.Problem) bool { return !failsInPython(p) })
 	}
-	return slices.DeleteFunc(problems, func(p lsp.Problem) bool { return p.Unconfigured && !failsInTypeScript().MatchString(p.Message) })
+	// A file's runner may supply global names, such as describe and expect, whose types are not installed.
+	lacksGlobals := map[string]bool{}
+	for _, p := range problems {
+		lacksGlobals[p.Path] = lacksGlobals[p.Path] || strings.Contains(p.Message, "Do you need to install type definitions")
+	}
+	return slices.DeleteFunc(problems, func(p lsp.Problem) bool {
+		return lacksGlobals[p.Path] && strings.HasPrefix(p.Message, "Cannot find name") || p.Unconfigured && !failsInTypeScript().MatchString(p.Message)
+	})
 }
 
 func hasSettingsFor(ws *tool.Workspace, checker string) bool {

@@ -28,13 +28,22 @@ func gist(p lsp.Problem) string {
 	return strings.Join(strings.FieldsFunc(p.Message, unicode.IsDigit), "")
 }
 
-// subtract gives the errors of now that were not there before, by file and line. Each old error accounts for one at most.
+// subtract gives the errors of now that were not there before, by file and line.
+// Each old error accounts for one other at most, except that a file may repeat one: a name that the server could not find before is no worse for another use.
 func subtract(now, was map[string][]lsp.Problem) []lsp.Problem {
 	fresh, old := flatten(now), flatten(was)
 	for _, key := range likenesses {
 		fresh, old = without(fresh, old, key), without(old, fresh, key)
 	}
-	return fresh
+	return slices.DeleteFunc(fresh, func(p lsp.Problem) bool {
+		return slices.ContainsFunc(was[p.Path], func(old lsp.Problem) bool { return old.Message == p.Message && isAboutAnUnknownName(p.Message) })
+	})
+}
+
+func isAboutAnUnknownName(message string) bool {
+	return slices.ContainsFunc([]string{"Cannot find", "not defined", "undefined: ", "could not be resolved", "Cannot resolve"}, func(words string) bool {
+		return strings.Contains(message, words)
+	})
 }
 
 func without(problems, others []lsp.Problem, key func(lsp.Problem) lsp.Problem) (rest []lsp.Problem) {
