@@ -211,7 +211,7 @@ func (b *batch) run(c *call) tool.Result {
 
 func (b *batch) record(c *call) {
 	record := &conversation.Result{
-		ID: c.ID, Content: append([]llm.Block{llm.Text(c.result.Text)}, c.result.Media...),
+		ID: c.ID, Content: append([]llm.Block{llm.Text(c.result.Text + c.result.Context)}, c.result.Media...),
 		IsError: c.result.IsError, Summary: c.result.Summary,
 	}
 	for _, change := range c.result.Changes {

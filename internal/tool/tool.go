@@ -59,6 +59,8 @@ type Result struct {
 	Text    string
 	Media   []llm.Block
 	IsError bool
+	// Context follows Text for the model alone. The user would lose sight of the end of Text behind it.
+	Context string
 	// Summary and Changes are for the user: "42 lines", and a diff.
 	Summary string
 	Changes []Change

@@ -87,6 +87,11 @@ func (w *Workspace) Disk(path string) string {
 	return path
 }
 
+// Holds reports whether a path is in the project, with no link on the way to it that could lead elsewhere.
+func (w *Workspace) Holds(path string) bool {
+	return paths.Within(path, w.Root) && paths.Resolve(w.Disk(path)) == filepath.Join(paths.Resolve(w.Disk(w.Root)), w.Rel(path))
+}
+
 func (w *Workspace) shares(path string) bool {
 	return slices.ContainsFunc(w.Shared, func(dir string) bool { return paths.Within(path, dir) })
 }

@@ -26,7 +26,7 @@ type edit struct {
 // suspects lists the files in which the edits may have made or mended an error, the likeliest first.
 func (l *ledger) suspects(ctx context.Context, s *session, edits []edit, standing []lsp.Problem) (files []string) {
 	add := func(path string) {
-		if len(files) < mostSuspects && s.server.Handles(path) && !slices.Contains(files, path) && !l.tree.Gate.HiddenThroughLinks(path) {
+		if len(files) < mostSuspects && s.server.Handles(path) && !slices.Contains(files, path) {
 			files = append(files, path)
 		}
 	}

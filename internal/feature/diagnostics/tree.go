@@ -84,13 +84,13 @@ func (tr *tree) ledgers() []*ledger {
 
 // warm starts a file's server, so that it has loaded the project by the time of the first edit.
 func (tr *tree) warm(path string) {
-	if l := tr.ledgerFor(path); l != nil && tr.mayCheck(path) {
+	if l := tr.ledgerFor(path); l != nil && !l.helper.warmed.Load() && tr.mayCheck(path) {
 		l.helper.warm(path)
 	}
 }
 
 func (tr *tree) mayCheck(path string) bool {
-	return !tr.Gate.HiddenThroughLinks(path) && !walk.IsIgnored(tr.Workspace.Root, path, false)
+	return !tr.Gate.Hidden(path) && !walk.IsIgnored(tr.Workspace.Root, path, false)
 }
 
 // follow has a file checked from now on, against the text that it had when the turn first touched it.
@@ -120,13 +120,16 @@ func (tr *tree) followed() (all []string) {
 	return all
 }
 
-// source is a file's text. One that cannot be read as text counts as absent.
+// source is a file's text. One that cannot be read as text, or may not be, counts as absent.
 type source struct {
 	text   string
 	exists bool
 }
 
 func (tr *tree) read(path string) source {
+	if !tr.Workspace.Holds(path) || tr.Gate.Hidden(path) {
+		return source{}
+	}
 	return tr.decode(path, func() ([]byte, error) {
 		raw, _, err := textfile.Read(tr.Workspace.Disk(path), mostSourceBytes)
 		return raw, err

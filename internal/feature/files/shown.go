@@ -6,13 +6,12 @@ import (
 
 	"lathe/internal/agent"
 	"lathe/internal/llm"
-	"lathe/internal/sys/paths"
 )
 
 // mayShow reports whether the agent could Read a file unasked, so that a refused edit may quote it.
 func mayShow(a *agent.Agent, path string) bool {
 	read := a.Tool("Read")
-	return read != nil && a.Offers(read) && paths.Within(paths.Resolve(path), a.Workspace().Root) && !a.Gate.HiddenThroughLinks(path)
+	return read != nil && a.Offers(read) && a.Workspace().Holds(path) && !a.Gate.Hidden(path)
 }
 
 // wasShown reports whether the result of some call in the window holds a text.

@@ -28,9 +28,9 @@ func Feature(a *agent.Agent) agent.Parts {
 		if read := a.Tool("Read"); !result.IsError || at < 0 || read == nil || !a.Offers(read) {
 			return
 		}
-		project := &finder{ws: a.Workspace(), dir: effects[at].Dir, hidden: a.Gate.HiddenThroughLinks}
+		project := &finder{ws: a.Workspace(), dir: effects[at].Dir, hidden: a.Gate.Hidden}
 		if text := excerpts(ctx, project, result.Text); text != "" {
-			result.Text += "\n\nThe source at those places:\n" + text
+			result.Context += "\n\nThe source at those places:\n" + text
 		}
 	}}
 }

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"lathe/internal/sys/derived"
-	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/tool"
 )
@@ -78,7 +77,7 @@ type finder struct {
 // find gives "" for what is not the project's own source, or may not be shown.
 func (f *finder) find(ctx context.Context, name string) string {
 	path := f.locate(ctx, name)
-	if path == "" || !paths.Within(paths.Resolve(path), f.ws.Root) || f.hidden(path) || walk.IsIgnored(f.ws.Root, path, false) {
+	if path == "" || !f.ws.Holds(path) || f.hidden(path) || walk.IsIgnored(f.ws.Root, path, false) {
 		return ""
 	}
 	for folder := range strings.SplitSeq(f.ws.Rel(path), "/") {

@@ -49,7 +49,7 @@ func (k *keeper) run(ctx context.Context, t *agent.Turn, command string) (verdic
 	if !t.Session.Abilities().Dialogs && t.IsMain() {
 		t.Emit(protocol.Notice{Text: fmt.Sprintf("Ran %s: %s.", wording.Code(command), result.Summary)})
 	}
-	v := verdict{met: !result.IsError, report: shorten(t.Workspace(), result.Text), failure: fingerprint(result.Text)}
+	v := verdict{met: !result.IsError, report: shorten(t.Workspace(), result.Text) + result.Context, failure: fingerprint(result.Text)}
 	if !strings.HasSuffix(result.Summary, "cut") { // a count of part of the output would be too low
 		v.tests = countTests(result.Text)
 	}
