@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"lathe/internal/agent"
 	"lathe/internal/config"
@@ -42,6 +43,11 @@ type App struct {
 	hooks      *hooks.Hooks
 	hub        *mcp.Hub
 	encodings  *textfile.Encodings
+
+	// serversMu orders changes to the hub, and guards what the program that runs lathe has asked of it.
+	serversMu    sync.Mutex
+	serversAdded []mcp.Config
+	serversOff   []string
 }
 
 // Open builds a session and starts it. It is closed when ctx ends, whatever its front end is doing.

@@ -34,6 +34,18 @@ func (app *App) servers(cfg *config.Config) []mcp.Config {
 	return slices.Concat(app.spec.Servers, found)
 }
 
+// updateServers makes a change to what the hub should have, and brings it in line.
+func (app *App) updateServers(change func()) {
+	app.serversMu.Lock()
+	defer app.serversMu.Unlock()
+	change()
+	servers := slices.Concat(app.serversAdded, app.servers(app.settings.Config()))
+	for i := range servers {
+		servers[i].Off = slices.Contains(app.serversOff, servers[i].Name)
+	}
+	app.hub.Update(servers)
+}
+
 // agentServers gives those that a type of agent has for itself.
 func (app *App) agentServers(agentType string) []mcp.Config {
 	if agentType == "" {
@@ -52,7 +64,7 @@ func (app *App) refreshServers() func() {
 	return func() {
 		if cfg := app.settings.Config(); cfg != last {
 			last = cfg
-			app.hub.Update(app.servers(cfg))
+			app.updateServers(func() {})
 		}
 	}
 }

@@ -66,6 +66,8 @@ func subcommands() []*cobra.Command {
 		analyzeCommand(),
 		traceCommand(),
 		acpCommand(),
+		loginCommand(),
+		logoutCommand(),
 		providerCommand(),
 		doctorCommand(),
 		trustCommand(),

@@ -19,6 +19,9 @@ func runInteractive(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 	if cfg == nil {
 		return err
 	}
+	if cfg, err = withModel(cmd, cfg); err != nil {
+		return err
+	}
 	spec, err := f.specWith(cmd, cfg)
 	if err != nil {
 		return err

@@ -76,8 +76,8 @@ func (f *sdkFlags) apply(session *sessionFlags) error {
 		return usagef("--resume-session-at needs --resume")
 	case f.thinking == "disabled":
 		f.thinkingTokens = 0
-	case f.thinkingTokens > 0 && session.effort == "": // current models take a level, not a budget
-		session.effort = protocol.Efforts[min(f.thinkingTokens/8000+1, 3)]
+	case f.thinkingTokens > 0 && session.effort == "":
+		session.effort = headless.EffortFor(f.thinkingTokens)
 	}
 	f.variables = map[string]string{}
 	if f.betas != "" {
@@ -104,7 +104,7 @@ func serveSDK(cmd *cobra.Command, f *sessionFlags, output headless.Options) erro
 		if err != nil {
 			return nil, err
 		}
-		setup.Models = session.Models.Current().Known()
+		setup.Models, setup.Controls = session.Models.Current().Known(), hostControls{session, setup.Host}
 		return session, nil
 	}, output)
 }
@@ -142,12 +142,48 @@ func withHostServers(servers []mcp.Config, setup *headless.Setup) []mcp.Config {
 	for _, name := range setup.HostServers {
 		servers = slices.Insert(servers, 0, mcp.Config{Name: name, Source: "the SDK", Type: "sdk"})
 	}
+	return relayed(servers, setup.Host)
+}
+
+func relayed(servers []mcp.Config, host *headless.Host) []mcp.Config {
 	for i, server := range servers {
 		if server.Type == "sdk" {
 			servers[i].Transport = mcp.Relay(func(ctx context.Context, message json.RawMessage) (json.RawMessage, error) {
-				return setup.Host.Relay(ctx, server.Name, message)
+				return host.Relay(ctx, server.Name, message)
 			})
 		}
 	}
 	return servers
+}
+
+// hostControls implements headless.Controls.
+type hostControls struct {
+	*app.App
+	host *headless.Host
+}
+
+func (c hostControls) ReplaceServers(ctx context.Context, entries string) (added, removed []string, failures map[string]string) {
+	servers, err := mcp.Parse("the SDK", []byte(`{"mcpServers":`+entries+"}"))
+	if err != nil {
+		return nil, nil, map[string]string{"servers": err.Error()}
+	}
+	earlier := c.SetServers(relayed(servers, c.host))
+	has := func(list []mcp.Config, name string) bool {
+		return slices.ContainsFunc(list, func(server mcp.Config) bool { return server.Name == name })
+	}
+	failures = map[string]string{}
+	for _, server := range servers {
+		if !has(earlier, server.Name) {
+			added = append(added, server.Name)
+		}
+		if err := c.AwaitServer(ctx, server.Name); err != nil {
+			failures[server.Name] = c.Gate.Mask(err.Error())
+		}
+	}
+	for _, server := range earlier {
+		if !has(servers, server.Name) {
+			removed = append(removed, server.Name)
+		}
+	}
+	return added, removed, failures
 }

@@ -54,6 +54,8 @@ type Layer struct {
 type Options struct {
 	// Settings is a file name or JSON text.
 	Settings string
+	// Applied are JSON objects whose keys replace those of Settings, in order. A null takes a key away.
+	Applied []string
 	// Sources limits the files read to "user", "project" and "local". Nil is all.
 	Sources []string
 	// Trust trusts the project as it stands now, for this run alone.
@@ -119,7 +121,7 @@ func (c *Config) Getenv(name string) string {
 
 // SameButRules reports whether two versions of the settings differ in nothing but their permissions.
 func (c *Config) SameButRules(other *Config) bool {
-	return c == other || reflect.DeepEqual(c.withoutRules(), other.withoutRules())
+	return c == other || maps.Equal(c.options.Env, other.options.Env) && reflect.DeepEqual(c.withoutRules(), other.withoutRules())
 }
 
 func (c *Config) withoutRules() map[[2]string]string {

@@ -55,10 +55,10 @@ func TestPrecedence(t *testing.T) {
 	d.Root += "/sub"
 	for want, o := range map[string]Options{
 		"drop-in managed flag saved local project parent user claude": {Settings: model("flag"), Trust: true},
-		"drop-in managed saved user claude":                    {},
+		"drop-in managed saved user claude":                           {},
 		"drop-in managed project parent":                              {Sources: []string{"project"}, Trust: true},
-		"drop-in managed":                                      {Sources: []string{}},
-		"drop-in managed flag":                                 {Settings: model("flag"), Bare: true, Trust: true},
+		"drop-in managed":                                             {Sources: []string{}},
+		"drop-in managed flag":                                        {Settings: model("flag"), Bare: true, Trust: true},
 	} {
 		var got []string
 		c := mustLoad(t, d, o)

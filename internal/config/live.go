@@ -40,6 +40,20 @@ func (l *Live) Refresh() *Config { return l.update(false) }
 // Reload is Refresh for a caller that has just written a file, which a stamp may not show.
 func (l *Live) Reload() *Config { return l.update(true) }
 
+// ChangeOptions reads the settings again under other options. If that fails, nothing changes.
+func (l *Live) ChangeOptions(change func(*Options)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	old := l.Config()
+	options := old.options
+	change(&options)
+	cfg, err := load(old.Dirs, options, old.pinned)
+	if err == nil {
+		l.current.Store(cfg)
+	}
+	return err
+}
+
 func (l *Live) update(force bool) *Config {
 	if problem := l.read(force); problem != "" {
 		l.notice(problem)

@@ -59,6 +59,11 @@ func load(dirs Dirs, o Options, pinned []Active) (*Config, error) {
 		if layer.Settings, err = parse(layer.Path, data); err != nil {
 			return nil, err
 		}
+		if layer.Scope == ScopeFlag && len(o.Applied) > 0 {
+			if layer.Settings, err = layer.Settings.with(layer.Path, o.Applied); err != nil {
+				return nil, err
+			}
+		}
 		texts[layer.Path] = data
 		c.Layers = append(c.Layers, layer)
 	}
@@ -100,7 +105,7 @@ func (c *Config) candidates() []Layer {
 		}
 	}
 	add(ScopeManaged, filepath.Join(d.Managed, "managed-settings.json"), d.Root)
-	if flag := strings.TrimSpace(c.options.Settings); strings.HasPrefix(flag, "{") {
+	if flag := strings.TrimSpace(c.options.Settings); strings.HasPrefix(flag, "{") || flag == "" && len(c.options.Applied) > 0 {
 		add(ScopeFlag, inlineSettings, d.Root)
 	} else if path, err := filepath.Abs(flag); flag != "" && err == nil {
 		add(ScopeFlag, path, filepath.Dir(path))

@@ -29,6 +29,9 @@ type Config struct {
 	// It is connected again if the session ends.
 	Transport sdk.Transport `json:"-"`
 
+	// Off keeps it from being started.
+	Off bool `json:"-"`
+
 	// Type is "stdio", "http" or "sse". An entry of the type "sdk" needs a Transport.
 	Type    string                   `json:"type,omitempty"`
 	Command string                   `json:"command,omitempty"`

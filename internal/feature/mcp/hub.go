@@ -21,6 +21,7 @@ const (
 	Connected = "connected"
 	NeedsAuth = "needs-auth"
 	Failed    = "failed"
+	Disabled  = "disabled"
 )
 
 // Options are what a hub needs of the program around it.
@@ -173,6 +174,24 @@ func (h *Hub) Reconnect(ctx context.Context, name string, signIn bool) error {
 		return err
 	}
 	return now.err
+}
+
+// Check says so if there is no server with a name.
+func (h *Hub) Check(name string) error {
+	if h.named(name) == nil {
+		return h.noSuch(name)
+	}
+	return nil
+}
+
+// Await waits for a server to connect, and says why it has not.
+func (h *Hub) Await(ctx context.Context, name string) error {
+	s := h.named(name)
+	if s == nil {
+		return h.noSuch(name)
+	}
+	_, err := s.ready(ctx)
+	return err
 }
 
 // farewell is how long Close lets servers take their leave.

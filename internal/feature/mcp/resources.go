@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -68,14 +69,27 @@ func (v *View) listResources(ctx context.Context, a resourceArgs) (tool.Result, 
 	return v.result(strings.Join(lines, "\n"), nil), nil
 }
 
-func (v *View) readResource(ctx context.Context, a resourceArgs) (tool.Result, error) {
-	s := v.named(a.Server)
+func (h *Hub) resource(ctx context.Context, server, uri string) (*sdk.ReadResourceResult, error) {
+	s := h.named(server)
 	if s == nil {
-		return tool.Result{}, v.noSuch(a.Server)
+		return nil, h.noSuch(server)
 	}
-	reply, err := request(ctx, s, func(ctx context.Context, session *sdk.ClientSession) (*sdk.ReadResourceResult, error) {
-		return session.ReadResource(ctx, &sdk.ReadResourceParams{URI: a.URI})
+	return request(ctx, s, func(ctx context.Context, session *sdk.ClientSession) (*sdk.ReadResourceResult, error) {
+		return session.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
 	})
+}
+
+// Resource gives a resource's contents as its server sent them.
+func (h *Hub) Resource(ctx context.Context, server, uri string) (json.RawMessage, error) {
+	reply, err := h.resource(ctx, server, uri)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(reply)
+}
+
+func (v *View) readResource(ctx context.Context, a resourceArgs) (tool.Result, error) {
+	reply, err := v.resource(ctx, a.Server, a.URI)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -142,11 +142,15 @@ func (s *server) retire() {
 
 func (s *server) sameAs(c Config) bool {
 	sameOptions := s.plugin == nil || c.plugin == nil || maps.Equal(s.plugin.Values, c.plugin.Values)
-	return s.Name == c.Name && s.Source == c.Source && sameOptions && bytes.Equal(llm.JSON(s.Config), llm.JSON(c))
+	return s.Name == c.Name && s.Source == c.Source && s.Off == c.Off && sameOptions && bytes.Equal(llm.JSON(s.Config), llm.JSON(c))
 }
 
 // keep connects the server, and again whenever it goes away.
 func (s *server) keep(ctx context.Context, signIn, lost bool) {
+	if s.Off {
+		s.stand(ctx, standing{state: Disabled, err: errors.New("it is turned off")})
+		return
+	}
 	var err error
 	for restarts := 0; ; restarts++ {
 		var l *link

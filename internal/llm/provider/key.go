@@ -124,6 +124,10 @@ func (s *Set) Keys() (keys []string) {
 	profiles, _ := s.Profiles() // Connect reports a bad one
 	for _, p := range profiles {
 		names = append(names, p.KeyEnv)
+		if p.KeyFile != "" {
+			key, _ := readKeyFile(s.cfg.Dirs.ExpandHome(p.KeyFile)) // Connect reports a bad one
+			keys = append(keys, key)
+		}
 	}
 	for _, name := range names {
 		keys = append(keys, s.variable(name).Value, strings.TrimSpace(os.Getenv(name)))

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -135,10 +134,7 @@ func (s *Set) profileRoute(p Profile) (r Route, err error) {
 			return r, fmt.Errorf("%s takes its key from %s, which is not set", source, p.KeyEnv)
 		}
 	case p.KeyFile != "":
-		path := p.KeyFile
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(s.cfg.Dirs.Home, rest)
-		}
+		path := s.cfg.Dirs.ExpandHome(p.KeyFile)
 		r.Key.Source = path
 		if r.Key.Value.Value, err = readKeyFile(path); err != nil {
 			return r, fmt.Errorf("%s: %w", source, err)

@@ -63,11 +63,11 @@ var ErrNoModel = errors.New("no model is configured")
 func (s *Set) Connect(name string) (*llm.Client, error) {
 	route, err := s.Route(name)
 	if errors.Is(err, ErrNoModel) {
-		local := "lathe --model ollama/NAME    # a local model; `lathe provider add --help` lists other services"
+		local := "lathe --model ollama/NAME    # a local model"
 		if names := s.localModels(context.Background()); len(names) > 0 {
 			local = fmt.Sprintf("lathe --model ollama/%s    # Ollama is running here, with %s", names[0], strings.Join(names[:min(len(names), 8)], ", "))
 		}
-		return nil, fmt.Errorf("%w. Do one of these:\n  export ANTHROPIC_API_KEY=...    # for a relay, ANTHROPIC_BASE_URL too\n  %s", err, local)
+		return nil, fmt.Errorf("%w. Run `lathe login`, or do one of these:\n  export ANTHROPIC_API_KEY=...    # for a relay, ANTHROPIC_BASE_URL too\n  %s", err, local)
 	} else if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ var errLater = errors.New("the answer comes later")
 
 // control answers a request of the host's.
 func (s *server) control(ctx context.Context, id string, request gjson.Result) (response any, err error) {
-	switch subtype := request.Get("subtype").Str; subtype {
+	switch request.Get("subtype").Str {
 	case "initialize":
 		return s.introduction(), nil
 	case "interrupt":
@@ -38,8 +38,14 @@ func (s *server) control(ctx context.Context, id string, request gjson.Result) (
 		return object{"mcpServers": servers(s.session.Status())}, nil
 	case "get_context_usage":
 		return contextUsage(s.session.Status()), nil
+	case "list_models":
+		return object{"models": s.introduction()["models"]}, nil
+	case "get_binary_version":
+		return object{"version": Compatible}, nil
+	case "background_tasks":
+		return object{"backgrounded": s.session.Submit(protocol.Background{}) == nil}, nil
 	default:
-		return nil, fmt.Errorf("lathe does not support the control request %q", subtype)
+		return s.adjust(ctx, id, request)
 	}
 }
 

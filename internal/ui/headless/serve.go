@@ -24,9 +24,10 @@ const mostLineBytes = 32 << 20
 // server speaks stream-json in both directions, for as many turns as the host sends.
 type server struct {
 	*printer
-	host   *Host
-	start  func(*Setup) (protocol.Session, error)
-	models []protocol.Option
+	host     *Host
+	start    func(*Setup) (protocol.Session, error)
+	models   []protocol.Option
+	controls Controls
 	// session is nil until the first line, which may say how to set it up.
 	session protocol.Session
 	events  <-chan protocol.Event
@@ -125,6 +126,7 @@ func (s *server) open(request gjson.Result) (err error) {
 		return err
 	}
 	s.events, s.translator.session, s.models = s.session.Events(), s.session, setup.Models
+	s.controls = setup.Controls
 	return nil
 }
 

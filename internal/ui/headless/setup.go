@@ -30,8 +30,9 @@ type Setup struct {
 	Hooks           []hook.Hook
 	// Skills, if not nil, are the only ones for the model.
 	Skills []string
-	// Models are those to offer the host. Whoever opens the session fills them in.
-	Models []protocol.Option
+	// Models are those to offer the host. Whoever opens the session fills them in, and Controls.
+	Models   []protocol.Option
+	Controls Controls
 }
 
 // harmless are the fields that ask for something lathe does anyway, or that change only what a host is shown.
