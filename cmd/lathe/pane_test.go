@@ -193,8 +193,19 @@ var running = regexp.MustCompile(`(?m)^(○ Agent .{10}).*?( · \d calls?).*$`)
 // golden compares the scrollback and screen with a file, but for the spinner and the clock.
 func (p *pane) golden(name string) {
 	p.Helper()
+	p.goldenFrom(name, "-")
+}
+
+// goldenPage is golden for the alternate screen, which has no scrollback.
+func (p *pane) goldenPage(name string) {
+	p.Helper()
+	p.goldenFrom(name, "0")
+}
+
+func (p *pane) goldenFrom(name, firstRow string) {
+	p.Helper()
 	capture := func() string {
-		return strings.TrimRight(changing.ReplaceAllString(p.tmux("capture-pane", "-p", "-S", "-"), "~"), "\n") + "\n"
+		return strings.TrimRight(changing.ReplaceAllString(p.tmux("capture-pane", "-p", "-S", firstRow), "~"), "\n") + "\n"
 	}
 	path := filepath.Join("testdata", "screens", name+".txt")
 	if *updateScreens {
@@ -209,7 +220,7 @@ func (p *pane) golden(name string) {
 		return running.ReplaceAllString(capture(), "$1$2") == running.ReplaceAllString(string(want), "$1$2")
 	})
 	if *saveScreens != "" {
-		put(p, filepath.Join(*saveScreens, strings.ReplaceAll(p.Name(), "/", "-")+"-"+name+".ansi"), p.tmux("capture-pane", "-p", "-e", "-N", "-S", "-"))
+		put(p, filepath.Join(*saveScreens, strings.ReplaceAll(p.Name(), "/", "-")+"-"+name+".ansi"), p.tmux("capture-pane", "-p", "-e", "-N", "-S", firstRow))
 	}
 }
 

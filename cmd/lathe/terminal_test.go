@@ -366,7 +366,9 @@ func TestConversationCommands(t *testing.T) {
 		t.Errorf("copied %q", copied)
 	}
 	p.say("/diff")
-	p.see("README.md +1 -0", "2 + more", "new.txt (new)")
+	p.see("Not committed", "2 files +2 -0", "2 + more")
+	p.keys("q")
+	p.draftIs("")
 	p.say("/export out.md")
 	p.rest("Saved")
 	p.say("/export README.md")

@@ -18,6 +18,7 @@ import (
 	"lathe/internal/feature/plugins"
 	"lathe/internal/feature/question"
 	"lathe/internal/feature/receipt"
+	"lathe/internal/feature/review"
 	"lathe/internal/feature/skills"
 	"lathe/internal/feature/structured"
 	"lathe/internal/feature/styles"
@@ -38,7 +39,8 @@ func (app *App) features() ([]agent.Feature, error) {
 	spec := app.spec
 	mention := mentions.Reader{Elsewhere: app.hub.Mention}
 	features := []agent.Feature{
-		command.Feature(command.Options{Session: app.Session, Store: app.Store, Models: app.Models.Choices, Environ: app.supervisor.Environ}),
+		command.Feature(command.Options{Session: app.Session, Store: app.Store, Models: app.Models.Choices}),
+		review.Feature(app.supervisor.Environ),
 		briefing.Project(app.supervisor.Environ),
 		files.Feature(codeindex.Parse, app.shareBuffers),
 		bash.Feature(app.supervisor, app.commandEnv),

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"lathe/internal/config"
 	"lathe/internal/conversation"
+	"lathe/internal/guard/secret"
 	"lathe/internal/sys/textfile"
 )
 
@@ -32,11 +34,17 @@ func findConversation(args []string) (string, error) {
 func historyCommand() *cobra.Command {
 	var all, asJSON bool
 	list := func(cmd *cobra.Command, _ []string) error { return listHistory(cmd, all, asJSON) }
-	history := &cobra.Command{Use: "history", Short: "List, show, export and delete conversations", Args: cobra.NoArgs, RunE: list}
-	history.PersistentFlags().BoolVar(&all, "all", false, "list those of every project")
-	history.PersistentFlags().BoolVar(&asJSON, "json", false, "write JSON: the list, or an export's log as it is stored")
+	history := &cobra.Command{Use: "history", Short: "List, search, show, export and delete conversations", Args: cobra.NoArgs, RunE: list}
+	history.PersistentFlags().BoolVar(&all, "all", false, "list or search those of every project")
+	history.PersistentFlags().BoolVar(&asJSON, "json", false, "write JSON: the list, the matches, or an export's log as it is stored")
 	history.AddCommand(
 		&cobra.Command{Use: "list", Short: "List this project's conversations, newest first", Args: cobra.NoArgs, RunE: list},
+		&cobra.Command{
+			Use: "search WORDS...", Short: "Find the conversations in which all the words were said", Args: cobra.MinimumNArgs(1),
+			RunE: func(cmd *cobra.Command, words []string) error {
+				return searchHistory(cmd, strings.Join(words, " "), all, asJSON)
+			},
+		},
 		&cobra.Command{
 			Use: "show [ID]", Short: "Show a conversation, with the start of each result", Args: cobra.MaximumNArgs(1),
 			RunE: func(cmd *cobra.Command, args []string) error { return export(cmd.OutOrStdout(), args, 600, asJSON) },
@@ -72,9 +80,45 @@ func listHistory(cmd *cobra.Command, all, asJSON bool) error {
 	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	for _, e := range entries {
-		fmt.Fprintf(out, "%s  %s  %s\n", e.ID, e.Modified.Format(time.DateOnly+" 15:04"), textfile.Inert(e.Title))
+		fmt.Fprintln(out, describeConversation(e))
 	}
 	return out.Flush()
+}
+
+func searchHistory(cmd *cobra.Command, words string, all, asJSON bool) error {
+	if strings.TrimSpace(words) == "" {
+		return usagef("give the words to search for")
+	}
+	store, err := openStore()
+	if err != nil {
+		return err
+	}
+	matches, err := store.Search(cmd.Context(), words, all, new(secret.Filter).Mask)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return printJSON(cmd, append([]conversation.Match{}, matches...))
+	case len(matches) == 0 && all:
+		return errors.New("no conversation has all those words in its messages, replies or title")
+	case len(matches) == 0:
+		return errors.New("no conversation of this project has all those words in its messages, replies or title; --all searches every project")
+	}
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	for _, m := range matches {
+		fmt.Fprintln(out, describeConversation(m.Entry))
+		if all {
+			fmt.Fprintln(out, "    in", textfile.Inert(m.Root))
+		}
+		if m.Line != "" {
+			fmt.Fprintln(out, "   ", textfile.Inert(m.Line))
+		}
+	}
+	return out.Flush()
+}
+
+func describeConversation(e conversation.Entry) string {
+	return fmt.Sprintf("%s  %s  %s", e.ID, e.Modified.Format(time.DateOnly+" 15:04"), textfile.Inert(e.Title))
 }
 
 func export(w io.Writer, args []string, resultBytes int, raw bool) error {

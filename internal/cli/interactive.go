@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -36,6 +37,7 @@ func runInteractive(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 	o := terminal.Options{
 		Version: version, Prompt: prompt, Project: mentionable{session.Index.Project},
 		History: session.Store.Prompts(), Mask: session.Gate.Mask, Forgets: f.forget,
+		KeyFiles: []string{filepath.Join(cfg.Dirs.Claude, "keybindings.json"), filepath.Join(cfg.Dirs.Config, "keybindings.json")},
 	}
 	if f.resume == pick { // the prompt was meant for a conversation that is not chosen yet
 		o.Prompt, o.Draft = "/resume", prompt

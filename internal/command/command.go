@@ -27,8 +27,6 @@ type Options struct {
 	Store   conversation.Store
 	// Models lists those that the user can pick.
 	Models func(context.Context) []protocol.Option
-	// Environ is the environment for git.
-	Environ func() []string
 }
 
 // commands are those of one conversation.
@@ -44,7 +42,7 @@ func Feature(o Options) agent.Feature {
 			return agent.Parts{}
 		}
 		c := &commands{Options: o, agent: a}
-		return agent.Parts{Commands: c.table, Handle: c.handle}
+		return agent.Parts{Commands: c.table, Handle: c.handle, Status: c.preferences}
 	}
 }
 
@@ -53,16 +51,18 @@ func (c *commands) table() []agent.Command {
 		{Name: "help", Description: "List the commands", Instant: true, Run: c.help},
 		{Name: "clear", Aliases: []string{"new"}, Description: "Start a new conversation", Redirects: true, Run: c.clear},
 		{Name: "resume", Hint: "[id or title]", Description: "Go back to an earlier conversation", Redirects: true, Run: c.resume},
+		{Name: "branch", Aliases: []string{"fork"}, Hint: "[title]", Description: "Go on in a copy of this conversation", Redirects: true, Replaceable: true, Run: c.branch},
+		{Name: "btw", Hint: "QUESTION", Description: "Ask on the side, leaving nothing in the conversation", Instant: true, Replaceable: true, Run: c.btw},
 		{Name: "rename", Hint: "TITLE", Description: "Name this conversation", Instant: true, Run: c.rename},
 		{Name: "model", Hint: "[name]", Description: "Change the model", Instant: true, Run: c.model},
 		{Name: "effort", Hint: "[level]", Description: "Change how hard the model thinks", Instant: true, Run: c.effort},
-		{Name: "diff", Description: "Show what has changed since the last commit", Instant: true, Replaceable: true, Run: c.diff},
 		{Name: "export", Hint: "[file]", Description: "Save the conversation as Markdown", Instant: true, Replaceable: true, Run: c.export},
 		{Name: "copy", Description: "Copy the last reply", Instant: true, Replaceable: true, Run: c.copy},
 		{Name: "status", Description: "Show the model, mode, folders and set-up", Instant: true, Replaceable: true, Run: c.status},
 		{Name: "compact", Hint: "[focus]", Description: "Summarise the conversation to make room", Run: c.compact},
 		{Name: "context", Description: "Show what fills the window", Instant: true, Replaceable: true, Run: c.context},
 		{Name: "cost", Aliases: []string{"usage"}, Description: "Show tokens, cache hits and money by model", Instant: true, Replaceable: true, Run: c.cost},
+		{Name: "config", Aliases: []string{"settings"}, Hint: "[name [value]]", Description: "Change the common settings", Instant: true, Replaceable: true, Run: c.config},
 		{Name: "permissions", Hint: permissionsHint, Description: "List and edit the rules", Instant: true, Run: c.permissions},
 		{Name: "add-dir", Hint: "FOLDER", Description: "Add a working folder", Instant: true, Run: c.addDir},
 		{Name: "rewind", Aliases: []string{"undo"}, Hint: "[number] [files | conversation]", Description: "Go back to before an earlier message", Redirects: true, Run: c.rewind},

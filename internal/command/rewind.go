@@ -115,9 +115,6 @@ func (c *commands) rewindTo(ctx context.Context, turn conversation.Turn, what, c
 		if response.Markdown, err = c.restore(ctx, plan, consent); err != nil {
 			return response, err
 		}
-		if what == "files" {
-			c.agent.Window.Remind("The user took back your file changes from their message " + strconv.Quote(textfile.Head(turn.Text, 100)) + " on. Read a file again before you rely on it.")
-		}
 	}
 	if what == "files" {
 		return response, nil

@@ -246,7 +246,8 @@ func (s Store) Delete(path string) error {
 	}
 	project := filepath.Base(filepath.Dir(path))
 	output := filepath.Join(s.outputs(project), idOf(path))
-	return errors.Join(dropPrompts(s.prompts(project), idOf(path)), os.RemoveAll(FolderOf(path)), os.RemoveAll(output), os.RemoveAll(labelOf(path)), os.Remove(path), held.Close())
+	said := filepath.Join(s.saidFolder(project), idOf(path))
+	return errors.Join(dropPrompts(s.prompts(project), idOf(path)), os.RemoveAll(said), os.RemoveAll(FolderOf(path)), os.RemoveAll(output), os.RemoveAll(labelOf(path)), os.Remove(path), held.Close())
 }
 
 // Prompts is the file of JSON lines in which the terminal keeps what was typed,

@@ -84,6 +84,7 @@ func RouteSettings(cfg *config.Config, r provider.Route) (settings []Setting) {
 
 // tunables are the other variables and keys that change what lathe does.
 const tunables = `"provider" "fallbackModel" "summaryModel" "effortLevel" "passEnv" "modelOverrides"
+	"theme" "editorMode" "preferredNotifChannel"
 	ANTHROPIC_DEFAULT_FABLE_MODEL ANTHROPIC_DEFAULT_OPUS_MODEL ANTHROPIC_DEFAULT_SONNET_MODEL ANTHROPIC_DEFAULT_HAIKU_MODEL
 	ANTHROPIC_SMALL_FAST_MODEL CLAUDE_CODE_SUBAGENT_MODEL ANTHROPIC_CUSTOM_HEADERS ANTHROPIC_BETAS
 	OPENAI_BASE_URL OPENAI_API_KEY OLLAMA_HOST OLLAMA_CONTEXT_LENGTH LATHE_CONTEXT_WINDOW CLAUDE_CODE_MAX_OUTPUT_TOKENS MAX_THINKING_TOKENS

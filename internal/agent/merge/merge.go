@@ -2,6 +2,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -16,14 +17,17 @@ import (
 	"lathe/internal/tool"
 )
 
-// Into merges a copy. Written are the files to merge even if they are ignored. After an error the copy is released, and kept.
-func Into(ctx context.Context, t *agent.Turn, private *replica.Replica, written []string) (outcome replica.Outcome, err error) {
+// Into merges a copy. Written are the files to merge even if they are ignored, and startedBy is the
+// call whose sub-agent the changes are put down to, if there is one. After an error the copy is released, and kept.
+func Into(ctx context.Context, t *agent.Turn, private *replica.Replica, written []string, startedBy string) (outcome replica.Outcome, err error) {
 	merge := func(restorable func(string) bool) (err error) {
 		outcome, err = private.Merge(ctx, written, filepath.Join(t.Gate.Conflicts(), private.Name()), restorable)
 		return err
 	}
 	if t.Workspace().Copy == "" {
-		err = t.Gate.Checkpoint(ctx, t.Checkpoints(), merge)
+		origin := t.Checkpoints()
+		origin.Agent = cmp.Or(origin.Agent, startedBy)
+		err = t.Gate.Checkpoint(ctx, origin, merge)
 	} else { // undo never needs to reach into a copy
 		err = merge(func(string) bool { return true })
 	}

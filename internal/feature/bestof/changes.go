@@ -92,7 +92,7 @@ func (try *try) shown() (changes []protocol.Change) {
 // merge brings a try's changes into the project, where undo covers them. It words that for the model.
 func (c *contest) merge(ctx context.Context, t *agent.Turn, try *try) (string, error) {
 	private := try.copy
-	outcome, err := merge.Into(context.WithoutCancel(ctx), t, private, try.written) // half a merge is worse than a whole one
+	outcome, err := merge.Into(context.WithoutCancel(ctx), t, private, try.written, "") // half a merge is worse than a whole one
 	try.copy, c.kept = nil, try
 	if err != nil {
 		return "", err

@@ -17,7 +17,7 @@ import (
 func (p *parent) merge(ctx context.Context, t *agent.Turn, private *privateCopy) tool.Result {
 	p.merging.Lock()
 	defer p.merging.Unlock()
-	outcome, err := merge.Into(ctx, t, private.Replica, private.written)
+	outcome, err := merge.Into(ctx, t, private.Replica, private.written, private.call)
 	for _, change := range outcome.Changes {
 		p.noteWritten(change.Path)
 	}

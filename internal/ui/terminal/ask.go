@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"lathe/internal/protocol"
+	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/markdown"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
@@ -62,13 +61,17 @@ func (m *model) ask(e protocol.Asked) {
 func (m *model) present(id string, d *dialog, unbidden bool) {
 	d.id, d.unbidden = id, unbidden
 	if unbidden {
-		m.ring()
+		d.kind = keymap.Confirmation
+		m.summon(d.Title)
 	}
-	m.closePager()
+	if m.pager != nil {
+		m.closePager()
+	}
 	m.open(d)
 }
 
 func (m *model) open(d *dialog) {
+	d.beside = m.beside
 	d.narrow()
 	m.menu.close()
 	m.dialogs = append(m.dialogs, d)
@@ -114,12 +117,11 @@ func (m *model) armsAt() time.Time {
 }
 
 // answer gives a key to a dialog. It reports false for one that belongs to the draft after all.
-func (m *model) answer(d *dialog, key tea.Key) bool {
-	name := key.Keystroke()
-	edits := key.Text != "" || name == "backspace"
+func (m *model) answer(d *dialog, key stroke) bool {
+	edits := key.Text != "" || key.name == "backspace"
 	// Over an unsent draft, a dialog must be taken up on purpose: by a number or an arrow.
 	if d.unbidden && !d.heeded && m.draft.Text() != "" {
-		if name == "enter" {
+		if d.action(key) == "select:accept" && !edits {
 			m.say("Your draft is kept. Pick by number.", "")
 			return true
 		}

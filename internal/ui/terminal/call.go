@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ const (
 	ownOutputRows  = 200
 	editRows       = 40
 	newFileRows    = 10
+	fileRows       = 8
 	leastTitleRoom = 24
 )
 
@@ -85,12 +87,12 @@ func (f *feed) endCall(e protocol.CallEnded) {
 		f.drop(c)
 	}
 	changes := slices.DeleteFunc(slices.Clone(e.Changes), func(change protocol.Change) bool { return slices.Contains(c.edited, change.Path) })
-	r := result{call: c, root: f.root, text: e.Text, summary: e.Summary, failed: e.IsError, diffs: diffsOf(changes), own: f.ownCommand}
+	r := result{call: c, root: f.root, text: e.Text, summary: e.Summary, failed: e.IsError, diffs: diffsOf(changes), files: e.Files, own: f.ownCommand}
 	if len(e.Parts) > 0 {
 		r.diffs = retold(c.Title, e.Parts)
 	}
 	c.tail = ""
-	if parent := f.call(c.Parent); parent != nil && len(changes) > 0 {
+	if parent := f.call(c.Parent); parent != nil && len(changes)+len(e.Files) > 0 {
 		r.by = parent.Title
 	}
 	for _, ancestor := range f.ancestors(c) {
@@ -98,12 +100,13 @@ func (f *feed) endCall(e protocol.CallEnded) {
 			ancestor.edited = append(ancestor.edited, change.Path)
 		}
 	}
-	ended := entry{draw: r.draw, isCall: true, size: len(c.Title) + len(c.Input) + len(e.Text) + sizeOf(r.diffs)}
+	const fileBytes = 128
+	ended := entry{draw: r.draw, isCall: true, size: len(c.Title) + len(c.Input) + len(e.Text) + sizeOf(r.diffs) + len(e.Files)*fileBytes}
 	if c.Parent != "" {
 		ended = nested(ended)
 	}
 	// Of a sub-agent's work only its edits matter here.
-	if c.Quiet && !e.IsError || c.Parent != "" && len(r.diffs) == 0 {
+	if c.Quiet && !e.IsError || c.Parent != "" && len(r.diffs)+len(r.files) == 0 {
 		f.keep(ended)
 	} else {
 		f.add(ended)
@@ -157,6 +160,7 @@ type result struct {
 	// by is the task of the sub-agent that made the diffs.
 	by          string
 	diffs       []diff.Diff
+	files       []protocol.ChangedFile
 	failed, own bool
 }
 
@@ -193,19 +197,46 @@ func (r *result) draw(width int, full bool) []text.Line {
 	case r.Label != "" && !strings.HasSuffix(rows[0].String(), r.summary): // the user's own answer is never cut
 		rows = append([]text.Line{r.heading(mark, nil, width)}, text.Paragraphs(margin, text.Muted, r.summary, width)...)
 	case r.Action == "run":
-		rows = append(rows, r.lastLines(width)...)
+		rows = append(rows, r.briefOutput(width)...)
 	case r.reviewed:
 		return rows
 	case len(r.diffs) == 1 && r.diffs[0].Created:
 		most = newFileRows
 	}
+	rows = append(rows, r.changedFiles(width, full)...)
 	if r.by != "" {
 		rows = slices.Insert(rows, 0, text.S(text.Muted, r.by).Fit(width))
 	}
 	return append(rows, text.Indent(diffRows(r.diffs, r.root, named, width-2, most), margin, margin)...)
 }
 
-func (r *result) lastLines(width int) (rows []text.Line) {
+// changedFiles lists what a command changed, with the counts in a column.
+func (r *result) changedFiles(width int, full bool) (rows []text.Line) {
+	shown := r.files
+	if !full && len(shown) > fileRows {
+		shown = shown[:fileRows]
+	}
+	const countsRoom = 12
+	column := 0
+	for _, f := range shown {
+		column = max(column, min(text.Width(short(f.Path, r.root)), width-4-countsRoom))
+	}
+	for _, f := range shown {
+		name := text.S(text.Plain, short(f.Path, r.root)).FitEnd(column).Pad(column + 1)
+		rows = append(rows, text.Join(text.S(text.Muted, "  ± "), name, diff.Brief(f)).Fit(width))
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	summary := wording.Count(len(r.files), "file") + " changed"
+	if left := len(r.files) - len(shown); left > 0 {
+		summary = fmt.Sprintf("and %d more", left)
+	}
+	return append(rows, text.S(text.Muted, "    "+summary+keyHint("app:review", "reviews")).Fit(width))
+}
+
+// briefOutput gives the end of what a command wrote or, if it failed, the part that holds its error.
+func (r *result) briefOutput(width int) (rows []text.Line) {
 	// The note that tells the model the exit code says no more than the heading does.
 	lines, most := text.Output(strings.TrimSuffix(r.text, "["+r.summary+"]")), outputRows
 	if r.own {
@@ -213,14 +244,25 @@ func (r *result) lastLines(width int) (rows []text.Line) {
 	} else if lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }); r.failed {
 		most = failureRows
 	}
-	if left := len(lines) - most; left > 1 {
-		rows, lines = append(rows, more(wording.Count(left, "earlier line"), width)), lines[left:]
+	from, later := len(lines)-most, 0
+	if r.failed && !r.own && from > 1 {
+		if at := errorAt(lines); at >= 0 && at < from {
+			from = max(at-1, 0)
+			later = len(lines) - from - most
+		}
+	}
+	lines = lines[:len(lines)-later]
+	if from > 1 {
+		rows, lines = append(rows, more(wording.Count(from, "earlier line"), width)), lines[from:]
 	}
 	if r.own {
 		return append(rows, verbatim(strings.Join(lines, "\n"), outputMark, text.Plain, width)...)
 	}
 	for _, line := range lines {
 		rows = append(rows, text.Join(outputMark, text.S(text.Muted, line)).Fit(width))
+	}
+	if later > 0 {
+		rows = append(rows, more(wording.Count(later, "later line"), width))
 	}
 	return rows
 }

@@ -6,10 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"lathe/internal/protocol"
 	"lathe/internal/ui/terminal/editor"
+	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )
@@ -18,6 +17,8 @@ import (
 type dialog struct {
 	protocol.Choice
 	id string
+	// kind is the context of its keys, besides Select.
+	kind keymap.Context
 	// body draws what the choice is about.
 	body func(width int) []text.Line
 	// spilled, if set, keeps the body out of the scrollback while it fits, and is told when it does not.
@@ -35,6 +36,7 @@ type dialog struct {
 	// reply gets the values picked and the user's own words, or ok false if they cancelled.
 	reply func(picked []string, words string, ok bool)
 	guard
+	search
 
 	// listed are the options that match the search, and at the highlighted one. One past them is other.
 	listed []protocol.Option
@@ -43,18 +45,14 @@ type dialog struct {
 	typing editor.Editor
 }
 
-// narrow lists the options that have every word of the search.
-func (d *dialog) narrow() {
-	if d.listed == nil || d.Search {
-		words := strings.Fields(strings.ToLower(d.typing.Text()))
-		d.listed = slices.DeleteFunc(append([]protocol.Option{}, d.Options...), func(o protocol.Option) bool {
-			about := strings.ToLower(o.Label + " " + o.Detail)
-			return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(about, word) })
-		})
+func (d *dialog) contexts() []keymap.Context { return []keymap.Context{d.kind, keymap.Select} }
+
+// action gives what a key does. In a field, one that types does only that.
+func (d *dialog) action(key stroke) keymap.Action {
+	if d.field() != nil && key.Text != "" {
+		return ""
 	}
-	if d.Search {
-		d.at = 0
-	}
+	return key.action(d.contexts()...)
 }
 
 func (d *dialog) length() int {
@@ -78,7 +76,7 @@ func (d *dialog) field() *editor.Editor {
 }
 
 // number gives the option that a key names, or 0.
-func (d *dialog) number(key tea.Key) int {
+func (d *dialog) number(key stroke) int {
 	numbered := d.length()
 	if d.extra != nil {
 		numbered--
@@ -94,24 +92,29 @@ func (d *dialog) number(key tea.Key) int {
 }
 
 // press reports whether the key was the dialog's.
-func (d *dialog) press(key tea.Key) bool {
+func (d *dialog) press(key stroke) bool {
 	number, n := d.number(key), max(d.length(), 1)
-	switch name := key.Keystroke(); {
-	case name == "esc" || name == "alt+esc" || name == "ctrl+c":
+	switch action := d.action(key); {
+	case action == "select:cancel" || action == "app:interrupt":
 		d.reply(nil, "", false)
-	case name == "up" || name == "ctrl+p" || name == "shift+tab":
+	case action == "select:previous":
 		d.at = (d.at + n - 1) % n
-	case name == "down" || name == "ctrl+n" || name == "tab" || name == "ctrl+r":
+	case action == "select:next":
 		d.at = (d.at + 1) % n
-	case name == "pgup":
+	case action == "select:pageUp":
 		d.at = max(d.at-pageOptions, 0)
-	case name == "pgdown":
+	case action == "select:pageDown":
 		d.at = min(d.at+pageOptions, n-1)
-	case name == "enter":
+	case action == "select:widen" && d.Find != nil:
+		d.wide = !d.wide
+		d.narrow()
+	case action == "select:accept" && d.stopSearch != nil:
+		d.acceptsFirst = true
+	case action == "select:accept":
 		d.confirm()
 	case d.field() != nil && (!d.numbered || number == 0 || d.typing.Text() != ""):
 		before := d.typing.Text()
-		if typeInto(&d.typing, key); d.typing.Text() != before {
+		if d.typing.Press(key.Key); d.typing.Text() != before {
 			d.narrow()
 		}
 	case number > 0:
@@ -120,7 +123,7 @@ func (d *dialog) press(key tea.Key) bool {
 		} else if !d.onOther() {
 			d.confirm()
 		}
-	case name == "space" && d.Multiple:
+	case key.name == "space" && d.Multiple:
 		d.toggle()
 	default:
 		return false
@@ -156,7 +159,8 @@ func (d *dialog) confirm() {
 	}
 }
 
-const pageOptions = 8
+// So many options show at once, or fewer if they have excerpts.
+const pageOptions, pageExcerpts = 8, 5
 
 // view draws the title and the options around the highlighted one.
 func (d *dialog) view(width int) (rows []text.Line, caret screen.Caret) {
@@ -176,8 +180,12 @@ func (d *dialog) view(width int) (rows []text.Line, caret screen.Caret) {
 	if d.Search {
 		addField(text.S(text.Muted, "  Search: "), "")
 	}
-	from := max(min(d.at-pageOptions/2, d.length()-pageOptions), 0)
-	for i := from; i < min(from+pageOptions, d.length()); i++ {
+	page := pageOptions
+	if slices.ContainsFunc(d.excerpts, func(excerpt string) bool { return excerpt != "" }) {
+		page = pageExcerpts
+	}
+	from := max(min(d.at-page/2, d.length()-page), 0)
+	for i := from; i < min(from+page, d.length()); i++ {
 		mark, style := d.markOf(i)
 		switch {
 		case i == d.at && d.onOther() && !d.Search:
@@ -190,6 +198,7 @@ func (d *dialog) view(width int) (rows []text.Line, caret screen.Caret) {
 			label, _, _ := strings.Cut(strings.TrimSpace(d.listed[i].Label), "\n")
 			detail := text.S(text.Muted, strings.TrimRight("  "+d.listed[i].Detail, " ")).Fit(width / 2)
 			rows = append(rows, text.Join(text.Join(mark, text.S(style, label)).Fit(width-detail.Width()), detail))
+			rows = append(rows, d.excerptRows(i, width)...)
 		default:
 			if i == d.at {
 				caret = screen.Caret{Row: len(rows), Hidden: true}
@@ -197,7 +206,7 @@ func (d *dialog) view(width int) (rows []text.Line, caret screen.Caret) {
 			rows = append(rows, optionRows(mark, style, d.listed[i], width)...)
 		}
 	}
-	return append(rows, text.S(text.Muted, "  "+d.help())), caret
+	return append(rows, text.S(text.Muted, "  "+strings.TrimPrefix(d.help(page), " · "))), caret
 }
 
 func (d *dialog) markOf(i int) (mark text.Line, style text.Style) {
@@ -223,14 +232,22 @@ func optionRows(mark text.Line, style text.Style, o protocol.Option, width int) 
 	return append(text.Hang(mark, text.S(style, o.Label), width), text.Paragraphs(text.Spaces(mark.Width()), text.Muted, o.Detail, width)...)
 }
 
-func (d *dialog) help() string {
-	switch {
-	case d.length() == 0:
-		return "Nothing matches · Esc cancels"
-	case d.Multiple:
-		return "Space ticks · Enter sends · Esc cancels"
-	case d.length() > pageOptions:
-		return fmt.Sprintf("%d of %d · Enter picks · Esc cancels", d.at+1, d.length())
+func (d *dialog) help(page int) string {
+	ending := keyHint("select:cancel", "cancels")
+	if d.Find != nil && d.wide {
+		ending = keyHint("select:widen", "leaves out "+d.WideLabel) + ending
+	} else if d.Find != nil {
+		ending = keyHint("select:widen", "adds "+d.WideLabel) + ending
 	}
-	return "Enter picks · Esc cancels"
+	switch {
+	case d.length() == 0 && d.stopSearch != nil:
+		return "Searching" + ending
+	case d.length() == 0:
+		return "Nothing matches" + ending
+	case d.Multiple:
+		return "Space ticks" + keyHint("select:accept", "sends") + ending
+	case d.length() > page:
+		return fmt.Sprintf("%d of %d", d.at+1, d.length()) + keyHint("select:accept", "picks") + ending
+	}
+	return keyHint("select:accept", "picks") + ending
 }

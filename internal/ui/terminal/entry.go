@@ -11,6 +11,7 @@ import (
 	"lathe/internal/protocol"
 	"lathe/internal/sys/wording"
 	"lathe/internal/ui/terminal/diff"
+	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/markdown"
 	"lathe/internal/ui/terminal/text"
 )
@@ -161,7 +162,15 @@ func diffRows(diffs []diff.Diff, root string, named bool, width, most int) (rows
 
 // more says what a brief entry leaves out.
 func more(what string, width int) text.Line {
-	return text.S(text.Muted, "  … "+what+" (Ctrl+O)").Fit(width)
+	return text.S(text.Muted, "  … "+what+inBrackets("app:toggleTranscript")).Fit(width)
+}
+
+// inBrackets is " (Ctrl+O)", or nothing if the action has no key.
+func inBrackets(action keymap.Action) string {
+	if key := keys.Label(action); key != "" {
+		return " (" + key + ")"
+	}
+	return ""
 }
 
 func compact(n int) string {

@@ -9,6 +9,7 @@ import (
 
 	"lathe/internal/protocol"
 	"lathe/internal/sys/wording"
+	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )
@@ -50,15 +51,31 @@ func (m *model) activity(width int) (rows []text.Line) {
 		rows = m.progress(width)
 	}
 	rows = append(rows, m.todoRows()...)
-	for _, p := range text.Last(m.queued, 3) {
-		if first, _, _ := strings.Cut(p.Text, "\n"); m.busy() {
-			rows = append(rows, text.S(text.Muted, "  Queued: "+first))
-		}
+	if m.busy() {
+		rows = append(rows, m.queueRows(width)...)
 	}
 	if len(rows) == 0 {
 		return nil
 	}
 	return slices.Insert(rows, 0, nil)
+}
+
+func (m *model) queueRows(width int) (rows []text.Line) {
+	const most = 3
+	if earlier := len(m.queued) - most; earlier > 0 {
+		rows = append(rows, text.S(text.Muted, fmt.Sprintf("  %d more queued", earlier)))
+	}
+	for _, p := range text.Last(m.queued, most) {
+		first, _, cut := strings.Cut(p.draft.Text(), "\n")
+		if cut {
+			first += " …"
+		}
+		rows = append(rows, text.Join(text.S(text.Muted, "  Queued: "), text.S(text.Plain, first)))
+	}
+	if hint := text.S(text.Muted, keyHint("history:previous", "edits")); len(rows) > 0 {
+		rows[len(rows)-1] = text.Join(rows[len(rows)-1].Fit(width-hint.Width()), hint)
+	}
+	return rows
 }
 
 func (m *model) progress(width int) []text.Line {
@@ -67,9 +84,9 @@ func (m *model) progress(width int) []text.Line {
 	if r, wait := m.feed.retry, m.feed.retryAt.Sub(m.now); wait > 0 {
 		countdown := fmt.Sprintf("Retrying in %s (%d of %d)", duration(wait+time.Second), r.Try, r.Tries)
 		reason := text.Paragraphs(margin, text.Muted, r.Reason, width)
-		return append([]text.Line{text.Join(mark, text.S(text.Warn, countdown), text.S(text.Muted, " · Esc stops"))}, reason[:min(len(reason), 2)]...)
+		return append([]text.Line{text.Join(mark, text.S(text.Warn, countdown), text.S(text.Muted, keyHint("chat:cancel", "stops")))}, reason[:min(len(reason), 2)]...)
 	}
-	doing, keys := "Working", " · Esc stops"
+	doing, hints := "Working", keyHint("chat:cancel", "stops")
 	if i := slices.IndexFunc(m.todos, isStarted); i >= 0 {
 		doing = cmp.Or(m.todos[i].ActiveForm, doing)
 	}
@@ -77,9 +94,9 @@ func (m *model) progress(width int) []text.Line {
 		doing = "Thinking"
 	}
 	if m.feed.runsCommand() && width >= 70 {
-		keys += " · Ctrl+B backgrounds"
+		hints += keyHint("task:background", "backgrounds")
 	}
-	after := text.S(text.Muted, " "+duration(took)+keys)
+	after := text.S(text.Muted, " "+duration(took)+hints)
 	return []text.Line{text.Join(mark, text.S(text.Accent, doing).Fit(width-2-after.Width()), after)}
 }
 
@@ -145,6 +162,11 @@ func (m *model) statusRow(width int) text.Line {
 	if strings.HasPrefix(m.draft.Text(), "!") {
 		mode = text.S(text.Warn, "shell command")
 	}
+	if m.usesVim() && m.vim.Normal {
+		mode = text.Join(text.S(text.Accent|text.Bold, "NORMAL"), dot, mode)
+	} else if m.usesVim() {
+		mode = text.Join(text.S(text.Muted, "INSERT"), dot, mode)
+	}
 	if s.Model == "" {
 		return text.Join(margin, mode, dot, text.S(text.Warn, "no model: /model"))
 	}
@@ -170,28 +192,28 @@ func (m *model) statusRow(width int) text.Line {
 		name = strings.TrimPrefix(s.Model, "claude-")
 	}
 	row := text.Join(start, text.S(text.Muted, name).Fit(width-start.Width()-figures.Width()), figures)
-	if help := text.S(text.Muted, "  ? for keys"); m.draft.Text() == "" && row.Width()+help.Width() < width {
+	var help text.Line
+	if _, folded := m.draft.NearestPaste(); folded && keys.Label("chat:openPaste") != "" {
+		help = text.S(text.Muted, "  "+keys.Label("chat:openPaste")+" opens the paste")
+	} else if m.draft.Text() == "" {
+		help = text.S(text.Muted, "  ? for keys")
+	}
+	if help != nil && row.Width()+help.Width() < width {
 		row = text.Join(row.Pad(width-1-help.Width()), help)
 	}
 	return row
 }
 
 func (m *model) keyRows(width int) []text.Line {
-	newline := "Ctrl+J"
-	if m.shiftEnter {
-		newline = "Shift+Enter"
+	hints := append([]keymap.Hint{{Key: "/", Does: "commands"}, {Key: "@", Does: "files"}, {Key: "!", Does: "shell"}}, keys.Hints(keymap.Chat, keymap.Global, keymap.Task)...)
+	for i, hint := range hints {
+		if hint.Key == "Ctrl+J" && m.shiftEnter && keys.Action("shift+enter", keymap.Chat) == keys.Action("ctrl+j", keymap.Chat) {
+			hints[i].Key = "Shift+Enter"
+		}
 	}
-	keys := [][2]string{
-		{"/", "commands"}, {"@", "files"}, {"!", "shell"}, {newline, "newline"}, {"Shift+Tab", "mode"}, {"Esc", "stop"},
-		{"Esc Esc", "rewind"}, {"Ctrl+O", "show all"}, {"Ctrl+R", "history"}, {"Ctrl+G", "editor"}, {"Ctrl+V", "image"},
-		{"Ctrl+B", "background"}, {"Ctrl+T", "to-dos"}, {"Ctrl+S", "stash"}, {"Ctrl+_", "undo"}, {"Alt+P", "model"},
-	}
-	const cell = 19
-	columns := min(max((width-2)/cell, 1), 4)
-	rows := make([]text.Line, (len(keys)+columns-1)/columns)
-	for i, key := range keys {
-		row := &rows[i%len(rows)]
-		*row = text.Join(row.Pad(2+i/len(rows)*max(cell, min((width-2)/columns, 24))), text.S(text.Plain, key[0]+" "), text.S(text.Muted, key[1]))
+	rows := keymap.Columns(hints, width)
+	if len(keys.Ignored) > 0 {
+		rows = append(rows, text.Paragraphs(margin, text.Warn, "Not used from keybindings.json: "+wording.List(keys.Ignored, 6), width)...)
 	}
 	return rows
 }

@@ -13,6 +13,7 @@ import (
 	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/ui/terminal/editor"
+	"lathe/internal/ui/terminal/keymap"
 )
 
 const (
@@ -98,10 +99,13 @@ func (h *history) trim() error {
 	return textfile.Write(h.path, h.recent(), 0o600)
 }
 
-// step is Up (-1) or Down (1): a row of the draft, or past its edge another prompt.
+// step is Up (-1) or Down (1): a row of the draft, or past its edge a queued or an earlier prompt.
 func (m *model) step(by int) {
 	h := &m.history
 	if m.draft.Vertical(by, m.screen.Width-2) {
+		return
+	}
+	if by < 0 && h.back == 0 && m.unqueue() {
 		return
 	}
 	h.load()
@@ -120,7 +124,7 @@ func (m *model) step(by int) {
 
 func (m *model) searchHistory() {
 	m.history.load()
-	d := &dialog{id: "history", Choice: protocol.Choice{Title: "Earlier prompts", Search: true}}
+	d := &dialog{id: "history", kind: keymap.HistorySearch, Choice: protocol.Choice{Title: "Earlier prompts", Search: true}}
 	seen := map[string]bool{}
 	for _, prompt := range slices.Backward(m.history.prompts) {
 		if !seen[prompt] {

@@ -6,173 +6,187 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/google/uuid"
 
 	"lathe/internal/protocol"
-	"lathe/internal/ui/terminal/editor"
+	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/screen"
 )
 
+// keys are the bindings in force. There is one keyboard, so they are the process's. Only the loop touches them.
+var keys keymap.Map
+
+// keysTime spaces the looks at the user's files of bindings.
+const keysTime = time.Second
+
+// stroke is a key, or the last of a chord, with the name of the whole.
+type stroke struct {
+	tea.Key
+	name string
+}
+
+func (s stroke) action(contexts ...keymap.Context) keymap.Action {
+	return keys.Action(s.name, contexts...)
+}
+
 // press gives a key to whatever is in front.
 func (m *model) press(key tea.Key) {
-	name := key.Keystroke()
-	again := m.again == name && m.now.Before(m.hintUntil)
+	m.lookAtKeys()
+	s, whole := m.strokeOf(key)
+	if !whole {
+		return
+	}
+	action := s.action(m.contexts()...)
+	again := m.again == action && m.now.Before(m.hintUntil)
 	m.again, m.hintUntil = "", time.Time{}
 	switch d := m.shown(); {
-	case name == "ctrl+z":
+	case action == "app:suspend":
 		m.away(screen.Suspend, m.report)
 	case m.pager != nil:
-		if !m.pager.press(key.String(), m.screen.Height) {
+		if !m.pager.press(action, m.screen.Height) {
 			m.closePager()
 		}
-	case name == "ctrl+o":
+	case m.review != nil:
+		m.review.Press(key, action)
+	case action == "app:toggleTranscript":
 		m.openPager()
-	case name == "ctrl+l":
+	case action == "app:redraw":
 		m.screen.Finish(nil)
-	case d != nil && m.answer(d, key):
-	case m.showKeys && name == "esc":
+	case d != nil && m.answer(d, s):
+	case m.showKeys && s.name == "esc":
 		m.showKeys = false
-	case m.pick(name):
-	case m.command(name, again):
+	case m.pick(s):
+	case m.pressInVim(s):
+	case s.name == "alt+esc": // two quick presses of Esc arrive as this
+		m.command(keys.Action("esc", keymap.Chat), true)
+	case m.command(s.action(m.chatContexts()...), again):
 		m.menu.close()
 	default:
-		m.edit(key)
+		m.edit(s)
 	}
 }
 
-// command handles the keys that do not edit, and reports whether name is one.
-func (m *model) command(name string, again bool) bool {
-	empty := m.draft.Text() == ""
-	switch {
-	case (name == "ctrl+c" || name == "ctrl+d") && again:
-		m.start(tea.Quit)
-	case (name == "esc" || name == "alt+esc" || name == "ctrl+c") && m.busy():
-		if m.submit(protocol.Interrupt{}); name == "ctrl+c" {
-			m.say("Press Ctrl+C again to exit", name)
+func (m *model) lookAtKeys() {
+	if m.now.Sub(m.keysSeen) >= keysTime {
+		m.keysSeen = m.now
+		m.report(keys.Refresh())
+	}
+}
+
+// strokeOf adds a key to the chord that is under way, if any, and reports whether that is now whole.
+func (m *model) strokeOf(key tea.Key) (s stroke, whole bool) {
+	s = stroke{key, strings.TrimLeft(m.chord+" "+keymap.Name(key), " ")}
+	if keys.Begins(s.name, m.contexts()...) {
+		m.chord = s.name
+		m.say(keymap.Label(s.name)+" …", "")
+		return s, false
+	}
+	if m.chord != "" {
+		s.Key, m.chord = tea.Key{}, "" // its last key types nothing
+	}
+	return s, true
+}
+
+// contexts are those of whatever is in front, the nearest first.
+func (m *model) contexts() []keymap.Context {
+	switch d := m.shown(); {
+	case m.pager != nil:
+		return []keymap.Context{keymap.Transcript}
+	case m.review != nil:
+		return []keymap.Context{keymap.Review}
+	case d != nil:
+		return d.contexts()
+	case len(m.menu.items) > 0:
+		return append([]keymap.Context{keymap.Autocomplete}, m.chatContexts()...)
+	}
+	return m.chatContexts()
+}
+
+func (m *model) chatContexts() []keymap.Context {
+	if m.feed.runsCommand() {
+		return []keymap.Context{keymap.Task, keymap.Chat}
+	}
+	return []keymap.Context{keymap.Chat}
+}
+
+// command does the actions that do not edit, and reports whether this is one.
+func (m *model) command(action keymap.Action, again bool) bool {
+	switch action {
+	case "app:interrupt":
+		m.interrupt(again)
+	case "app:exit":
+		if m.draft.Text() != "" {
+			return false
 		}
-	case name == "ctrl+c":
-		m.draft.Set("")
-		m.say("Press Ctrl+C again to exit", name)
-	case name == "ctrl+d" && empty:
-		m.say("Press Ctrl+D again to exit", name)
-	case name == "esc" && again, name == "alt+esc": // two quick ones arrive as Alt+Esc
-		if empty {
-			m.send(protocol.Prompt{Text: "/rewind"})
-		}
-		m.draft.Set("")
-	case name == "esc":
-		m.say("Press Esc again to "+map[bool]string{true: "rewind", false: "clear the draft"}[empty], name)
-	case name == "shift+tab":
+		m.exitOnRepeat(action, again)
+	case "chat:cancel":
+		m.cancel(again)
+	case "chat:cycleMode":
 		m.cycleMode()
-	case name == "ctrl+b" && m.feed.runsCommand():
+	case "task:background":
 		m.submit(protocol.Background{})
-	case name == "ctrl+t":
+	case "app:toggleTodos":
 		m.hideTodos = !m.hideTodos
-	case name == "ctrl+r":
+	case "history:search":
 		m.searchHistory()
-	case name == "ctrl+g":
+	case "chat:externalEditor":
 		m.editDraft()
-	case name == "ctrl+v":
+	case "chat:imagePaste":
 		m.pasteImage()
-	case name == "ctrl+s":
+	case "chat:openPaste":
+		m.openPaste()
+	case "chat:stash":
 		m.swapStash()
-	case name == "alt+p":
-		m.send(protocol.Prompt{Text: "/model"})
-	case name == "alt+t":
-		m.send(protocol.Prompt{Text: "/effort"})
+	case "chat:clearInput":
+		m.draft.Set("")
+	case "app:review":
+		m.run("diff")
+	case "chat:modelPicker":
+		m.run("model")
+	case "chat:thinkingToggle":
+		m.run("effort")
+	case keymap.Unbound:
 	default:
-		return false
-	}
-	return true
-}
-
-func (m *model) edit(key tea.Key) {
-	name, before := key.Keystroke(), m.draft.Text()
-	m.typed, m.showKeys = m.now, key.Text == "?" && before == "" && !m.showKeys
-	switch {
-	case m.showKeys:
-	case name == "enter" && strings.HasSuffix(m.draft.Before(), `\`):
-		m.draft.Complete(1, "\n")
-	case name == "enter":
-		if len(m.dialogs) == 0 { // with a question waiting, the draft must outlive it
-			m.sendDraft()
+		name, isCommand := action.Command()
+		if isCommand {
+			m.run(name)
 		}
-	case name == "up" || name == "ctrl+p":
-		m.step(-1)
-		return
-	case name == "down" || name == "ctrl+n":
-		m.step(1)
-		return
-	default:
-		typeInto(&m.draft, key)
+		return isCommand
 	}
-	m.suggest()
-}
-
-// typeInto applies a key to any field.
-func typeInto(field *editor.Editor, key tea.Key) {
-	switch name := key.Keystroke(); {
-	case name == "shift+enter" || name == "alt+enter" || name == "ctrl+enter" || name == "ctrl+j":
-		field.Type("\n")
-	case key.Text != "":
-		field.Type(key.Text)
-	case name == "shift+space":
-		field.Type(" ")
-	default:
-		field.Key(name)
-	}
-}
-
-func (m *model) paste(content string) {
-	if d := m.shown(); d != nil && d.field() != nil {
-		d.field().Paste(content)
-		d.narrow()
-		return
-	} else if d != nil {
-		d.armed = false
-	}
-	if m.typed = m.now; !strings.HasPrefix(m.draft.Text(), "!") {
-		m.attachFile(content)
-	}
-	m.draft.Paste(content)
-	m.menu.close()
-}
-
-func (m *model) sendDraft() {
-	message, images := m.draft.Message()
-	prompt := protocol.Prompt{Media: images}
-	if prompt.Text, prompt.Shell = strings.CutPrefix(message, "!"); !strings.HasPrefix(m.draft.Text(), "!") {
-		prompt.Text, prompt.Shell = message, false // a folded paste was never seen, so it is never run
-	}
-	if strings.TrimSpace(prompt.Text) == "" || !m.send(prompt) {
-		return
-	}
-	if m.Mask != nil {
-		message = m.Mask(message)
-	}
-	m.report(m.history.add(m.status.Conversation, message))
-	m.draft, m.typed = editor.Editor{}, time.Time{}
-	if m.stash != nil {
-		m.swapStash()
-	}
-}
-
-func (m *model) send(p protocol.Prompt) bool {
-	if p.ID, p.Steer = uuid.NewString(), true; !m.submit(p) {
-		return false
-	}
-	m.queued = append(m.queued, p)
 	return true
 }
 
-func (m *model) swapStash() {
-	current := m.draft
-	if m.draft = (editor.Editor{}); m.stash != nil {
-		m.draft, m.stash = *m.stash, nil
+// run sends a slash command.
+func (m *model) run(command string) { m.send(protocol.Prompt{Text: "/" + command}) }
+
+func (m *model) interrupt(again bool) {
+	if m.busy() {
+		m.submit(protocol.Interrupt{})
+	} else {
+		m.draft.Set("")
 	}
-	if current.Text() != "" {
-		m.stash = &current
-		m.say("Stashed until the next message", "")
+	m.exitOnRepeat("app:interrupt", again)
+}
+
+func (m *model) exitOnRepeat(action keymap.Action, again bool) {
+	if again {
+		m.start(tea.Quit)
+		return
+	}
+	m.say("Press "+keys.Label(action)+" again to exit", action)
+}
+
+func (m *model) cancel(again bool) {
+	switch empty := m.draft.Text() == ""; {
+	case m.busy():
+		m.submit(protocol.Interrupt{})
+	case again && empty:
+		m.run("rewind")
+	case again:
+		m.draft.Set("")
+	case empty:
+		m.say("Press "+keys.Label("chat:cancel")+" again to rewind", "chat:cancel")
+	default:
+		m.say("Press "+keys.Label("chat:cancel")+" again to clear the draft", "chat:cancel")
 	}
 }
 
@@ -185,7 +199,15 @@ func (m *model) cycleMode() {
 	}
 }
 
-// say shows a hint in place of the status line for a moment.
-func (m *model) say(hint, again string) {
+// say shows a hint in place of the status line for a moment. Again is the action that it asks to have repeated, if any.
+func (m *model) say(hint string, again keymap.Action) {
 	m.hint, m.again, m.hintUntil = hint, again, m.now.Add(hintTime)
+}
+
+// keyHint is " · Esc stops", or nothing if the action has no key.
+func keyHint(action keymap.Action, does string) string {
+	if key := keys.Label(action); key != "" {
+		return " · " + key + " " + does
+	}
+	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/text"
 )
 
@@ -197,26 +198,28 @@ func mention(path string) string {
 	return "@" + path + " "
 }
 
-// pick handles the menu's keys, and reports whether name is one.
-func (m *model) pick(name string) bool {
+// pick handles the menu's keys, and reports whether this is one.
+func (m *model) pick(s stroke) bool {
 	u, n := &m.menu, len(m.menu.items)
+	action := s.action(keymap.Autocomplete, keymap.Chat)
+	sends := action == "chat:submit"
 	switch {
 	case n == 0:
 		return false
-	case name == "up" || name == "ctrl+p":
+	case action == "autocomplete:previous":
 		u.at = (u.at + n - 1) % n
-	case name == "down" || name == "ctrl+n":
+	case action == "autocomplete:next":
 		u.at = (u.at + 1) % n
-	case name == "esc":
+	case action == "autocomplete:dismiss":
 		u.close()
-	case name == "enter" && (u.stale || u.word[0] == '@' && strings.TrimSpace(u.items[u.at].insert) == u.word):
+	case sends && (u.stale || u.word[0] == '@' && strings.TrimSpace(u.items[u.at].insert) == u.word):
 		return false // the mention was typed whole
-	case name == "tab" || name == "enter":
+	case action == "autocomplete:accept" || sends:
 		if u.stale {
 			u.items, u.at = append(u.names.search(m.ctx, u.word[1:]), item{insert: u.word}), 0
 		}
 		chosen := u.items[u.at]
-		if m.draft.Complete(len(u.word), chosen.insert); chosen.runs && name == "enter" {
+		if m.draft.Complete(len(u.word), chosen.insert); chosen.runs && sends {
 			m.draft.Set(strings.TrimSpace(chosen.insert))
 			m.sendDraft()
 		}
@@ -242,8 +245,8 @@ func (u *menu) view(width, room int) (rows []text.Line) {
 			mark, style = text.S(text.Accent, "▸ "), text.Accent|text.Bold
 		}
 		label := text.S(style, it.label)
-		if folded := label.Width() - (width - 2); folded > 0 && u.word[0] == '@' { // a path's end matters most
-			label = text.Join(text.S(text.Muted, "…"), text.Join(label.Fold(folded + 2)[1:]...))
+		if u.word[0] == '@' {
+			label = label.FitEnd(width - 2)
 		}
 		row := text.Join(mark, label)
 		if it.detail != "" {

@@ -9,10 +9,11 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
-	"github.com/charmbracelet/x/ansi"
 
 	"lathe/internal/protocol"
 	"lathe/internal/ui/terminal/editor"
+	"lathe/internal/ui/terminal/keymap"
+	"lathe/internal/ui/terminal/review"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )
@@ -48,24 +49,36 @@ type model struct {
 	todos  []protocol.Todo
 	// began is when the running turn did, and zero between turns.
 	began  time.Time
-	queued []protocol.Prompt
+	queued []queued
 	// dialogs wait their turn; the first is shown.
 	dialogs []*dialog
 	pager   *pager
+	review  *review.Browser
+	// covered says that the alternate screen is in use.
+	covered bool
 
 	draft   editor.Editor
+	vim     editor.Vim
 	stash   *editor.Editor
 	history history
 	menu    menu
 	// typed is when a key last went to a draft that has not been sent since.
 	typed time.Time
-	// again is the key that acts if it is pressed once more while its hint shows.
-	hint, again string
-	hintUntil   time.Time
+	// chord is the keys so far of one that is under way.
+	chord string
+	hint  string
+	// again is the action that goes further if it comes once more while its hint shows.
+	again     keymap.Action
+	hintUntil time.Time
+
+	// title is the window's, and focused says that the terminal has reported having the focus.
+	title      string
+	focused    bool
+	background background
 
 	showKeys, hideTodos, shiftEnter, spoke bool
 
-	pressed, drawn, restUntil, wakeAt time.Time
+	keysSeen, pressed, drawn, restUntil, wakeAt time.Time
 }
 
 // wakeMsg asks only for a look at the clock and the terminal's size.
@@ -119,7 +132,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		m.paste(msg.Content)
 	case tea.BackgroundColorMsg:
-		m.screen.Palette = paletteFor(m.profile, true, msg.IsDark())
+		m.background = background{known: true, dark: msg.IsDark()}
+		m.recolour()
+	case tea.FocusMsg:
+		m.focused = true
+	case tea.BlurMsg:
+		m.focused = false
 	case tea.KeyboardEnhancementsMsg:
 		m.shiftEnter = msg.SupportsKeyDisambiguation()
 	case doneMsg:
@@ -147,8 +165,14 @@ func (m *model) refresh(gap time.Duration) {
 		m.wake(due)
 		return
 	}
-	if m.drawn = m.now; m.pager != nil {
-		m.screen.Page(m.pager.view(m.screen.Width, m.screen.Height))
+	m.drawn = m.now
+	m.retitle()
+	if m.pager != nil {
+		m.cover(m.pager.view(m.screen.Width, m.screen.Height))
+		return
+	}
+	if m.review != nil {
+		m.cover(m.reviewFrame())
 		return
 	}
 	frame := m.frame()
@@ -184,10 +208,8 @@ func (m *model) handle(event protocol.Event) {
 	m.feed.show(event, m.now)
 	switch e := event.(type) {
 	case protocol.StatusChanged:
-		if m.status.Title != e.Title {
-			m.screen.Write(ansi.SetWindowTitle(text.Clean(cmp.Or(e.Title, "lathe"))))
-		}
 		m.status = e.Status
+		m.recolour()
 	case protocol.TodosChanged:
 		m.todos = e.Todos
 	case protocol.Opened:
@@ -197,10 +219,10 @@ func (m *model) handle(event protocol.Event) {
 	case protocol.TurnStarted:
 		m.began = m.now
 	case protocol.Said:
-		m.queued = slices.DeleteFunc(m.queued, func(p protocol.Prompt) bool { return p.ID == e.ID })
+		m.queued = slices.DeleteFunc(m.queued, func(p queued) bool { return p.ID == e.ID })
 	case protocol.TurnEnded:
 		if m.began = (time.Time{}); e.Elapsed >= longTurn && e.Outcome != protocol.Interrupted {
-			m.ring()
+			m.summon(cmp.Or(e.Error, e.Text, "Done."))
 		}
 		m.start(tea.Tick(time.Second, func(time.Time) tea.Msg { return doneMsg(m.shrink) }))
 	case protocol.Asked:
@@ -210,6 +232,8 @@ func (m *model) handle(event protocol.Event) {
 		if m.pager != nil && m.pager.question == e.ID {
 			m.closePager()
 		}
+	case protocol.Review:
+		m.openReview(e)
 	case protocol.Copy:
 		m.copy(e.Text)
 	case protocol.Draft:
@@ -218,8 +242,6 @@ func (m *model) handle(event protocol.Event) {
 		m.start(tea.Quit)
 	}
 }
-
-func (m *model) ring() { m.screen.Write("\a") }
 
 // shrink gives a turn's garbage back to the system, which Go would take minutes to do.
 func (m *model) shrink() {
@@ -243,7 +265,7 @@ func (m *model) report(err error) {
 
 // leave puts all that is left into the scrollback.
 func (m *model) leave() {
-	if m.pager != nil {
+	if m.covered {
 		m.screen.Cover(false)
 	}
 	m.feed.settle(m.now)

@@ -2,10 +2,11 @@ package terminal
 
 import (
 	"slices"
-"strings"
+	"strings"
 
-"lathe/internal/protocol"
-"lathe/internal/ui/terminal/screen"
+	"lathe/internal/protocol"
+	"lathe/internal/ui/terminal/keymap"
+	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )
 
@@ -41,32 +42,40 @@ func (m *model) showPage(question string, page *protocol.Page) {
 
 func (m *model) page(p *pager) {
 	m.closePager()
-	m.screen.Finish(m.feed.take())
-	m.screen.Cover(true)
 	m.pager = p
 }
 
-func (m *model) closePager() {
-	p := m.pager
-	if p == nil {
-		return
+// cover shows a page on the alternate screen.
+func (m *model) cover(page screen.Frame) {
+	if !m.covered {
+		m.screen.Finish(m.feed.take())
+		m.screen.Cover(true)
+		m.covered = true
 	}
-	m.screen.Cover(false)
-	m.pager = nil
-	if p.question != "" {
+	m.screen.Page(page)
+}
+
+// closePager goes back to the ordinary screen. A review stays open, and covers it again with the next frame.
+func (m *model) closePager() {
+	if m.covered {
+		m.screen.Cover(false)
+	}
+	p := m.pager
+	m.pager, m.covered = nil, false
+	if p != nil && p.question != "" {
 		m.settle(protocol.Answer{ID: p.question})
 	}
 }
 
 // press reports whether the pager stays open.
-func (p *pager) press(key string, height int) bool {
+func (p *pager) press(action keymap.Action, height int) bool {
 	page := max(height-2, 1)
-	moves := map[string]int{
-		"up": 1, "k": 1, "down": -1, "j": -1, "pgup": page, "b": page, "pgdown": -page, "space": -page,
-		"ctrl+u": page / 2, "ctrl+d": -page / 2, "home": all / 2, "g": all / 2, "end": -p.up, "G": -p.up,
+	moves := map[keymap.Action]int{
+		"scroll:lineUp": 1, "scroll:lineDown": -1, "scroll:pageUp": page, "scroll:pageDown": -page,
+		"scroll:halfPageUp": page / 2, "scroll:halfPageDown": -page / 2, "scroll:top": all / 2, "scroll:bottom": -p.up,
 	}
-	p.up = min(max(p.up+moves[key], 0), all/2)
-	return !slices.Contains([]string{"q", "esc", "ctrl+c", "ctrl+o"}, key)
+	p.up = min(max(p.up+moves[action], 0), all/2)
+	return action != "transcript:exit" && action != "app:interrupt" && action != "app:toggleTranscript"
 }
 
 func (p *pager) view(width, height int) screen.Frame {
@@ -86,7 +95,11 @@ func (p *pager) view(width, height int) screen.Frame {
 	page := slices.Clone(p.rows[p.up:min(p.up+room, len(p.rows))])
 	slices.Reverse(page)
 	page = append(page, make([]text.Line, room-len(page))...)
-	bar := text.S(text.Reverse, " ↑↓ PgUp PgDn g G scroll · q closes ")
+	scrolls := []string{keys.Label("scroll:lineUp") + keys.Label("scroll:lineDown")}
+	for _, action := range []keymap.Action{"scroll:pageUp", "scroll:pageDown", "scroll:top", "scroll:bottom"} {
+		scrolls = append(scrolls, keys.Label(action))
+	}
+	bar := text.S(text.Reverse, " "+strings.Join(scrolls, " ")+" scroll"+keyHint("transcript:exit", "closes")+" ")
 	if p.title != "" {
 		bar = text.Join(bar, text.S(text.Bold, " "+p.title))
 	}

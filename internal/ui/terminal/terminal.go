@@ -8,8 +8,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"strconv"
-	"strings"
 	"syscall"
 
 	tea "charm.land/bubbletea/v2"
@@ -18,7 +16,6 @@ import (
 
 	"lathe/internal/protocol"
 	"lathe/internal/ui/terminal/screen"
-	"lathe/internal/ui/terminal/text"
 )
 
 // Options are what the terminal needs besides a session. Any may be left out.
@@ -30,12 +27,15 @@ type Options struct {
 	History string
 	Mask    func(string) string
 	Project Project
+	// KeyFiles hold the user's bindings. A later one wins.
+	KeyFiles []string
 	// Forgets says that the conversation will not be kept, so neither are its prompts.
 	Forgets bool
 }
 
 // Run talks with the user until they leave or ctx ends, and then closes the session.
 func Run(ctx context.Context, session protocol.Session, o Options) error {
+	keys.Files = o.KeyFiles
 	err := run(ctx, func(s *screen.Screen, tty *screen.TTY) *model {
 		m := newModel(ctx, session, session.Events(), s, tty, o)
 		m.feed.add(banner(o.Version, m.status.Root))
@@ -59,16 +59,14 @@ func run(ctx context.Context, build func(*screen.Screen, *screen.TTY) *model) er
 	if os.Getenv("NO_COLOR") != "" {
 		profile = colorprofile.ASCII
 	}
-	hint := os.Getenv("COLORFGBG")
-	background, err := strconv.Atoi(hint[strings.LastIndexByte(hint, ';')+1:])
-	s.Palette = paletteFor(profile, err == nil, background < 7 || background == 8)
 	// Nothing waits for the answers, since a terminal may give none.
 	if s.Write(ansi.RequestKittyKeyboard); profile >= colorprofile.ANSI256 {
 		s.Write(ansi.RequestBackgroundColor)
 	}
 
 	m := build(s, tty)
-	m.profile = profile
+	m.profile, m.background = profile, hintedBackground()
+	m.recolour()
 	defer m.leave()
 	program := tea.NewProgram(m, tea.WithInput(&screen.Input{File: tty.In}),
 		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics(), tea.WithFPS(1), tea.WithColorProfile(profile))
@@ -82,23 +80,8 @@ func run(ctx context.Context, build func(*screen.Screen, *screen.TTY) *model) er
 			program.Send(wakeMsg{})
 		}
 	}()
-	_, err = program.Run()
+	_, err := program.Run()
 	return err
-}
-
-// paletteFor picks the colours for a terminal, whose background may be known.
-func paletteFor(profile colorprofile.Profile, known, dark bool) *text.Palette {
-	switch {
-	case profile < colorprofile.ANSI:
-		return text.Colourless
-	case !known || profile == colorprofile.ANSI:
-		return text.Basic
-	case !dark:
-		return text.Light
-	case profile == colorprofile.TrueColor:
-		return text.Dusk
-	}
-	return text.Dark
 }
 
 // nextEvents waits for a batch, which is small so that a key never queues behind much.

@@ -141,9 +141,11 @@ func TestHistoryIsBoundedAndKeepsTheNewest(t *testing.T) {
 }
 
 func TestALongTurnRings(t *testing.T) {
-	for elapsed, want := range map[time.Duration]string{time.Second: "", time.Minute: "\a"} {
+	t.Setenv("KITTY_WINDOW_ID", "1")
+	t.Setenv("TMUX", "")
+	for elapsed, want := range map[time.Duration]string{time.Second: "", time.Minute: "\a" + notification("kitty", "It works. ␛]0;")} {
 		var out strings.Builder
-		newModel(t.Context(), noSession{}, nil, screen.New(&out, 80, 24), nil, Options{}).handle(protocol.TurnEnded{Outcome: protocol.Done, Elapsed: elapsed})
+		newModel(t.Context(), noSession{}, nil, screen.New(&out, 80, 24), nil, Options{}).handle(protocol.TurnEnded{Outcome: protocol.Done, Elapsed: elapsed, Text: "It\nworks. \x1b]0;"})
 		if out.String() != want {
 			t.Errorf("after %s it wrote %q", elapsed, out.String())
 		}

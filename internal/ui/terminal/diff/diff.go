@@ -4,17 +4,16 @@ package diff
 
 import (
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"lathe/internal/protocol"
-	"lathe/internal/ui/terminal/syntax"
+	"lathe/internal/sys/linediff"
 	"lathe/internal/ui/terminal/text"
 )
 
-const context = 2
+// briefContext is how many unchanged lines the scrollback shows on each side of a change.
+const briefContext = 2
 
 // Diff holds only the changed lines and their neighbours, not the two files.
 type Diff struct {
@@ -23,63 +22,111 @@ type Diff struct {
 	Added, Removed int
 	// Size is about the bytes that it keeps.
 	Size  int
-	lines []line
-	// unplaced says that the numbers are not the file's.
-	unplaced bool
+	lines []Line
 }
 
-// line has a sign of '+', '-', ' ', or none for a note between lines.
-type line struct {
-	sign   byte
-	number int
-	text   string
+// Line is one line of a diff.
+type Line struct {
+	// Sign is '+', '-', ' ', or none for a note between lines.
+	Sign byte
+	// Number is its own in the version that has it, or 0 if that is not known. Place is where it is or was in the new one.
+	Number, Place int
+	// Hunk is the index of the nearest change.
+	Hunk int
+	Text string
+	// code is Text in colour, once Styled has made that.
+	code text.Line
 }
+
+// IsChange reports whether the line was added or removed.
+func (l Line) IsChange() bool { return l.Sign == '+' || l.Sign == '-' }
 
 // Of compares the two sides of a change.
 func Of(c protocol.Change) Diff {
-	d := Diff{Path: c.Path, Created: c.Created}
-	// The edits come from the same text, so they are consistent with it.
-	unified, _ := udiff.ToUnifiedDiff("", "", c.Old, udiff.Lines(c.Old, c.New), context)
-	// A carriage return is shown only where it may be what changed.
-	hideCR := c.Old == "" || c.New == "" || strings.Contains(c.Old, "\r\n") == strings.Contains(c.New, "\r\n")
-	endChanged := c.Old != "" && c.New != "" && strings.HasSuffix(c.Old, "\n") != strings.HasSuffix(c.New, "\n")
-	for i, hunk := range unified.Hunks {
-		if i > 0 {
-			d.lines = append(d.lines, line{text: "⋮"})
-		}
-		before := hunk.FromLine
-		after := before + d.Added - d.Removed
-		for _, l := range hunk.Lines {
-			content, ended := strings.CutSuffix(l.Content, "\n")
-			if hideCR {
-				content = strings.TrimSuffix(content, "\r")
-			}
-			next := line{' ', after, strings.Clone(content)}
-			switch l.Kind {
-			case udiff.Insert:
-				next.sign, after, d.Added = '+', after+1, d.Added+1
-			case udiff.Delete:
-				next.sign, next.number, before, d.Removed = '-', before, before+1, d.Removed+1
-			default:
-				before, after = before+1, after+1
-			}
-			if d.lines, d.Size = append(d.lines, next), d.Size+len(content)+32; !ended && endChanged {
-				d.lines = append(d.lines, line{text: "(no newline at the end)"})
-			}
-		}
-	}
+	before, after := slices.Collect(strings.Lines(c.Old)), slices.Collect(strings.Lines(c.New))
+	d := OfHunks(c.Path, before, after, linediff.Between(before, after), briefContext)
+	d.Created = c.Created
 	return d
+}
+
+// OfHunks lays out a comparison that has been made, with context unchanged lines around each hunk.
+func OfHunks(path string, before, after []string, hunks []linediff.Hunk, context int) Diff {
+	b := builder{Diff: Diff{Path: path}}
+	if len(before) > 0 && len(after) > 0 {
+		b.showCR = slices.ContainsFunc(before, endsInCR) != slices.ContainsFunc(after, endsInCR)
+		b.showEnd = isEnded(before[len(before)-1]) != isEnded(after[len(after)-1])
+	}
+	shown := 0 // the lines of the new version that are dealt with
+	for i, h := range hunks {
+		b.hunk = i
+		from := max(h.NewFrom-context, shown)
+		if i > 0 && from > shown {
+			b.note("⋮")
+		}
+		b.addNew(' ', after, from, h.NewFrom)
+		for at := h.OldFrom; at < h.OldTo; at++ {
+			b.add(Line{Sign: '-', Number: at + 1, Place: h.NewFrom + 1, Text: before[at]})
+		}
+		b.addNew('+', after, h.NewFrom, h.NewTo)
+		b.Added, b.Removed = b.Added+h.NewTo-h.NewFrom, b.Removed+h.OldTo-h.OldFrom
+
+		shown = min(h.NewTo+context, len(after))
+		if i+1 < len(hunks) { // lines between two hunks go to the nearer
+			shown = min(shown, (h.NewTo+hunks[i+1].NewFrom+1)/2)
+		}
+		b.addNew(' ', after, h.NewTo, shown)
+	}
+	return b.Diff
+}
+
+func endsInCR(line string) bool { return strings.HasSuffix(strings.TrimSuffix(line, "\n"), "\r") }
+func isEnded(line string) bool  { return strings.HasSuffix(line, "\n") || strings.HasSuffix(line, "\r") }
+
+type builder struct {
+	Diff
+	hunk int
+	// A carriage return, or a missing last newline, is shown only where it may be what changed.
+	showCR, showEnd bool
+}
+
+func (b *builder) addNew(sign byte, lines []string, from, to int) {
+	for at := from; at < to; at++ {
+		b.add(Line{Sign: sign, Number: at + 1, Place: at + 1, Text: lines[at]})
+	}
+}
+
+func (b *builder) add(l Line) {
+	ended := isEnded(l.Text)
+	l.Text = strings.TrimSuffix(l.Text, "\n")
+	if !b.showCR {
+		l.Text = strings.TrimSuffix(l.Text, "\r")
+	}
+	l.Text, l.Hunk = strings.Clone(l.Text), b.hunk
+	b.lines = append(b.lines, l)
+	const overhead = 80
+	b.Size += len(l.Text) + overhead
+	if !ended && b.showEnd {
+		b.note("(no newline at the end)")
+	}
+}
+
+func (b *builder) note(words string) {
+	b.lines = append(b.lines, Line{Text: words, Hunk: b.hunk, Place: b.lines[len(b.lines)-1].Place})
 }
 
 // OfParts compares parts of a file whose places in it are not known, so it has no line numbers.
 func OfParts(path string, parts []protocol.Change) Diff {
-	all := Diff{Path: path, unplaced: true}
+	all := Diff{Path: path}
 	for i, part := range parts {
 		if i > 0 {
-			all.lines = append(all.lines, line{text: "⋮"})
+			all.lines = append(all.lines, Line{Text: "⋮"})
 		}
 		d := Of(protocol.Change{Old: wholeLines(part.Old), New: wholeLines(part.New)})
-		all.lines, all.Added, all.Removed, all.Size = append(all.lines, d.lines...), all.Added+d.Added, all.Removed+d.Removed, all.Size+d.Size
+		for _, l := range d.lines {
+			l.Number = 0
+			all.lines = append(all.lines, l)
+		}
+		all.Added, all.Removed, all.Size = all.Added+d.Added, all.Removed+d.Removed, all.Size+d.Size
 	}
 	return all
 }
@@ -92,51 +139,26 @@ func wholeLines(s string) string {
 }
 
 // Counts gives "+3 -1".
-func (d Diff) Counts() text.Line {
-	return text.Join(text.S(text.Good, fmt.Sprintf("+%d", d.Added)), text.S(text.Bad, fmt.Sprintf(" -%d", d.Removed)))
+func (d Diff) Counts() text.Line { return Counts(d.Added, d.Removed) }
+
+// Counts gives "+3 -1".
+func Counts(added, removed int) text.Line {
+	return text.Join(text.S(text.Good, fmt.Sprintf("+%d", added)), text.S(text.Bad, fmt.Sprintf(" -%d", removed)))
 }
 
-// Rows draws up to about most rows, and counts the lines that it left out.
-func (d Diff) Rows(width, most int) (rows []text.Line, left int) {
-	digits, widest := 1, 0
-	for _, l := range d.lines[:min(len(d.lines), most)] {
-		digits, widest = max(digits, len(strconv.Itoa(l.number))), max(widest, text.S(text.Plain, l.text).Width())
+// Brief says what became of a file: "new +3", "deleted -9" or "+3 -1".
+func Brief(f protocol.ChangedFile) text.Line {
+	var word, counts text.Line
+	switch {
+	case f.Created:
+		word, counts = text.S(text.Muted, "new"), text.S(text.Good, fmt.Sprintf(" +%d", f.Added))
+	case f.Deleted:
+		word, counts = text.S(text.Muted, "deleted"), text.S(text.Bad, fmt.Sprintf(" -%d", f.Removed))
+	default:
+		counts = Counts(f.Added, f.Removed)
 	}
-	room := max(width-digits-3, 3)
-	// Each side has its own lexer, so that a comment opened on one does not colour the other.
-	before, after := syntax.For(d.Path), syntax.For(d.Path)
-	for i, l := range d.lines {
-		if len(rows) >= most {
-			return rows[:most], len(d.lines) - i
-		}
-		var code text.Line
-		var tint, signStyle text.Style
-		switch l.sign {
-		case '+':
-			code, tint, signStyle = after.Line(l.text), text.Added, text.Good
-		case '-':
-			code, tint, signStyle = before.Line(l.text), text.Removed, text.Bad
-		case ' ':
-			code, _ = after.Line(l.text), before.Line(l.text)
-		default:
-			before, after = syntax.For(d.Path), syntax.For(d.Path)
-			rows = append(rows, text.Join(text.Spaces(digits-1), text.S(text.Muted, l.text)).Fit(width))
-			continue
-		}
-		number := text.S(text.Muted, fmt.Sprintf("%*d ", digits, l.number))
-		if d.unplaced {
-			number = text.Spaces(digits + 1)
-		}
-		for _, part := range code.Split(room - 1) {
-			if tint != 0 {
-				part = part.Pad(min(widest+1, room))
-			}
-			rows = append(rows, text.Join(number, text.Join(text.S(signStyle, string(l.sign)+" "), part).With(tint)))
-			number = text.Spaces(digits + 1)
-		}
+	if !f.Counted {
+		return word
 	}
-	if len(rows) > most {
-		return rows[:most], 1
-	}
-	return rows, 0
+	return text.Join(word, counts)
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lathe/internal/protocol"
+	"lathe/internal/ui/terminal/text"
 )
 
 func TestMain(m *testing.M) {
@@ -29,8 +30,8 @@ func TestLineNumbersAreTheFiles(t *testing.T) {
 			}
 		}
 		for _, l := range Of(protocol.Change{Old: strings.Join(before, ""), New: strings.Join(after, "")}).lines {
-			if side := map[byte][]string{'-': before, '+': after, ' ': after}[l.sign]; side != nil && side[l.number-1] != l.text+"\n" {
-				t.Fatalf("%c%s is not line %d", l.sign, l.text, l.number)
+			if side := map[byte][]string{'-': before, '+': after, ' ': after}[l.Sign]; side != nil && side[l.Number-1] != l.Text+"\n" {
+				t.Fatalf("%c%s is not line %d", l.Sign, l.Text, l.Number)
 			}
 		}
 	})
@@ -47,6 +48,23 @@ func TestChangesToLineEndsShow(t *testing.T) {
 		var got []string
 		for _, row := range rows {
 			got = append(got, strings.TrimSpace(row.String()))
+		}
+		if strings.Join(got, "|") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestChangedWordsAreMarked(t *testing.T) {
+	marks := strings.NewReplacer("\x1b[m\x1b[4m", "", "\x1b[4m", "«", "\x1b[m", "»")
+	for change, want := range map[protocol.Change]string{
+		{Old: "\tsum += price\n", New: "\tsum += price * count\n"}: "    sum += price|    sum += price« * count»",
+		{Old: "call(one, 二三)\n", New: "new line\ncall(two, 二四)\n"}: "call(«one», 二«三»)|new line|call(«two», 二«四»)",
+		{Old: "nothing alike\n", New: "quite different\n"}:         "nothing alike|quite different",
+	} {
+		var got []string
+		for _, l := range Of(change).Styled(10) {
+			got = append(got, marks.Replace(text.Colourless.Paint(l.code, false)))
 		}
 		if strings.Join(got, "|") != want {
 			t.Errorf("got %q, want %q", got, want)

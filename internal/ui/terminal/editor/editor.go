@@ -3,13 +3,15 @@
 package editor
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	tea "charm.land/bubbletea/v2"
+
 	"lathe/internal/llm"
+	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )
@@ -28,18 +30,6 @@ type state struct {
 	text  string
 	caret int
 }
-
-// fold stands in the text as its label.
-type fold struct {
-	label, text string
-	image       *llm.Block
-}
-
-// A paste past either limit is folded.
-const (
-	foldLines = 8
-	foldBytes = 1000
-)
 
 const mostUndo = 100
 
@@ -64,7 +54,7 @@ func (e *Editor) Message() (message string, images []llm.Block) {
 
 // Set replaces the draft, as one step that can be undone. A text of many screens is folded.
 func (e *Editor) Set(s string) {
-	if len(s) > 20*foldBytes {
+	if len(s) > MostUnfolded {
 		s = e.fold(s)
 	}
 	e.replace(0, len(e.text), s)
@@ -91,23 +81,6 @@ func (e *Editor) Paste(s string) {
 	e.replace(e.caret, e.caret, s)
 }
 
-func (e *Editor) fold(s string) (label string) {
-	size := fmt.Sprintf("%d characters", utf8.RuneCountInString(s))
-	if lines := strings.Count(strings.TrimSuffix(s, "\n"), "\n") + 1; lines > 1 {
-		size = fmt.Sprintf("%d lines", lines)
-	}
-	label = fmt.Sprintf("[Pasted #%d: %s]", len(e.folds)+1, size)
-	e.folds = append(e.folds, fold{label: label, text: s})
-	return label
-}
-
-// Attach inserts an image.
-func (e *Editor) Attach(image llm.Block) {
-	label := fmt.Sprintf("[Image #%d]", len(e.folds)+1)
-	e.folds = append(e.folds, fold{label: label, image: &image})
-	e.replace(e.caret, e.caret, label+" ")
-}
-
 func (e *Editor) replace(from, to int, s string) {
 	if from == to && s == "" {
 		return
@@ -115,6 +88,20 @@ func (e *Editor) replace(from, to int, s string) {
 	e.undo = append(text.Last(e.undo, mostUndo), e.state)
 	e.state = state{e.text[:from] + s + e.text[to:], from + len(s)}
 	e.typing, e.killing = false, false
+}
+
+// Press applies a key that types or edits.
+func (e *Editor) Press(key tea.Key) {
+	switch name := keymap.Name(key); {
+	case name == "shift+enter" || name == "alt+enter" || name == "ctrl+enter" || name == "ctrl+j":
+		e.Type("\n")
+	case key.Text != "":
+		e.Type(key.Text)
+	case name == "shift+space":
+		e.Type(" ")
+	default:
+		e.Key(name)
+	}
 }
 
 // Key applies an editing key, and reports whether it is one.

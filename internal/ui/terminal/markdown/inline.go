@@ -25,7 +25,7 @@ func inline(s string) (line text.Line, unclosed bool) {
 		}
 		at += size
 	}
-	return append(line, text.S(text.Plain, s[plain:])...), unclosed
+	return append(line, text.S(text.Plain, s[plain:])...).LinkAddresses(), unclosed
 }
 
 // marked reads the construct that starts at s[at]. Where there is none, it gives no line.
@@ -33,7 +33,7 @@ func marked(s string, at int) (line text.Line, size int, unclosed bool) {
 	rest, n := s[at:], runAt(s, at)
 	switch s[at] {
 	case '\\':
-		if len(rest) > 1 && strings.ContainsAny(rest[1:2], "\\`*_~[]()#|<>!+-.") {
+		if len(rest) > 1 && !inPath(s, at) && strings.ContainsAny(rest[1:2], "\\`*_~[]()#|<>!+-.") {
 			return text.S(text.Plain, rest[1:2]), 2, false
 		}
 		return nil, 1, false
@@ -52,6 +52,9 @@ func marked(s string, at int) (line text.Line, size int, unclosed bool) {
 	}
 	// A mark inside a word is a name's or a formula's, as in snake_case and a*b.
 	if n > 3 || s[at] == '~' && n != 2 || n < len(rest) && rest[n] == ' ' || at > 0 && inWord(s[at-1]) && (n == 1 || s[at] == '_') {
+		return nil, n, false
+	}
+	if n < len(rest) && s[at] != '~' && (isSeparator(s, at-1) || s[at] == '*' && strings.ContainsRune("./", rune(rest[n])) && n == 1) { // src/*.ts, *.go
 		return nil, n, false
 	}
 	end := closing(rest, n)
@@ -83,7 +86,7 @@ func closing(s string, n int) int {
 			if run == n {
 				return at
 			}
-		case (run == n || run == 3) && s[at-1] != ' ' && (at+run == len(s) || !inWord(s[at+run]) || mark == '*' && n > 1):
+		case (run == n || run == 3) && s[at-1] != ' ' && !isGlob(s, at, run) && (at+run == len(s) || !inWord(s[at+run]) || mark == '*' && n > 1):
 			return at + run - n
 		}
 		at += run
@@ -106,6 +109,26 @@ func link(s string) (line text.Line, size int, unclosed bool) {
 		line = text.Join(line, text.S(text.Muted, " ("+address+")"))
 	}
 	return line, len(label) + len(address) + len("[]()"), false
+}
+
+// inPath reports whether a backslash separates the parts of a Windows path, and so escapes nothing.
+func inPath(s string, at int) bool {
+	start := strings.LastIndexAny(s[:at], " (\"'*") + 1
+	word, _, _ := strings.Cut(s[start:], " ")
+	for i := 0; i+1 < len(word); i++ {
+		if word[i] == '\\' && (inWord(word[i+1]) || i == 2 && word[1] == ':') {
+			return true
+		}
+	}
+	return false
+}
+
+func isSeparator(s string, at int) bool { return at >= 0 && (s[at] == '/' || s[at] == '\\') }
+
+// isGlob reports whether a run of stars has a part of a path on both sides, as in lib/*.js and src/**/a.
+func isGlob(s string, at, run int) bool {
+	after := at + run
+	return s[at] == '*' && isSeparator(s, at-1) && after < len(s) && (s[after] == '/' || s[after] == '.' && after+1 < len(s) && inWord(s[after+1]))
 }
 
 func runAt(s string, at int) (n int) {

@@ -20,8 +20,9 @@ type TTY struct {
 
 const (
 	// Both protocols for telling Shift+Enter from Enter are asked for; a terminal ignores the one it lacks.
-	borrow   = ansi.SetModeBracketedPaste + "\x1b[>4;2m" + "\x1b[>1u" + "\x1b[22;2t"
-	giveBack = ansi.ResetModeBracketedPaste + "\x1b[>4m" + "\x1b[<u" + "\x1b[23;2t" + ansi.SetModeAutoWrap + ansi.ShowCursor
+	// Kitty's is also asked for each key's place on a US keyboard, without which Ctrl+C is Ctrl+С in Russian.
+	borrow   = ansi.SetModeBracketedPaste + ansi.SetModeFocusEvent + "\x1b[>4;2m" + "\x1b[>5u" + "\x1b[22;2t"
+	giveBack = ansi.ResetModeBracketedPaste + ansi.ResetModeFocusEvent + "\x1b[>4m" + "\x1b[<u" + "\x1b[23;2t" + ansi.SetModeAutoWrap + ansi.ShowCursor
 )
 
 // Take puts the terminal in raw mode. In the background, it stops lathe until `fg`.

@@ -4,7 +4,7 @@ package text
 
 import (
 	"fmt"
-"math"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -153,6 +153,21 @@ func (l Line) Fit(width int) Line {
 		return l
 	}
 	return Join(l.Slice(0, fitting(s, width-1)), S(Muted, "…"))
+}
+
+// FitEnd is Fit for a line whose end matters most, such as a path.
+func (l Line) FitEnd(width int) Line {
+	s := l.String()
+	excess := Width(s) - width
+	if excess <= 0 {
+		return l
+	}
+	at := 0
+	for cut := 0; cut <= excess && at < len(s); {
+		size, cells := Next(s[at:])
+		at, cut = at+size, cut+cells
+	}
+	return Join(S(Muted, "…"), l.Slice(at, len(s)))
 }
 
 // fitting counts the bytes at the start of s that fit in width.
