@@ -62,7 +62,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		features = append(features, answer)
 	}
 	features = append(features,
-		plugins.Feature,
+		plugins.Options{Supervisor: app.supervisor, Reload: func() { app.Reload() }}.Feature,
 		app.hooks.Feature,
 		app.hub.Feature(app.agentServers, app.refreshServers()),
 		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, AgentTypes: app.team.Types, Fork: app.team.Fork}),

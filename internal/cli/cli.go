@@ -56,6 +56,7 @@ func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		historyCommand(),
 		mcpCommand(),
+		pluginCommand(),
 		indexCommand(),
 		searchCommand(),
 		symbolsCommand(),

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,11 +12,13 @@ import (
 
 	"lathe/internal/app"
 	"lathe/internal/config"
+	"lathe/internal/extend/market"
 	"lathe/internal/extend/skill"
 	"lathe/internal/feature/bestof"
 	"lathe/internal/feature/mcp"
 	"lathe/internal/guard"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 )
 
@@ -39,13 +40,13 @@ func (f *sessionFlags) loadConfig(cmd *cobra.Command) (*config.Config, error) {
 	if cmd.Flag("setting-sources").Changed {
 		o.Sources = words(flagValue(cmd, "setting-sources"))
 	}
-	if o.PluginDirs, err = f.pluginDirs(cmd); err != nil {
+	if o.PluginDirs, err = f.pluginDirs(cmd, dirs); err != nil {
 		return nil, usagef("--plugin-dir: %w", err)
 	}
 	return config.Load(dirs, o)
 }
 
-func (f *sessionFlags) pluginDirs(cmd *cobra.Command) (dirs []config.PluginDir, err error) {
+func (f *sessionFlags) pluginDirs(cmd *cobra.Command, own config.Dirs) (dirs []config.PluginDir, err error) {
 	for _, path := range cmd.Flag("plugin-dir").Value.(pflag.SliceValue).GetSlice() {
 		dirs = append(dirs, config.PluginDir{Path: path})
 	}
@@ -54,8 +55,10 @@ func (f *sessionFlags) pluginDirs(cmd *cobra.Command) (dirs []config.PluginDir, 
 	}
 	dirs = append(dirs, f.hostPlugins...)
 	for i, dir := range dirs {
-		if _, err := os.Stat(dir.Path); err != nil {
-			return nil, err
+		if !paths.IsDir(dir.Path) {
+			if dir.Path, err = market.Unpacked(own, dir.Path); err != nil {
+				return nil, err
+			}
 		}
 		if dirs[i].Path, err = filepath.Abs(dir.Path); err != nil {
 			return nil, err

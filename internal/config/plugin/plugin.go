@@ -181,6 +181,19 @@ func (p *Plugin) Declarations() []Declaration {
 	return slices.Concat(p.Hooks, p.Servers, p.LanguageServers)
 }
 
+// AddsAnything tells a plugin from a folder that is none.
+func (p *Plugin) AddsAnything() bool {
+	return len(slices.Concat(p.Skills, p.Commands, p.Agents, p.Styles, p.Dependencies, p.Unsupported))+len(p.Declarations()) > 0 || p.Bin != ""
+}
+
+// Count counts the servers in some declarations.
+func Count(declarations []Declaration) (n int) {
+	for _, declared := range declarations {
+		n += len(gjson.ParseBytes(declared.JSON).Map())
+	}
+	return n
+}
+
 // readObject reads a file that holds one JSON object.
 func readObject(path string) (gjson.Result, error) {
 	data, _, err := textfile.Read(path, 32<<20)

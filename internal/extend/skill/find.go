@@ -103,6 +103,8 @@ func FindIn(cfg *config.Config, p *plugin.Plugin) *Library {
 	f := newFinder(cfg, nil)
 	f.skillsIn([]config.Source{config.SourceOf(p, "")})
 	f.agentsIn([]config.Source{config.SourceOf(p, "")})
+	f.stylesIn([]config.Source{config.SourceOf(p, "")})
+	f.Skills = firstOfEach(f.Skills, func(s *Skill) string { return s.Name })
 	return &f.Library
 }
 

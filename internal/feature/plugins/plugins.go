@@ -11,10 +11,18 @@ import (
 	"lathe/internal/agent"
 	"lathe/internal/config"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/proc"
 )
 
+// Options are what the feature needs of the session.
+type Options struct {
+	Supervisor *proc.Supervisor
+	// Reload has the session take up a change to the plugins.
+	Reload func()
+}
+
 // Feature equips the main agent.
-func Feature(a *agent.Agent) agent.Parts {
+func (o Options) Feature(a *agent.Agent) agent.Parts {
 	if !a.IsMain() {
 		return agent.Parts{}
 	}
@@ -31,7 +39,8 @@ func Feature(a *agent.Agent) agent.Parts {
 	}
 	look()
 	return agent.Parts{
-		OnTurn: func(context.Context, *agent.Turn) { look() },
+		Commands: o.commands(a),
+		OnTurn:   func(context.Context, *agent.Turn) { look() },
 		Status: func(status *protocol.Status) {
 			plugins, _ := a.Settings.Config().Plugins()
 			for _, p := range plugins {
