@@ -20,15 +20,21 @@ import (
 )
 
 var (
-	lathe     = flag.String("lathe", "lathe", "the `binary` to measure")
-	reference = flag.String("server", "", "the `path` of mcp-server-everything")
-	tree      = flag.String("tree", "", "a large project's `folder`, which is copied and not changed")
-	runs      = flag.Int("runs", 31, "runs for each median of start-up")
+	lathe       = flag.String("lathe", "lathe", "the `binary` to measure")
+	reference   = flag.String("server", "", "the `path` of mcp-server-everything")
+	tree        = flag.String("tree", "", "a large project's `folder`, which is copied and not changed")
+	marketplace = flag.String("marketplace", "", "measure only plugins, from the marketplace in this `folder`")
+	runs        = flag.Int("runs", 31, "runs for each median of start-up")
 )
 
 func main() {
-	if flag.Parse(); *reference == "" {
-		log.Fatal("give -server")
+	flag.Parse()
+	if *marketplace != "" {
+		plugins()
+		return
+	}
+	if *reference == "" {
+		log.Fatal("give -server or -marketplace")
 	}
 	startUp()
 	requestSize()

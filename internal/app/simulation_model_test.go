@@ -31,7 +31,7 @@ func (w *world) respond(endpoint string, r *llmtest.Request) string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if r.Purpose == "judge" {
-		return "purpose judge\ntext " + []string{"KEEP 2", "MET", "Who knows?"}[r.Number%3]
+		return "purpose judge\ntext " + []string{"KEEP 2", "MET", "Who knows?", `{"ok": false, "reason": "no"}`}[r.Number%4]
 	}
 	if r.Purpose != "turn" {
 		return "purpose " + r.Purpose + "\ntext Things happened."

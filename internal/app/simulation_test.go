@@ -92,6 +92,8 @@ func (u *user) round() {
 		u.send("/goal all is well", false)
 	case 2:
 		u.send("/goal clear", false)
+	case 5:
+		u.send([]string{"/reload-plugins", "/output-style Concise", "/plugin disable kit@skills-dir"}[u.dice.IntN(3)], false)
 	case 3, 4:
 		u.send("/best-of 2 do it well", false)
 	}

@@ -36,6 +36,8 @@ const (
 const (
 	fallbackModel = "claude-haiku-4-5"
 	secret        = "Zq8v1Lm4Rt7Xw2Kp9Bn5"
+	// pluginSecret is a sensitive option, which nothing but that marks as a secret.
+	pluginSecret = "correct-horse-battery"
 )
 
 // world is all that surrounds a session: files, two endpoints, a server and hooks. It is the oracle too.
@@ -98,12 +100,25 @@ func newWorld(t *testing.T, seed uint64, at place) *world {
 	} {
 		put(t, filepath.Join(home, ".claude", name), text)
 	}
+	w.installPlugin(home)
 	w.root = makePlace(t, home, at)
 	put(t, filepath.Join(w.root, ".env"), "API_TOKEN="+secret+"\n")
 	for i := range 4 {
 		put(t, filepath.Join(w.root, fmt.Sprint("long", i)), strings.Repeat(fmt.Sprintln("a line of the long file", i), 700)+secret)
 	}
 	return w
+}
+
+// installPlugin gives some worlds a plugin whose hooks repeat its secret, ask a model, and report from the background.
+func (w *world) installPlugin(home string) {
+	if w.dice("plugin").IntN(2) == 0 {
+		return
+	}
+	// For a person, a report would start a turn that the user did not ask for.
+	handler := fmt.Sprintf(`{"command": "echo $CLAUDE_PLUGIN_OPTION_WORD >&2; exit 2", "asyncRewake": %t}`, !w.frontEnd.Dialogs)
+	put(w.t, home+"/.claude/skills/kit/.claude-plugin/plugin.json", `{"name": "kit",
+		"userConfig": {"word": {"sensitive": true, "default": "`+pluginSecret+`"}},
+		"hooks": {"PostToolUse": [{"matcher": "Read", "hooks": [`+handler+`, {"type": "prompt", "prompt": "Fine?", "continueOnBlock": true}]}]}}`)
 }
 
 func init() { lsptest.ServeIfAsked() }
@@ -195,7 +210,7 @@ func (w *world) observe(endpoint string, r *llmtest.Request) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	text := r.Text()
-	if strings.Contains(text, secret) {
+	if strings.Contains(text, secret) || strings.Contains(text, pluginSecret) {
 		w.t.Errorf("the secret was sent, after:\n%s", r.Last())
 	}
 	counts, news := map[string]int{}, false

@@ -88,6 +88,8 @@ type Config struct {
 	// unclaimed holds the text of each definition that was read to judge trust.
 	unclaimed *sync.Map
 	stamp     string
+	// folders are Dirs.Folders, which takes a look at the disk.
+	folders []string
 	// projectPlugins are the folders among the project's skills that are plugins.
 	projectPlugins []string
 

@@ -37,6 +37,7 @@ func load(dirs Dirs, o Options, pinned []Active) (*Config, error) {
 		}
 	}
 	c := &Config{Dirs: dirs, options: o, pinned: pinned, unclaimed: new(sync.Map), watched: []string{dirs.trustFile()}}
+	c.folders = dirs.Folders()
 	c.plugins, c.sources = sync.OnceValues(c.loadPlugins), sync.OnceValue(c.findSources)
 	layers := c.candidates()
 	for _, layer := range layers {
@@ -111,9 +112,8 @@ func (c *Config) candidates() []Layer {
 		add(ScopeFlag, path, filepath.Dir(path))
 	}
 	add(ScopeSaved, d.SavedSettings(), d.Root)
-	folders := d.Folders()
 	addInProject := func(scope Scope, name string) {
-		for _, folder := range folders {
+		for _, folder := range c.folders {
 			if c.options.wants(scope) {
 				layers = append(layers, Layer{Scope: scope, Path: filepath.Join(folder, ".claude", name), Base: folder, Project: folder})
 			}
@@ -155,9 +155,9 @@ func (d Dirs) Folders() []string {
 	return folders[:min(len(folders), 1)]
 }
 
-// rootAndFolders is Folders, and Root even if that is the home folder.
-func (d Dirs) rootAndFolders() []string {
-	return slices.Compact(append([]string{d.Root}, d.Folders()...))
+// rootAndFolders is the project's folders, and Root even if that is the home folder.
+func (c *Config) rootAndFolders() []string {
+	return slices.Compact(append([]string{c.Dirs.Root}, c.folders...))
 }
 
 // Top is the outermost of Folders, or Root if there are none.

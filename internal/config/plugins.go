@@ -148,7 +148,7 @@ func (c *Config) installationHere(all []plugin.Installation) (plugin.Installatio
 		return plugin.Installation{}, false
 	}
 	here := slices.IndexFunc(all, func(one plugin.Installation) bool {
-		return one.ProjectPath != "" && slices.Contains(c.Dirs.Folders(), one.ProjectPath)
+		return one.ProjectPath != "" && slices.Contains(c.folders, one.ProjectPath)
 	})
 	if here >= 0 {
 		return all[here], true

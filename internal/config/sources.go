@@ -58,7 +58,7 @@ func (c *Config) findSources() *Sources {
 		s.List = append(s.List, Source{Scope: ScopeClaude, Skills: []string{filepath.Join(d.Home, ".agents", "skills")}})
 	}
 	if c.Discovers(ScopeProject) {
-		for _, folder := range d.Folders() {
+		for _, folder := range c.folders {
 			s.addFolder(ScopeProject, filepath.Join(folder, ".claude"))
 			s.List = append(s.List, Source{Scope: ScopeProject, Skills: []string{filepath.Join(folder, ".agents", "skills")}})
 		}
@@ -112,7 +112,7 @@ func (s *Sources) addServers(scope Scope, project, path string, servers gjson.Re
 }
 
 func (s *Sources) addProjectServers(c *Config) {
-	for _, folder := range c.Dirs.rootAndFolders() {
+	for _, folder := range c.rootAndFolders() {
 		path := filepath.Join(folder, ".mcp.json")
 		if data := s.read(path); len(data) > 0 && c.Covers(path, data) {
 			servers, err := ServersIn(path, data)
@@ -147,7 +147,7 @@ func (s *Sources) addClaudeServers(c *Config) {
 		path = d.Claude + ".json"
 	}
 	file := gjson.ParseBytes(s.read(path))
-	folders := d.rootAndFolders()
+	folders := c.rootAndFolders()
 	for folder, project := range file.Get("projects").ForEach {
 		if slices.Contains(folders, folder.Str) && c.Discovers(ScopeLocal) {
 			s.addServers(ScopeLocal, folder.Str, path, project.Get("mcpServers"))

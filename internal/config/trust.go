@@ -54,11 +54,14 @@ func (c *Config) Definition(path string) (string, error) {
 
 // leadsOut gives the target of one of the project's definitions, if links take it out of the project.
 func (c *Config) leadsOut(path string) string {
-	folders := c.Dirs.Folders()
+	folders := c.folders
 	inProject := func(path string) bool {
 		return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(path, folder) })
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil && inProject(path) && !inProject(target) {
+	if !inProject(path) {
+		return ""
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil && !inProject(target) {
 		return target
 	}
 	return ""
@@ -87,7 +90,7 @@ func (c *Config) TrustedByUser() bool {
 
 // Distrust withdraws the project's trust, and that of the folders above it in its repository, which holds here too.
 func Distrust(d Dirs) error {
-	for _, folder := range d.rootAndFolders() {
+	for _, folder := range append(d.Folders(), d.Root) {
 		if there, known := d.at(folder); known {
 			if err := os.Remove(there.trustFile()); err != nil && !absent(err) {
 				return err
@@ -112,7 +115,7 @@ func trustedFiles(record map[string]json.RawMessage) map[string]string {
 // trustRecord gives a test of whether the user has trusted something, here or in a folder above in the repository.
 func (c *Config) trustRecord() (trusts func(Active) bool) {
 	trusted := map[[2]string]bool{}
-	for _, folder := range c.Dirs.rootAndFolders() {
+	for _, folder := range c.rootAndFolders() {
 		there, known := c.Dirs.at(folder)
 		if !known {
 			continue
@@ -162,14 +165,13 @@ func (c *Config) findActive(texts map[string][]byte) []Active {
 			add(layer.Path, layer.Settings.powers(), string(text), text)
 		}
 	}
-	folders := c.Dirs.Folders()
-	for _, folder := range c.Dirs.rootAndFolders() {
+	for _, folder := range c.rootAndFolders() {
 		path := filepath.Join(folder, ".mcp.json")
 		if text, err := readText(path); err == nil {
 			add(path, []string{"MCP servers"}, string(text), text)
 		}
 	}
-	for _, folder := range folders {
+	for _, folder := range c.folders {
 		files, plugins := definitions(folder)
 		for _, root := range plugins {
 			powers := strings.Join(powersAt(root), "\n")

@@ -136,7 +136,7 @@ func (r *Runner) apply(o *Outcome, h *Hook, said *output) {
 		if specific.PermissionDecision == "defer" { // lathe cannot put a call off, and must not just run it
 			specific.PermissionDecision = "ask"
 		}
-		o.decide(specific.PermissionDecision, specific.PermissionDecisionReason)
+		o.decide(specific.PermissionDecision, cmp.Or(specific.PermissionDecisionReason, said.SystemMessage))
 		input = specific.UpdatedInput
 	case PermissionRequest:
 		o.decide(specific.Decision.Behavior, specific.Decision.Message)

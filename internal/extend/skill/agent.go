@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/config"
 	"lathe/internal/config/plugin"
 	"lathe/internal/extend/hook"
 	"lathe/internal/guard/rule"
@@ -27,7 +28,7 @@ type Agent struct {
 	Origin      `json:"-"`
 	Name        string `json:"-"`
 	Description string `json:"description"`
-	// Prompt replaces lathe's own system prompt.
+	// Prompt replaces lathe's own system prompt. It may be only the start of that; see Instructions.
 	Prompt string `json:"prompt"`
 	// Tools, if not nil, are the only ones that it has. Barred ones it never has.
 	Tools  []string `json:"tools"`
@@ -117,11 +118,19 @@ func parseAgent(origin Origin, place, text string, trusted bool) (*Agent, error)
 	return a, nil
 }
 
-// Instructions is its prompt as the model gets it.
-func (a *Agent) Instructions(project string) string {
+// Instructions is its prompt as the model gets it. That of a plugin's agent is read only now.
+func (a *Agent) Instructions(cfg *config.Config) (string, error) {
+	prompt := a.Prompt
+	if a.Plugin != nil {
+		text, err := a.read(cfg)
+		if err != nil {
+			return "", err
+		}
+		_, prompt = frontmatter.Parse(text)
+	}
 	variables := a.Plugin.Variables()
-	variables["CLAUDE_PROJECT_DIR"] = project
-	return plugin.Fill(textfile.Printable(a.Prompt), variables)
+	variables["CLAUDE_PROJECT_DIR"] = cfg.Dirs.Root
+	return plugin.Fill(textfile.Printable(strings.TrimSpace(prompt)), variables), nil
 }
 
 func (a *Agent) readServers(fields frontmatter.Fields) {

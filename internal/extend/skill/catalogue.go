@@ -29,20 +29,30 @@ const (
 	// SearchTool is the name of the tool that searches a crowded library.
 	SearchTool = "SkillSearch"
 	// crowd is the number of skills and agents past which describing them all would tax every request.
-	crowd = 150
+	// Plugins bring much that the user never picked, so fewer of theirs make one.
+	crowd, pluginCrowd = 150, 50
 	// crowdedBytes is then the room for the skills, and again for the agents.
 	crowdedBytes = 1500
 )
 
 // Crowded reports whether there is so much that the model is to search it, and not read a list.
 func (l *Library) Crowded() bool {
-	count := len(l.Agents)
-	for _, s := range l.Skills {
-		if s.ForModel {
-			count++
+	all, ofPlugins := 0, 0
+	count := func(origin Origin) {
+		all++
+		if origin.Plugin != nil {
+			ofPlugins++
 		}
 	}
-	return count > crowd
+	for _, s := range l.Skills {
+		if s.ForModel {
+			count(s.Origin)
+		}
+	}
+	for _, a := range l.Agents {
+		count(a.Origin)
+	}
+	return all > crowd || ofPlugins > pluginCrowd
 }
 
 // List is Catalogue for the prompt. Of a crowded library it describes the user's own, if they are few, and names the plugins.

@@ -57,6 +57,8 @@ type finder struct {
 	cfg      *config.Config
 	hidden   func(path string) bool
 	resolved map[string]string
+	// whole reads all of a plugin's files, where otherwise their heads will do.
+	whole bool
 }
 
 func newFinder(cfg *config.Config, hidden func(path string) bool) *finder {
@@ -73,6 +75,7 @@ func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Li
 	var reading sync.WaitGroup
 	for i := range plugins {
 		added[i] = newFinder(cfg, hidden)
+		added[i].resolved[plugins[i].Plugin.Root] = plugins[i].Plugin.Root
 		reading.Go(func() {
 			added[i].skillsIn(plugins[i : i+1])
 			added[i].agentsIn(plugins[i : i+1])
@@ -101,6 +104,7 @@ func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Li
 // FindIn reads one plugin by itself.
 func FindIn(cfg *config.Config, p *plugin.Plugin) *Library {
 	f := newFinder(cfg, nil)
+	f.whole = true
 	f.skillsIn([]config.Source{config.SourceOf(p, "")})
 	f.agentsIn([]config.Source{config.SourceOf(p, "")})
 	f.stylesIn([]config.Source{config.SourceOf(p, "")})
@@ -233,6 +237,11 @@ func (f *finder) list(dir string) []fs.DirEntry {
 }
 
 func (f *finder) read(origin Origin) (text string, ok bool) {
+	if p := origin.Plugin; p != nil && !f.whole && paths.Within(f.resolve(filepath.Dir(origin.Path)), p.Bounds) {
+		if head, ok := readHead(origin.Path); ok {
+			return head, true
+		}
+	}
 	text, err := origin.read(f.cfg)
 	if err == nil && origin.InProject && (f.hidden(origin.Path) || f.resolve(origin.Path) != origin.Path && f.hidden(f.resolve(origin.Path))) {
 		err = errors.New(origin.Path + " is, or leads to, a file that may not be read")

@@ -32,6 +32,7 @@ func (l *Library) Style(name string) *Style {
 }
 
 func (f *finder) stylesIn(sources []config.Source) {
+	f.whole = true
 	for _, source := range sources {
 		f.eachFile(source, source.Styles, f.addStyle)
 	}

@@ -43,8 +43,12 @@ func (team *Team) Assume(spec agent.Spec, role *skill.Agent, cfg *config.Config,
 // describe adds a definition's prompt, effort and skills.
 func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Config, warn func(string)) agent.Spec {
 	spec.Type = role.Name
-	if spec.Prompt == nil && role.Prompt != "" {
-		spec.Prompt = new(role.Instructions(cfg.Dirs.Root))
+	prompt, err := role.Instructions(cfg)
+	if err != nil {
+		warn(fmt.Sprintf("The agent %s runs without its own prompt: %v", role.Name, err))
+	}
+	if spec.Prompt == nil && prompt != "" {
+		spec.Prompt = &prompt
 	}
 	if agent.ValidEffort(role.Effort) {
 		spec.Scope.Effort = role.Effort

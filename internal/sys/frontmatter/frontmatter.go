@@ -52,7 +52,7 @@ func (f Fields) Decode(key string, into any) error {
 func (f Fields) String(key string) string {
 	text := strings.TrimSpace(f[key])
 	// Plain words, the usual case, are spared the YAML parser.
-	if strings.ContainsAny(text, "\"'|>#\n") {
+	if text != "" && strings.ContainsAny(text[:1], `"'|>`) || strings.ContainsAny(text, "#\n") {
 		var decoded string
 		if f.Decode(key, &decoded) == nil {
 			return strings.TrimSpace(decoded)

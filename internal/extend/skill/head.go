@@ -1,0 +1,30 @@
+package skill
+
+import (
+	"strings"
+	"syscall"
+)
+
+// headBytes is enough for nearly any front matter, and the line after it.
+const headBytes = 2048
+
+// readHead gives a file's front matter and the start of its body, which is all that a listing needs.
+// A start reads hundreds of these, and this takes a third of the system calls of reading each whole.
+// It gives up on a link, and on anything else that is not plain.
+func readHead(path string) (text string, ok bool) {
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return "", false
+	}
+	defer func() { _ = syscall.Close(file) }()
+	var buffer [headBytes]byte
+	n, _ := syscall.Read(file, buffer[:])
+	text = string(buffer[:max(n, 0)])
+	body := text
+	if strings.HasPrefix(text, "---\n") {
+		_, body, _ = strings.Cut(text, "\n---\n")
+	} else if !strings.HasPrefix(text, "#") {
+		return "", false
+	}
+	return text, strings.Contains(strings.TrimSpace(body), "\n") && !strings.Contains(text, "\x00")
+}
