@@ -88,10 +88,11 @@ func replayCommits(s *session) {
 	hashes := strings.Fields(s.git("log", "--first-parent", "--format=%H", fmt.Sprint("-", *commits), "--", "*"+*extension))
 	alarms := 0
 	for _, hash := range slices.Backward(hashes) {
-		for _, commit := range []string{hash, hash + "^"} {
+		for _, commit := range []string{hash + "^", hash} {
 			s.git("checkout", "-qf", commit)
 			scratch.Check(s.shell(*prepare))
 		}
+		s.git("checkout", "-qf", hash+"^")
 		if heard := s.edit("git checkout -qf " + hash); heard.report != "" {
 			alarms++
 			if *verbose {
