@@ -23,6 +23,7 @@ import (
 	"lathe/internal/session"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/tool"
 	"lathe/internal/window/instructions"
 )
@@ -38,6 +39,7 @@ type App struct {
 	spec       Spec
 	settings   *config.Live
 	supervisor *proc.Supervisor
+	shell      *usershell.State
 	library    *skill.Live
 	team       *subagents.Team
 	hooks      *hooks.Hooks
@@ -106,6 +108,7 @@ func (app *App) buildServices() (err error) {
 		return err
 	}
 	app.Models.Watch(app.Gate.AddSecret)
+	app.shell = &usershell.State{Loader: usershell.NewLoader(app.supervisor, spec.Config.Getenv("SHELL"), dirs.Home, app.Warn)}
 	app.library = skill.Follow(app.settings, spec.Agents, app.Gate.Hidden)
 	app.team = subagents.NewTeam(app.library)
 	app.encodings, err = spec.Config.FileEncodings()

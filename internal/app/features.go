@@ -22,6 +22,7 @@ import (
 	"lathe/internal/feature/skills"
 	"lathe/internal/feature/structured"
 	"lathe/internal/feature/styles"
+	"lathe/internal/feature/tasks"
 	"lathe/internal/feature/title"
 	"lathe/internal/feature/web"
 	"lathe/internal/lsp"
@@ -43,7 +44,8 @@ func (app *App) features() ([]agent.Feature, error) {
 		review.Feature(app.supervisor.Environ),
 		briefing.Project(app.supervisor.Environ),
 		files.Feature(codeindex.Parse, app.shareBuffers),
-		bash.Feature(app.supervisor, app.commandEnv),
+		bash.Feature(bash.Options{Supervisor: app.supervisor, Env: app.commandEnv, User: app.shell, Tasks: app.team.Tasks}),
+		tasks.Feature(app.team.Tasks),
 		tools(func(a *agent.Agent) []*tool.Tool { return search.Tools(a.Workspace(), app.Index.Outliner) }),
 		tools(logTools),
 		mention.Feature,

@@ -13,6 +13,8 @@ import (
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/wording"
+	"lathe/internal/sys/worktree"
 )
 
 // Worktree is a git worktree that lathe keeps beside a repository.
@@ -20,6 +22,8 @@ type Worktree struct {
 	Top, Branch string
 	// Root is the project's folder in it.
 	Root string
+	// Lacks says what of the project's ignored files could not be brought along, if any.
+	Lacks string
 }
 
 // OpenWorktree makes the worktree with this name, if it is not there yet.
@@ -37,6 +41,7 @@ func OpenWorktree(ctx context.Context, cfg *config.Config, name string) (Worktre
 		if err := w.add(ctx, cfg, repository.Top); err != nil {
 			return w, err
 		}
+		w.furnish(ctx, repository.Top)
 	}
 	if err := os.MkdirAll(w.Root, 0o755); err != nil {
 		return w, err
@@ -44,7 +49,7 @@ func OpenWorktree(ctx context.Context, cfg *config.Config, name string) (Worktre
 	return w, w.inheritTrust(cfg.Dirs)
 }
 
-func (w Worktree) add(ctx context.Context, cfg *config.Config, repository string) error {
+func (w *Worktree) add(ctx context.Context, cfg *config.Config, repository string) error {
 	argv := []string{"git", "worktree", "add", "-q", "-b", w.Branch, w.Top}
 	if _, err := git.Query(ctx, repository, nil, "rev-parse", "-q", "--verify", "refs/heads/"+w.Branch); err == nil {
 		argv = []string{"git", "worktree", "add", "-q", w.Top, w.Branch}
@@ -58,9 +63,19 @@ func (w Worktree) add(ctx context.Context, cfg *config.Config, repository string
 	return nil
 }
 
+func (w *Worktree) furnish(ctx context.Context, repository string) {
+	tooLarge, err := worktree.Furnish(ctx, repository, w.Top)
+	if len(tooLarge) > 0 {
+		w.Lacks = fmt.Sprintf(" Too large to copy unless %s lists them: %s.", worktree.Include, wording.List(tooLarge, 8))
+	}
+	if err != nil {
+		w.Lacks += fmt.Sprintf(" Not all of the ignored files could be copied: %v.", err)
+	}
+}
+
 // inheritTrust copies the project's trust and saved rules. Trust is in content,
 // so it holds for the worktree's files wherever they are the same.
-func (w Worktree) inheritTrust(from config.Dirs) error {
+func (w *Worktree) inheritTrust(from config.Dirs) error {
 	to, err := config.FindDirs(w.Root)
 	if err != nil {
 		return err

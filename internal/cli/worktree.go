@@ -33,6 +33,6 @@ func (f *sessionFlags) enterWorktree(cmd *cobra.Command, args []string) ([]strin
 		return nil, err
 	}
 	f.root = w.Root
-	fmt.Fprintln(cmd.ErrOrStderr(), textfile.Inert(fmt.Sprintf("lathe: Working in %s, on the branch %s. `lathe -c -w %s` comes back to it; `git worktree remove` deletes it.", w.Top, w.Branch, name)))
+	fmt.Fprintln(cmd.ErrOrStderr(), textfile.Inert(fmt.Sprintf("lathe: Working in %s, on the branch %s. `lathe -c -w %s` comes back to it; `git worktree remove` deletes it.", w.Top, w.Branch, name)+w.Lacks))
 	return args, nil
 }

@@ -49,6 +49,10 @@ type Sandbox struct {
 		DenyWrite  []string `json:"denyWrite"`
 		DenyRead   []string `json:"denyRead"`
 	} `json:"filesystem"`
+	Network struct {
+		AllowedDomains []string `json:"allowedDomains"`
+		DeniedDomains  []string `json:"deniedDomains"`
+	} `json:"network"`
 }
 
 // Scalar is a variable's value, which people write as a string, a number or a boolean.
@@ -183,7 +187,9 @@ func (s Settings) with(path string, objects []string) (Settings, error) {
 
 // restrictions is the part of s that can only make lathe more careful.
 func (s Settings) restrictions() Settings {
-	return Settings{Permissions: Permissions{Ask: s.Permissions.Ask, Deny: s.Permissions.Deny}}
+	restricted := Settings{Permissions: Permissions{Ask: s.Permissions.Ask, Deny: s.Permissions.Deny}}
+	restricted.Sandbox.Network.DeniedDomains = s.Sandbox.Network.DeniedDomains
+	return restricted
 }
 
 // powers names the keys of s that go beyond restrictions.

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 // admit decides a line that is not approved as a whole.
 func (v *verdict) admit(ctx context.Context, effect tool.Effect) {
-	escape := v.escape(effect)
+	escape := cmp.Or(v.escape(effect), v.cannotWork(effect))
 	confinable := escape == "" && v.facts.canConfine(v.policy) == nil
 	auto := v.policy.noAutoShell == "" && (v.mode == protocol.ModeAuto || v.policy.boxed) && v.facts.canConfine(v.policy) == nil
 	cover := v.cover(ctx, auto && confinable)

@@ -80,9 +80,7 @@ func (g *Gate) approve(ctx context.Context, v *verdict, permission protocol.Perm
 	reason := "the user said yes"
 	if answer.Always && len(permission.Rules) > 0 {
 		reason += ", and saved " + strings.Join(permission.Rules, ", ")
-		if err := g.SaveRules(string(rule.Allow), permission.Rules); err != nil {
-			g.options.Notice("The rule holds for this session only: " + err.Error())
-		}
+		g.saveAllowed(permission.Rules)
 	}
 	for _, path := range opens {
 		g.secrets.Watch(path)
@@ -93,6 +91,12 @@ func (g *Gate) approve(ctx context.Context, v *verdict, permission protocol.Perm
 	}
 	v.approve(byUser, reason)
 	return v, nil
+}
+
+func (g *Gate) saveAllowed(rules []string) {
+	if err := g.SaveRules(string(rule.Allow), rules); err != nil {
+		g.options.Notice("The rule holds for this session only: " + err.Error())
+	}
 }
 
 // refuseUnasked turns a question that nobody can answer into a denial that says how to allow the call.

@@ -14,7 +14,7 @@ import (
 // coverage is how far rules and the mode cover a line.
 type coverage struct {
 	v *verdict
-	// auto says that the line would run in the sandbox whatever it does, with a /tmp of its own.
+	// auto says that the line would run in the sandbox whatever it does, and see only the conversation's part of /tmp.
 	auto bool
 
 	// approved says that a rule was needed for some part.
@@ -96,7 +96,7 @@ func (cover *coverage) redirect(c *cmdline.Command, r cmdline.Redirect) {
 
 // read checks one path that is read without a rule's approval.
 func (cover *coverage) read(at paths.Place) {
-	ownTemporary := cover.auto && paths.Within(at.Real, "/tmp") && (!paths.Exists(at.Real) || at.Real == "/tmp")
+	ownTemporary := cover.auto && at.Real == "/tmp"
 	if ownTemporary || isPublic(at.Real) || !paths.Exists(at.Real) && !cover.auto || cover.v.readable(at) {
 		return
 	}

@@ -255,8 +255,9 @@ func TestAFullDisk(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			v := newVandal(t, seed)
 			v.turn(func() { // it fills after the checkpoint, so the changes cannot be recorded
-				v.bash("cat /dev/zero > /tmp/filler; rm src/a.txt; find data -delete; cat /dev/zero >> /tmp/filler; " + v.script() + "; cat /dev/zero >> /tmp/filler")
-				v.user("rm ~/.cache/lathe/sandboxes/*/tmp/filler")
+				const fill = "head -c 9M /dev/zero >> ~/.cache/filler"
+				v.bash(fill + "; rm src/a.txt; find data -delete; " + fill + "; " + v.script() + "; " + fill)
+				v.user("rm ~/.cache/lathe/sandboxes/*/scratch/.cache/filler")
 			})
 			v.user("for i in $(seq 60); do head -c 30000 /dev/urandom > src/more$i; done; cat /dev/zero > ~/.cache/filler || truncate -s -500K ~/.cache/filler")
 			free := v.user("df --output=avail .")

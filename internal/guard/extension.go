@@ -1,10 +1,10 @@
 package guard
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 
-	"lathe/internal/guard/cmdline"
 	"lathe/internal/guard/rule"
 	"lathe/internal/tool"
 )
@@ -27,7 +27,7 @@ func (g *Gate) Matches(req Request, text string) (bool, error) {
 		case tool.Write:
 			return rules.Write(rule.Ask, effect.Target) != nil
 		case tool.Run:
-			return rules.Catches(rule.Ask, cmdline.Parse(effect.Target, effect.Dir, g.dirs.Home)) != nil
+			return rules.Catches(rule.Ask, parse(context.Background(), effect, g.dirs.Home)) != nil
 		case tool.Fetch:
 			return rules.Fetch(rule.Ask, effect.Target) != nil
 		default:
@@ -51,7 +51,7 @@ func (g *Gate) HidesNamed(t *tool.Tool, name string) bool {
 func (g *Gate) Changes(effects []tool.Effect) bool {
 	return slices.ContainsFunc(effects, func(effect tool.Effect) bool {
 		return effect.Action == tool.Write || effect.Action == tool.External && !effect.ReadOnly ||
-			effect.Action == tool.Run && !onlyReads(cmdline.Parse(effect.Target, effect.Dir, g.dirs.Home))
+			effect.Action == tool.Run && (effect.Into != nil || !onlyReads(parse(context.Background(), effect, g.dirs.Home)))
 	})
 }
 

@@ -12,8 +12,9 @@ import (
 type facts interface {
 	// canConfine says why there is no sandbox, or is nil.
 	canConfine(*policy) error
-	// temporary says where a path in the sandbox's /tmp really is.
-	temporary(path string) (disk string, ok bool)
+	// temporary says what in /tmp is the conversation's own.
+	temporary() temporaryFiles
+	Mask(text string) string
 	// mayShow and mayLoad say whether the user has let the model see a secret file, or hand it to programs.
 	mayShow(path string) bool
 	mayLoad(path string) bool
@@ -30,7 +31,12 @@ func (g *Gate) canConfine(p *policy) error {
 	return g.confiner.Sandbox.Check()
 }
 
-func (g *Gate) temporary(path string) (string, bool) { return g.confiner.Sandbox.Temporary(path) }
+type temporaryFiles interface {
+	Holds(path string) bool
+	Owns(path string) bool
+}
+
+func (g *Gate) temporary() temporaryFiles { return g.confiner.Temporary }
 
 func (g *Gate) mayShow(path string) bool { return g.secrets.IsOpen(path) }
 

@@ -113,6 +113,8 @@ type Gate struct {
 	tellOnce func(string)
 	// loadable holds the secret files that the user has let programs be handed.
 	loadable sync.Map
+	// answers holds whether the user let sandboxed commands reach each destination that they were asked about.
+	answers sync.Map
 	// offeredAuto says that the user has been offered auto mode.
 	offeredAuto atomic.Bool
 

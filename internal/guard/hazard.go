@@ -47,21 +47,13 @@ func (v *verdict) hazard(ctx context.Context, c *cmdline.Command) hazard {
 	}
 	if git, isGit := c.Git(); isGit {
 		h = v.discarding(ctx, git, c.Usage().Unknown)
-	} else if installs(c) {
+	} else if c.Installs() {
 		h.warning = "It installs software, which runs other people's code. Undo does not cover that."
 	} else {
 		h = v.deletion(ctx, c)
 	}
 	v.known[c] = h
 	return h
-}
-
-func installs(c *cmdline.Command) bool {
-	args := c.Texts()
-	managers := "npm pnpm yarn bun pip pip3 pipx uv poetry gem bundle cargo go composer apt apt-get dnf yum apk brew conda python python3"
-	return slices.Contains(strings.Fields(managers), c.Name()) && slices.ContainsFunc(args[:min(len(args), 4)], func(arg string) bool {
-		return arg == "install" || arg == "add" || arg == "i" || arg == "ci"
-	})
 }
 
 func (v *verdict) deletion(ctx context.Context, c *cmdline.Command) hazard {
@@ -86,14 +78,14 @@ func (v *verdict) deletion(ctx context.Context, c *cmdline.Command) hazard {
 }
 
 // doomed lists what a command removes. That includes what a mv takes out of the working
-// folders: the sandbox's /tmp, where it would usually go, does not outlive the conversation.
+// folders: it would usually go to /tmp, which undo does not cover.
 func (v *verdict) doomed(c *cmdline.Command) (doomed []string) {
 	all := c.Usage().Uses
 	inside := func(use cmdline.Use) bool { return paths.WithinAny(v.locate(use.Path).Real, v.policy.folders) }
 	carriesOff := c.Name() == "mv" && len(all) > 0 && !inside(all[len(all)-1])
 	for _, use := range all {
 		removes := use.Access == cmdline.Remove || carriesOff && use.Access == cmdline.ReadTree && inside(use)
-		if path := v.removedBy(use); removes && paths.Exists(path) {
+		if path := v.removedBy(use); removes && paths.Exists(path) && !v.isOwnTemporary(path) {
 			doomed = append(doomed, path)
 		}
 	}

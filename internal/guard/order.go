@@ -8,15 +8,17 @@ import (
 	"lathe/internal/guard/checkpoint"
 	"lathe/internal/guard/cmdline"
 	"lathe/internal/guard/confine"
+	"lathe/internal/guard/registry"
 	"lathe/internal/guard/rule"
 	"lathe/internal/guard/secret"
 	"lathe/internal/sys/paths"
 )
 
 // order spells out an Allow for the confinement.
-func (v *verdict) order() confine.Order {
+func (g *Gate) order(v *verdict) confine.Order {
 	order := confine.Order{Workspace: v.req.Workspace, Config: v.policy.config, Origin: v.req.Origin, Scope: v.scope(), Unasked: v.unasked()}
 	order.Origin.Call = v.req.ID
+	order.Temporary = v.temporaryPaths()
 	if v.line == nil {
 		return order
 	}
@@ -27,10 +29,24 @@ func (v *verdict) order() confine.Order {
 	}
 	c := order.Command
 	c.View, c.Readable, c.Unreadable, c.Repositories = v.view(), v.inView(), v.outOfView(), v.repositories()
+	c.Path, c.Terminal, c.SharesTemporary = v.path, v.command.Terminal, true
 	if c.Level == confine.Project {
+		c.Programs, c.Configures = v.programs(), v.configures()
+		builds := slices.ContainsFunc(c.Programs, func(program string) bool { return registry.Of(program) != nil })
+		c.Network = connections{gate: g, req: v.req, line: v.line.Text, builds: builds}
 		c.Writable, c.Unwritable, c.Movable = slices.Concat(v.policy.folders, v.policy.allowWrite), v.unwritable(), v.movable
 	}
 	return order
+}
+
+// programs lists the tools that the line names.
+func (v *verdict) programs() (names []string) {
+	for _, c := range v.line.Commands {
+		if name, _ := c.Program(); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // unasked reports whether nobody approved the call, and it runs because that is safe.
@@ -53,7 +69,7 @@ func (v *verdict) scope() checkpoint.Scope {
 	}
 	scope := checkpoint.Scope{Tree: v.roams, Folders: v.addedFolders(), Private: ws.Copy != "", Sealed: v.unasked() || v.boxed}
 	for _, path := range v.touches {
-		if ws.Disk(path) == path { // what changes in a private copy is covered when it is merged
+		if ws.Disk(path) == path && !v.isOwnTemporary(path) { // what changes in a private copy is covered when it is merged
 			scope.Paths = append(scope.Paths, path)
 		}
 	}
@@ -85,7 +101,7 @@ func (v *verdict) view() confine.View {
 func (v *verdict) inView() []string {
 	p := v.policy
 	visible := slices.Concat(p.folders, p.free, p.writable, p.allowRead)
-	if dir := paths.Resolve(v.dir); !paths.Within(paths.Resolve(p.config.Dirs.Home), dir) {
+	if dir := paths.Resolve(v.command.Dir); !paths.Within(paths.Resolve(p.config.Dirs.Home), dir) {
 		visible = append(visible, dir)
 	}
 	for _, c := range v.line.Commands {
@@ -93,6 +109,9 @@ func (v *verdict) inView() []string {
 			visible = append(visible, filepath.Clean(c.Args[0].Text))
 		}
 		for _, use := range uses(c) {
+			if use.Access <= cmdline.Mention && v.isHandedIn(v.locate(use.Path).Real) {
+				visible = append(visible, v.locate(use.Path).Real)
+			}
 			if use.Access <= cmdline.Mention || use.Access >= cmdline.Write || !paths.Exists(use.Path) {
 				continue
 			}

@@ -58,16 +58,8 @@ func allowsPath(match pathMatcher, at paths.Place) *rule.Rule {
 // readable reports whether a place needs no approval to be read.
 func (v *verdict) readable(at paths.Place) bool {
 	p := v.policy
-	if temporary, ok := v.facts.temporary("/tmp"); ok && paths.Within(at.Real, temporary) {
-		return true
-	}
-	return paths.WithinAny(at.Real, p.folders) || paths.WithinAny(at.Real, p.free) || paths.WithinAny(at.Real, p.writable) || v.allowedBy(allowsPath(p.rules.Read, at))
-}
-
-// sandboxOnly gives the real place of a file that exists only in the sandbox's own /tmp.
-func (v *verdict) sandboxOnly(path string) (string, bool) {
-	disk, ok := v.facts.temporary(path)
-	return disk, ok && paths.Exists(disk) && !paths.Exists(path)
+	free := paths.WithinAny(at.Real, p.folders) || paths.WithinAny(at.Real, p.free) || paths.WithinAny(at.Real, p.writable)
+	return free || v.isOwnTemporary(at.Real) || v.allowedBy(allowsPath(p.rules.Read, at))
 }
 
 func (v *verdict) read(path string) {
@@ -76,10 +68,6 @@ func (v *verdict) read(path string) {
 	v.reads = append(v.reads, at.Real)
 	v.guardSecret(at, showing)
 	if v.readable(at) || v.bypassed() || v.allowedBy(v.policy.rules.Tool(rule.Allow, append(v.names(), "Read")...)) {
-		return
-	}
-	if disk, ok := v.sandboxOnly(at.Real); ok {
-		v.deny(byGuard, "%s is in the sandbox's own /tmp; read it as %s", v.show(at), disk)
 		return
 	}
 	dir := at.Real
@@ -113,6 +101,9 @@ func (v *verdict) write(path string) {
 		v.deny(byMode, "plan mode changes no files; present the plan, and make the change once it is approved")
 	}
 	if v.bypassed() || v.guardProtected(at) {
+		return
+	}
+	if v.mode == protocol.ModeAuto && v.isOwnTemporary(at.Real) {
 		return
 	}
 	inside := paths.WithinAny(at.Real, v.policy.folders)

@@ -29,8 +29,10 @@ type policy struct {
 
 	// walls are the rules that the sandbox enforces: the deny and ask rules on
 	// paths, and those that sandbox.filesystem amounts to.
-	walls                 rule.Set
-	excluded              rule.Set
+	walls    rule.Set
+	excluded rule.Set
+	// domains are the rules that sandbox.network amounts to.
+	domains               rule.Set
 	allowWrite, allowRead []string
 	// sandboxOff, noEscape and noAutoShell name the file that sets each, if one does.
 	sandboxOff, noEscape, noAutoShell string
@@ -158,6 +160,12 @@ func (p *policy) addLayer(layer config.Layer, start *tool.Workspace) (problems [
 			command += " *"
 		}
 		add(&p.excluded, rule.Ask, "Bash("+command+")")
+	}
+	for _, domain := range box.Network.AllowedDomains {
+		add(&p.domains, rule.Allow, rule.Network+"("+domain+")")
+	}
+	for _, domain := range box.Network.DeniedDomains {
+		add(&p.domains, rule.Deny, rule.Network+"("+domain+")")
 	}
 	turn := func(source *string, on *bool) {
 		if on != nil && *on {

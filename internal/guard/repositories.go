@@ -50,6 +50,16 @@ func (v *verdict) gitWrites() (written []git.Repository) {
 	return slices.DeleteFunc(written, func(r git.Repository) bool { return r.Top == "" || !slices.Contains(reach, r) })
 }
 
+// configures reports whether the line's own git commands may write settings. Those are reviewed when
+// it ends, so one that may go on for long cannot: git would meanwhile run whatever it wrote there.
+func (v *verdict) configures() bool {
+	brief := !v.command.Background && !v.command.Terminal && !v.line.Detaches
+	return brief && slices.ContainsFunc(v.line.Commands, func(c *cmdline.Command) bool {
+		command, isGit := c.Git()
+		return isGit && command.Configures() && !c.OnlyLooks()
+	})
+}
+
 // distrustGit asks before git starts a program that the project's own settings name, until the project is trusted.
 func (v *verdict) distrustGit() {
 	var keys []string

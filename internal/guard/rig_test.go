@@ -17,6 +17,7 @@ import (
 	"lathe/internal/guard/rule"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/tool"
 	"lathe/internal/tool/file"
 	"lathe/internal/tool/search"
@@ -36,6 +37,9 @@ type rig struct {
 	hooks  guard.Hooks
 	// variables are added to the environment of commands.
 	variables []string
+	// shell, if set, is the user's $SHELL. With headless, there is nobody to ask.
+	shell    string
+	headless bool
 	// answer is what the user says to every prompt.
 	answer protocol.Verdict
 
@@ -82,6 +86,9 @@ func (r *rig) start(settings string, o guard.Options) *rig {
 		note(func() { r.asked = append(r.asked, p) })
 		return r.answer, nil
 	}
+	if r.headless {
+		o.Ask = nil
+	}
 	o.Notice = func(text string) { note(func() { r.notices = append(r.notices, text) }) }
 	r.settings = config.Follow(cfg, o.Notice)
 	r.gate, err = guard.New(r.settings, o)
@@ -90,7 +97,9 @@ func (r *rig) start(settings string, o guard.Options) *rig {
 	supervisor := proc.New(append(r.environ(), r.variables...))
 	r.t.Cleanup(r.gate.Close)
 	r.t.Cleanup(supervisor.Close)
-	r.tools = slices.Concat(file.New(r.ws).Tools(), search.Tools(r.ws, nil), shell.New(r.ws, supervisor, shell.Options{}).Tools())
+	commands := shell.New(r.ws, supervisor, shell.Options{})
+	commands.User.Loader = usershell.NewLoader(supervisor, r.shell, r.dirs.Home, o.Notice)
+	r.tools = slices.Concat(file.New(r.ws).Tools(), search.Tools(r.ws, nil), commands.Tools())
 	r.gate.BeginTurn()
 	return r
 }

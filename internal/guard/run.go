@@ -89,14 +89,14 @@ func (g *Gate) confine(ctx context.Context, v *verdict) (*verdict, *confine.Conf
 			return v, nil, fmt.Errorf("nothing was run: this run's settings ask for the sandbox, and there is none: %w", err)
 		}
 	}
-	held, err := g.confiner.Begin(ctx, v.order())
+	held, err := g.confiner.Begin(ctx, g.order(v))
 	if errors.Is(err, confine.ErrNoCheckpoint) {
 		v.question("", "undo could not take it back, since %v", err)
 		v.flags = append(v.flags, "--allowedTools "+v.req.Tool.Name)
 		if v, err = g.ask(ctx, v); err != nil || v.behavior != rule.Allow {
 			return v, nil, err
 		}
-		held, err = g.confiner.Begin(ctx, v.order())
+		held, err = g.confiner.Begin(ctx, g.order(v))
 	}
 	if err != nil {
 		err = fmt.Errorf("nothing was run: %w", err)
@@ -144,6 +144,8 @@ func (g *Gate) heed(ctx context.Context, v *verdict, advice Advice) (_ *verdict,
 func (g *Gate) execute(ctx context.Context, v *verdict, held *confine.Confinement) tool.Result {
 	learned := g.learnDuring(v)
 	grant := tool.Grant{ID: v.req.ID, Hidden: g.hiddenFrom(v), Progress: func(string) {}, Wrap: held.Wrap, Withhold: held.Withhold}
+	grant.Sandboxed, grant.TakesTerminal = v.line != nil && v.level() != confine.Free, held.TakesTerminal
+	grant.Approved = !grant.Sandboxed && !v.unasked()
 	if v.req.Progress != nil {
 		grant.Progress = func(tail string) { v.req.Progress(g.Mask(tail)) }
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -37,10 +38,8 @@ func TestTheSandboxConfinesWrites(t *testing.T) {
 	r := newRig(t, map[string]string{"a.txt": "a\n", ".claude/settings.json": "{}", "locked/x": "x", "../home/.bashrc": "", "../home/.cache/go-build/x": "", "../home/.cache/pre-commit/hook": "", "../extra/x": "", "../outside/x": ""})
 	r.user("git init -q; git add .; git commit -qm first; git init -q nested; rm -r nested/.git/hooks; git init -q linked; mv linked/.git/hooks linked; ln -s ../hooks linked/.git/hooks")
 	r.start(`{"sandbox": {"filesystem": {"allowWrite": ["`+r.path("../extra")+`"], "denyWrite": ["locked"]}}}`, auto()).needSandbox()
-	has(t, r.script("echo b > b.txt; echo t > /tmp/t; echo c > ~/.cache/go-build/c; echo e > ../extra/e && echo done"), "done")
+	has(t, r.script("echo b > b.txt; echo c > ~/.cache/go-build/c; echo e > ../extra/e && echo done"), "done")
 	has(t, r.bash("git add b.txt; git commit -qm second && echo done"), "done")
-	has(t, r.bash("cat /tmp/t"), "t\n")
-	has(t, r.call("Read", "file_path", "/tmp/t"), "sandbox's own /tmp")
 	has(t, r.user("git log --oneline; cat b.txt ../extra/e ~/.cache/go-build/c"), "second", "b\ne\nc")
 
 	const survey = "find .. -type f -not -path '*/.cache/lathe/*' -not -path '*/checkpoints/*' -not -name script | sort | xargs sha256sum"
@@ -86,22 +85,8 @@ func TestTheSandboxHasOnlyItsOwnNetwork(t *testing.T) {
 		defer func() { _ = socket.Close() }()
 	}
 	r.start("", auto()).needSandbox()
-	has(t, r.bash("curl -sS "+host.URL), "exit code 7")
+	has(t, r.bash("curl -sS "+host.URL), "blocked a connection to localhost:", "the user said no")
 	has(t, r.script("curl -sS --unix-socket ~/s http://x/ || curl -sS --unix-socket s http://x/"), "exit code 7")
-
-	self, err := os.ReadFile("/proc/self/exe")
-	check(t, err)
-	check(t, os.WriteFile(r.path("../home/server"), self, 0o755))
-	has(t, r.bash("SERVE=127.0.0.1:8123 ~/server -test.run=TestServe &"), "left processes running")
-	r.call("Bash", "command", "SERVE=127.0.0.1:8124 ~/server -test.run=TestServe", "run_in_background", true)
-	has(t, r.bash("curl -s --retry 20 --retry-connrefused --retry-delay 1 http://localhost:8123/ http://localhost:8124/"), "servedserved")
-}
-
-// TestServe is the server that another test starts in the sandbox.
-func TestServe(t *testing.T) {
-	if address := os.Getenv("SERVE"); address != "" {
-		t.Fatal(http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("served")) })))
-	}
 }
 
 func TestAScriptCannotReadDeniedPaths(t *testing.T) {
@@ -201,7 +186,7 @@ func TestAgain(t *testing.T) {
 			}
 			out, err := cmd.CombinedOutput()
 			if err != nil {
-				t.Fatalf("%v\n%s", err, out)
+				t.Fatalf("%v\n%s", err, regexp.MustCompile(`(?m)^ *(=== |--- PASS|--- SKIP|.*bubblewrap does not work).*\n`).ReplaceAll(out, nil))
 			}
 			if c.sandbox && strings.Contains(string(out), "SKIP: TestTheSandbox") {
 				t.Skipf("an ordinary user has no sandbox here:\n%s", out)

@@ -12,6 +12,7 @@ import (
 	"lathe/internal/guard/rule"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/paths"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/tool"
 )
 
@@ -22,12 +23,28 @@ const maxTouches = 1000
 func (g *Gate) Refine(effects []tool.Effect) []tool.Effect {
 	effects = slices.Clone(effects)
 	for i, effect := range effects {
-		if effect.Action == tool.Run {
-			line := cmdline.Parse(effect.Target, effect.Dir, g.dirs.Home)
+		if effect.Action != tool.Run || effect.Into != nil {
+			continue
+		}
+		if profile, ready := effect.Shell.Ready(); ready {
+			line := parseAs(profile, effect, g.dirs.Home)
 			effects[i].ReadOnly = !line.Moves && onlyReads(line)
 		}
 	}
 	return effects
+}
+
+// parse reads a line as the user's shell would, with its aliases replaced.
+func parse(ctx context.Context, effect tool.Effect, home string) *cmdline.Line {
+	return parseAs(effect.Shell.Profile(ctx), effect, home)
+}
+
+func parseAs(profile *usershell.Profile, effect tool.Effect, home string) *cmdline.Line {
+	return cmdline.Shell{Home: home, Functions: profile.Functions, Options: profile.Options}.Parse(profile.Expand(effect.Target), effect.Dir)
+}
+
+func (v *verdict) parse(ctx context.Context, effect tool.Effect) *cmdline.Line {
+	return parse(ctx, effect, v.policy.config.Dirs.Home)
 }
 
 func onlyReads(line *cmdline.Line) bool {
@@ -65,14 +82,18 @@ func uses(c *cmdline.Command) []cmdline.Use {
 // run decides a shell line.
 func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	rules := v.policy.rules
-	line := cmdline.Parse(effect.Target, effect.Dir, v.policy.config.Dirs.Home)
-	v.line, v.dir, v.roams = line, effect.Dir, !onlyReads(line)
+	line := v.parse(ctx, effect)
+	v.line, v.command, v.path, v.roams = line, effect, effect.Shell.Path(ctx), !onlyReads(line)
 	v.boxed = v.policy.boxed && v.escape(effect) == ""
 	if !v.roams && !searches(line) {
 		v.sights = sync.OnceValue(v.policy.lookout.glance)
 	}
 	exact := rules.Exactly(line)
 	v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Catches(b, line) }, "the command")
+	if line.Text != effect.Target { // a rule may name the alias itself
+		written := cmdline.Parse(effect.Target, effect.Dir, v.policy.config.Dirs.Home)
+		v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Catches(b, written) }, "the command")
+	}
 	for _, c := range line.Commands {
 		v.restrictCommand(c, exact != nil)
 	}

@@ -58,8 +58,10 @@ type verdict struct {
 	// offersAuto says that auto mode would need no question.
 	offersAuto bool
 
-	line        *cmdline.Line
-	dir         string
+	line *cmdline.Line
+	// command is the effect that line was read from, and path what its shell adds to PATH.
+	command     tool.Effect
+	path        []string
 	confinement confine.Level
 	// approvedWhole says that a rule or the mode approves all of the line.
 	approvedWhole bool
@@ -86,7 +88,11 @@ func decide(ctx context.Context, facts facts, p *policy, mode protocol.Mode, req
 		case tool.Write:
 			v.write(effect.Target)
 		case tool.Run:
-			v.run(ctx, effect)
+			if effect.Into != nil {
+				v.typed(ctx, effect)
+			} else {
+				v.run(ctx, effect)
+			}
 		case tool.Fetch:
 			v.fetch(effect.Target, effect.Private)
 		case tool.Use:

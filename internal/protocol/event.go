@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"encoding/json"
+	"os"
 	"time"
 
 	"lathe/internal/llm"
@@ -180,6 +181,8 @@ type Asked struct {
 	Page *Page
 	// Edit asks for the file at this path to be opened in the user's editor.
 	Edit string
+	// Lend asks for this to be called with the user's terminal, which is left alone until it returns.
+	Lend func(keyboard, display *os.File) error
 }
 
 // Withdrawn says that an Asked needs no answer any more.

@@ -1,5 +1,7 @@
 package tool
 
+import "lathe/internal/sys/usershell"
+
 // Action is a kind of effect.
 type Action string
 
@@ -23,6 +25,12 @@ type Effect struct {
 	Dir    string
 	// Unsandboxed asks for a Run outside the sandbox.
 	Unsandboxed bool
+	// Shell, if set, holds the aliases, functions and variables that a Run has.
+	Shell *usershell.State
+	// Terminal marks a Run that gets a terminal.
+	Terminal bool
+	// Into marks a Run whose Target is typed into a program that is running already.
+	Into *Program
 	// Private is the loopback or private address that a Fetch would reach.
 	Private string
 	// Background marks a Run that goes on after its call has returned.
@@ -32,4 +40,10 @@ type Effect struct {
 	ReadOnly bool
 	// Delegates marks a Use that may start a sub-agent which writes.
 	Delegates bool
+}
+
+// Program is a running command that has a terminal.
+type Program struct {
+	Command   string
+	Sandboxed bool
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,21 +16,38 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/usershell"
+	"lathe/internal/task"
 	"lathe/internal/tool"
 	"lathe/internal/tool/shell"
 )
 
-// Feature gives the tools. Env gives more variables for each command.
-func Feature(supervisor *proc.Supervisor, env func() []string) agent.Feature {
+// Options are what the shells of a session share.
+type Options struct {
+	Supervisor *proc.Supervisor
+	// Env gives more variables for each command.
+	Env func() []string
+	// User is the main agent's state. A sub-agent starts with a copy of it.
+	User  *usershell.State
+	Tasks *task.List
+}
+
+// Feature gives the tools.
+func Feature(o Options) agent.Feature {
 	return func(a *agent.Agent) agent.Parts {
-		s := shell.New(a.Workspace(), supervisor, shell.Options{
+		s := shell.New(a.Workspace(), o.Supervisor, shell.Options{
 			DefaultTimeout: milliseconds(a.Settings.Getenv("BASH_DEFAULT_TIMEOUT_MS")),
 			MaxTimeout:     milliseconds(a.Settings.Getenv("BASH_MAX_TIMEOUT_MS")),
 		})
-		s.Env, s.OnEnd = env, a.Session.StatusChanged
+		s.Env, s.OnEnd = o.Env, a.Session.StatusChanged
+		if a.IsMain() {
+			s.User, s.OnBackground = o.User, o.Tasks.Add
+		} else {
+			s.User = o.User.Fork()
+		}
 		b := &bash{agent: a, shell: s, tools: s.Tools()}
 		return agent.Parts{
-			Tools: b.tools, Facts: b.facts, Status: b.status, Handle: b.handle, BeforeStep: b.beforeStep,
+			Tools: b.tools, Facts: b.facts, Status: b.status, Handle: b.handle, OnTurn: b.onTurn, BeforeStep: b.beforeStep,
 			Close: func(string) { s.Close() },
 		}
 	}
@@ -68,6 +86,13 @@ func (b *bash) status(status *protocol.Status) {
 	}
 }
 
+// onTurn reads the user's profile while the model thinks, if a person is waiting. Any other run pays only once it runs a command.
+func (b *bash) onTurn(context.Context, *agent.Turn) {
+	if b.agent.Session.Abilities().Dialogs {
+		b.shell.User.Loader.Start()
+	}
+}
+
 func (b *bash) beforeStep(context.Context, *agent.Turn) error {
 	if ended := b.shell.Finished(); len(ended) > 0 {
 		b.agent.Window.Remind(strings.Join(ended, "\n"))
@@ -93,7 +118,11 @@ func (b *bash) handle(ctx context.Context, submission protocol.Submission) (hand
 func (b *bash) runTyped(ctx context.Context, line string) error {
 	a, bashTool := b.agent, b.tools[0]
 	block := llm.Block{ID: llm.NewCallID(), Name: bashTool.Name, Input: llm.JSON(map[string]string{"command": line})}
-	call, err := bashTool.Prepare(block.Input)
+	var lend shell.Lend
+	if a.Session.Abilities().Dialogs {
+		lend = b.lend
+	}
+	call, err := b.shell.PrepareTyped(line, lend)
 	if err != nil {
 		return err
 	}
@@ -103,6 +132,7 @@ func (b *bash) runTyped(ctx context.Context, line string) error {
 		Progress: func(tail string) { a.Emit(protocol.CallProgress{ID: block.ID, Tail: tail}) },
 		Hidden:   func(string) bool { return false },
 		Wrap:     func(argv []string, _ string) []string { return argv },
+		Approved: true,
 	})
 	if err != nil {
 		result = tool.Failure("%v", err)
@@ -111,4 +141,12 @@ func (b *bash) runTyped(ctx context.Context, line string) error {
 	a.Window.Sync()
 	a.Window.Remind(fmt.Sprintf("The user ran this command:\n%s\nIts output:\n%s", line, result.Text))
 	return nil
+}
+
+func (b *bash) lend(ctx context.Context, work func(keyboard, display *os.File) error) error {
+	answer, err := b.agent.Session.Ask(ctx, protocol.Asked{Lend: work})
+	if err == nil && !answer.Allow {
+		return agent.ErrCancelled
+	}
+	return err
 }

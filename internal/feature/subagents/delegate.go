@@ -45,7 +45,9 @@ func (p *parent) delegate(ctx context.Context, t *agent.Turn, job task, othersMa
 	begun()
 
 	child := t.NewChild(spec)
-	result := work(ctx, child, job)
+	stoppable, ended := p.list(ctx, child, job)
+	result := work(stoppable, child, job)
+	ended(result.Summary)
 	if err := child.Close(""); err != nil { // which stops its commands, before their files are merged
 		t.Warn("A sub-agent's log could not be saved: " + err.Error())
 	}

@@ -19,6 +19,7 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
+	tasks "lathe/internal/task"
 	"lathe/internal/tool"
 )
 
@@ -49,7 +50,11 @@ type arguments struct {
 
 // Team is a session's sub-agents.
 type Team struct {
+	// Tasks is where the user sees them.
+	Tasks *tasks.List
+
 	library *skill.Live
+	lastID  atomic.Int32
 	working atomic.Int32
 	// parents holds the *parent of each running agent.
 	parents sync.Map
@@ -63,7 +68,7 @@ type Team struct {
 
 // NewTeam makes one whose types of agent are the library's.
 func NewTeam(library *skill.Live) *Team {
-	return &Team{library: library, writeLock: make(chan struct{}, 1)}
+	return &Team{Tasks: &tasks.List{}, library: library, writeLock: make(chan struct{}, 1)}
 }
 
 // parent is an agent, as one that starts others.

@@ -175,7 +175,7 @@ func (f *Fetcher) get(ctx context.Context, effect tool.Effect) (page, error) {
 // keepPublic makes a request for a host that leads to a private address end in a detour.
 func (f *Fetcher) keepPublic(transport *http.Transport, request *http.Request) error {
 	check := func(address netip.Addr) error {
-		if !private(address) {
+		if !network.IsPrivate(address) {
 			return nil
 		}
 		f.resolved.Store(rule.Host(request.URL.String()), address.Unmap().String())

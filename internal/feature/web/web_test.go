@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/network"
 	"lathe/internal/tool"
 )
 
@@ -18,8 +19,8 @@ func TestWhichAddressesArePrivate(t *testing.T) {
 		false: "1.1.1.1 172.32.0.1 100.128.0.1 2606:4700::1111 ::ffff:8.8.8.8 64:ff9b::808:808",
 	} {
 		for address := range strings.FieldsSeq(addresses) {
-			if private(netip.MustParseAddr(address)) != want {
-				t.Errorf("private(%s) is not %v", address, want)
+			if network.IsPrivate(netip.MustParseAddr(address)) != want {
+				t.Errorf("network.IsPrivate(%s) is not %v", address, want)
 			}
 		}
 	}

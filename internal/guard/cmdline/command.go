@@ -19,6 +19,8 @@ type Command struct {
 	// Suspected marks a command that was found inside another's arguments, as
 	// after "sudo" or "bash -c". It can be denied; allowing it allows nothing.
 	Suspected bool
+	// Function says that it calls one of the user's own, which nothing is known of by its name. That may change the folder if it moves.
+	Function, moves bool
 }
 
 // Word is one argument.
@@ -53,6 +55,12 @@ func (c *Command) String() string {
 		return c.Spellings[0]
 	}
 	return join(c.Args)
+}
+
+// IsShell reports whether the command is a shell that reads its commands from its input.
+func (c *Command) IsShell() bool {
+	_, operands := c.Program()
+	return shell(c.Name()) && len(operands) == 0
 }
 
 // Fed reports whether another program, such as xargs or find, supplies its last arguments.

@@ -71,7 +71,9 @@ func (p *parser) expand(word *syntax.Word, dirs []string) []Word {
 func (p *parser) fields(word *syntax.Word, dir string) (words []Word, ok bool) {
 	ok = dir != "" || !strings.Contains(p.text(word), "PWD")
 	config := &expand.Config{
-		Env: expand.ListEnviron("HOME="+p.home, "PWD="+dir, "?=0", p.counter+"="+p.count),
+		Env:      expand.ListEnviron("HOME="+p.shell.Home, "PWD="+dir, "?=0", p.counter+"="+p.count),
+		GlobStar: slices.Contains(p.shell.Options, "globstar"), DotGlob: slices.Contains(p.shell.Options, "dotglob"),
+		NullGlob: slices.Contains(p.shell.Options, "nullglob"), NoCaseGlob: slices.Contains(p.shell.Options, "nocaseglob"),
 		ReadDir2: func(path string) ([]fs.DirEntry, error) {
 			if p.listed++; dir == "" || p.listed > maxListed {
 				ok = false
@@ -126,7 +128,7 @@ func (p *parser) guess(parts []syntax.WordPart) string {
 			if name := strings.Trim(text, "${}"); len(p.values[name]) > 0 {
 				text = p.values[name][0]
 			} else if name == "HOME" {
-				text = p.home
+				text = p.shell.Home
 			}
 		}
 		if p.spent += len(text); p.spent > maxSpent {

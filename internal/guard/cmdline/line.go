@@ -27,6 +27,8 @@ type Line struct {
 	Moves bool
 	// Detaches says that it puts a command in the background.
 	Detaches bool
+	// Called are the commands in the user's functions that it calls. They end Commands too.
+	Called []*Command
 }
 
 // Limits on a line. One that passes them counts as not parsing.
@@ -38,22 +40,37 @@ const (
 
 var errTooLarge = errors.New("it is too long or too deeply nested to check")
 
-// Parse reads a bash line that would run in dir.
-func Parse(text, dir, home string) *Line {
-	p := &parser{line: &Line{Text: text}, home: home, values: map[string][]string{}}
+// Shell is what a line's meaning depends on, besides its folder.
+type Shell struct {
+	Home string
+	// Functions holds the definitions of the user's own, and Options the shell options that are on.
+	Functions map[string]string
+	Options   []string
+}
+
+// Parse reads a line that a bare bash would run in dir.
+func Parse(text, dir, home string) *Line { return Shell{Home: home}.Parse(text, dir) }
+
+// Parse reads a line that would run in dir.
+func (s Shell) Parse(text, dir string) *Line {
+	p := &parser{line: &Line{Text: text}, shell: s, values: map[string][]string{}, seen: map[string]bool{}}
 	p.script(text, []string{dir})
+	p.line.Commands = append(p.line.Commands, p.line.Called...)
 	return p.line
 }
 
 type parser struct {
 	line   *Line
-	home   string
+	shell  Shell
 	source string
 	depth  int
 	// values holds what the line assigns to each variable.
 	values map[string][]string
 	// counter is the variable of the loop that is being unrolled, and count its value in this round.
 	counter, count string
+	// calling are the user's functions that are being read, and seen all that have been.
+	calling []string
+	seen    map[string]bool
 	// These count the work done: statements seen, folders read for globs, and bytes made by expansion.
 	statements, listed, spent int
 }
@@ -310,15 +327,18 @@ func (p *parser) call(c *Command, node *syntax.CallExpr, input string) {
 		p.line.Commands = append(p.line.Commands, outer)
 	}
 	p.unwrap(c, input)
+	if !slices.Contains(written[:skip], "command") {
+		p.function(c)
+	}
 }
 
 // move follows a change of folder.
 func (p *parser) move(c *Command) (succeeded, ended []string) {
-	if !slices.Contains([]string{"cd", "pushd", "popd"}, c.Name()) {
+	if !c.moves && !slices.Contains([]string{"cd", "pushd", "popd"}, c.Name()) {
 		return c.Dirs, c.Dirs
 	}
 	p.line.Moves = true
-	if len(c.Args) != 2 || !c.Args[1].Known || strings.HasPrefix(c.Args[1].Text, "-") {
+	if c.moves || len(c.Args) != 2 || !c.Args[1].Known || strings.HasPrefix(c.Args[1].Text, "-") {
 		return []string{""}, union(c.Dirs, []string{""})
 	}
 	for _, dir := range c.Dirs {

@@ -22,7 +22,7 @@ func (c *Command) OnlyLooks() bool {
 		return !slices.ContainsFunc(c.Spellings, func(text string) bool { return strings.Contains(text, "PATH=") })
 	}
 	steered := c.Steered && !strings.HasPrefix(c.String(), "IFS=") && !strings.Contains(c.String(), "PAGER=")
-	return !steered && c.looks(c.Args)
+	return !steered && !c.Function && c.looks(c.Args)
 }
 
 // lookers do nothing else, whatever their arguments.

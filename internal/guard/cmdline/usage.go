@@ -115,7 +115,7 @@ func (c *Command) Usage() Usage {
 		return !w.Known && (c.Name() != "echo" || !among(w.Text, "$PATH $USER $SHELL $LANG $GOPATH $VIRTUAL_ENV"))
 	})
 	// "./ls" is not ls, and "LD_PRELOAD=x ls" is not either.
-	if dir := filepath.Dir(c.Args[0].Text); u.Unknown || c.Steered || c.Args[0].Text != c.Name() && dir != "/bin" && dir != "/usr/bin" {
+	if dir := filepath.Dir(c.Args[0].Text); u.Unknown || c.Steered || c.Function || c.Args[0].Text != c.Name() && dir != "/bin" && dir != "/usr/bin" {
 		u.Class = Other
 	}
 	return u

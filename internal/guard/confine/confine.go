@@ -9,13 +9,16 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"lathe/internal/config"
 	"lathe/internal/guard/checkpoint"
+	"lathe/internal/guard/egress"
 	"lathe/internal/guard/sandbox"
 	"lathe/internal/guard/secret"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
+	"lathe/internal/sys/sharedtmp"
 	"lathe/internal/tool"
 )
 
@@ -38,6 +41,8 @@ type Order struct {
 	Scope checkpoint.Scope
 	// Unasked says that it runs only because it can be undone.
 	Unasked bool
+	// Temporary are the paths in /tmp that it names, and that are the conversation's own if it makes them.
+	Temporary []string
 	// Command is nil unless the call runs one.
 	Command *Command
 }
@@ -61,6 +66,14 @@ type Command struct {
 	Disarm bool
 	// MayEscape says that the model can ask to run it outside the sandbox.
 	MayEscape bool
+	// Configures says that its git commands may set what is harmless in their repositories' settings.
+	Configures bool
+	// Network, if set, decides where it may connect. Without it, it can reach nothing.
+	Network egress.Policy
+	// Programs are the tools that it names, and Path is what its shell adds to PATH.
+	Programs, Path []string
+	// SharesTemporary says that it sees the conversation's part of /tmp, and Terminal that it has a terminal.
+	SharesTemporary, Terminal bool
 }
 
 // View is how much of the machine a command sees.
@@ -77,6 +90,7 @@ const (
 type Confiner struct {
 	Sandbox     *sandbox.Sandbox
 	Checkpoints *checkpoint.Store
+	Temporary   *sharedtmp.Folder
 
 	dirs   config.Dirs
 	filter *secret.Filter
@@ -84,6 +98,9 @@ type Confiner struct {
 	// settled holds the sets of denied files that git's index was checked against.
 	settled sync.Map
 	home    home
+	// gateway is nil until a command may use the network.
+	gateway atomic.Pointer[egress.Gateway]
+	opening sync.Once
 	// closing ends the wait for background commands, which lingering counts.
 	closing   chan struct{}
 	lingering sync.WaitGroup
@@ -93,7 +110,7 @@ type Confiner struct {
 // New makes a confiner. It starts no process and writes nothing.
 func New(dirs config.Dirs, filter *secret.Filter, notice func(string)) *Confiner {
 	return &Confiner{
-		Sandbox: sandbox.New(filepath.Join(dirs.Cache, "sandboxes")), Checkpoints: checkpoint.New(dirs),
+		Sandbox: sandbox.New(filepath.Join(dirs.Cache, "sandboxes")), Checkpoints: checkpoint.New(dirs), Temporary: sharedtmp.New(hostTemporary),
 		dirs: dirs, filter: filter, notice: notice, closing: make(chan struct{}),
 	}
 }
@@ -103,6 +120,10 @@ func (c *Confiner) Close() {
 	c.close.Do(func() { close(c.closing) })
 	c.lingering.Wait()
 	c.Checkpoints.Close()
+	if gateway := c.gateway.Load(); gateway != nil {
+		gateway.Close()
+	}
+	c.Temporary.Close()
 	c.Sandbox.Close()
 }
 
@@ -111,18 +132,23 @@ var ErrNoCheckpoint = errors.New("no checkpoint could be taken")
 
 // Confinement is one call's, from just before it runs until Finish.
 type Confinement struct {
-	// Wrap and Withhold are for the call's Grant.
-	Wrap     func(argv []string, dir string) []string
-	Withhold func(variable string) bool
+	// These are for the call's Grant.
+	TakesTerminal bool
+	Wrap          func(argv []string, dir string) []string
+	Withhold      func(variable string) bool
 
 	confiner *Confiner
 	order    Order
 	step     *checkpoint.Step
 	// exposed are the paths that the checkpoint does not cover.
 	exposed []string
-	// notes are for the model, and restoreGit gives more.
-	notes      []string
-	restoreGit func() (notes []string)
+	// notes are for the model, and reviews give more, when they put back what the command may not change.
+	notes   []string
+	reviews []func() (notes []string)
+	// pass is nil unless the command may use the network.
+	pass *egress.Pass
+	// releases give up what the command holds, once it has ended.
+	releases []func()
 }
 
 // Begin takes the checkpoint and prepares the sandbox.
@@ -131,6 +157,8 @@ func (c *Confiner) Begin(ctx context.Context, order Order) (*Confinement, error)
 	if err := held.checkpoint(ctx); err != nil {
 		return nil, err
 	}
+	held.notes = held.catchUp()
+	held.releases = append(held.releases, c.Temporary.Expect(order.Temporary))
 	if order.Command == nil {
 		return held, nil
 	}
@@ -167,20 +195,7 @@ func (h *Confinement) enclose(ctx context.Context) (err error) {
 	box, command, ws := h.confiner.Sandbox, h.order.Command, h.order.Workspace
 	switch {
 	case command.Level != Free:
-		policy := h.policy()
-		h.settleIndex(ctx, policy)
-		if h.Wrap, err = box.Wrapper(policy); err != nil {
-			return err
-		}
-		if command.View != Whole {
-			h.Withhold = secret.IsCredential
-		}
-		if len(h.order.Scope.Repositories) > 0 || ws.Copy != "" {
-			h.restoreGit = watchGit(ws, command.Repositories)
-		}
-		if command.Level == Project && !box.SharesNetwork() {
-			h.confiner.notice("Each sandboxed command has a network to itself here, so one cannot reach a server that another started. Sharing one needs nsenter (util-linux) and nested user namespaces.")
-		}
+		err = h.sandbox(ctx)
 	case ws.Copy != "":
 		h.Wrap, err = box.Mounted(ws)
 	case command.Disarm:
@@ -199,30 +214,78 @@ func (h *Confinement) enclose(ctx context.Context) (err error) {
 	return err
 }
 
+func (h *Confinement) sandbox(ctx context.Context) (err error) {
+	command, ws := h.order.Command, h.order.Workspace
+	policy := h.policy()
+	h.settleIndex(ctx, policy)
+	if command.SharesTemporary {
+		h.shareTemporary(&policy)
+	}
+	if command.Network != nil {
+		if err := h.connect(&policy); err != nil {
+			return err
+		}
+	}
+	if h.Wrap, err = h.confiner.Sandbox.Wrapper(policy); err != nil {
+		return err
+	}
+	h.TakesTerminal = sandbox.TakesTerminal
+	h.Withhold = func(variable string) bool {
+		return sandbox.Overrides(variable) || command.View != Whole && secret.IsCredential(variable)
+	}
+	if len(h.order.Scope.Repositories) > 0 || ws.Copy != "" {
+		h.reviews = append(h.reviews, watchGit(ws, command.Repositories))
+	}
+	for _, path := range h.configsToWatch() {
+		h.reviews = append(h.reviews, h.watchConfig(path))
+	}
+	return nil
+}
+
 // Finish records what the call changed, and gives notes for the model. A command that goes on stays covered until it ends.
 func (h *Confinement) Finish(ctx context.Context, result tool.Result) (notes []string) {
 	ctx = context.WithoutCancel(ctx) // an interrupted call is the one most likely to need undoing
-	if h.restoreGit != nil {
-		notes = h.restoreGit()
+	notes = h.review()
+	if result.Lingers == nil {
+		h.end(ctx)
+	} else {
+		h.linger(ctx, result.Lingers)
 	}
-	switch {
-	case h.step == nil:
-	case result.Lingers == nil:
+	later := h.catchUp()
+	return slices.Concat(notes, h.notes, later, h.hints(result, len(later) > 0))
+}
+
+func (h *Confinement) review() (notes []string) {
+	for _, review := range h.reviews {
+		notes = append(notes, review()...)
+	}
+	return notes
+}
+
+func (h *Confinement) end(ctx context.Context) {
+	for _, release := range slices.Backward(h.releases) {
+		release()
+	}
+	if h.step != nil {
 		h.report(h.step.End(ctx))
-	default:
-		h.report(h.step.Linger(ctx))
-		h.confiner.lingering.Go(func() {
-			select {
-			case <-result.Lingers:
-			case <-h.confiner.closing:
-			}
-			if h.restoreGit != nil {
-				h.restoreGit()
-			}
-			h.report(h.step.End(ctx))
-		})
 	}
-	return slices.Concat(notes, h.notes, h.hints(result))
+}
+
+func (h *Confinement) linger(ctx context.Context, ended <-chan struct{}) {
+	if h.step != nil {
+		h.report(h.step.Linger(ctx))
+	}
+	if h.pass != nil {
+		h.pass.Linger()
+	}
+	h.confiner.lingering.Go(func() {
+		select {
+		case <-ended:
+		case <-h.confiner.closing:
+		}
+		h.review()
+		h.end(ctx)
+	})
 }
 
 // Touched lists the files that Finish found changed.

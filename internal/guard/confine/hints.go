@@ -9,16 +9,21 @@ import (
 )
 
 // hints tell the model when the sandbox is the likely cause of a failure, and what to do.
-func (h *Confinement) hints(result tool.Result) []string {
+// Explained says that it has been told exactly what was blocked.
+func (h *Confinement) hints(result tool.Result, explained bool) []string {
 	command := h.order.Command
-	if command == nil || command.Level == Free || !h.seemsBlocked(result) {
+	if command == nil || command.Level == Free || explained || !h.seemsBlocked(result) {
 		return nil
 	}
-	hint := "This ran in the sandbox: no network, no home folder but its toolchains, no denied files, and no writes "
+	network := "no network"
+	if h.pass != nil {
+		network = "no network but localhost and $HTTPS_PROXY"
+	}
+	hint := "This ran in the sandbox: " + network + ", no credentials, no home folder but its toolchains, no denied files, and no writes "
 	if command.Level == ReadOnly {
 		hint += "at all. A search cannot open files of secrets."
 	} else {
-		hint += "outside the project or to git's hooks and config."
+		hint += "outside the project and /tmp, or to git's hooks and config."
 	}
 	if len(h.exposed) > 0 {
 		hint += " What undo could not restore is read-only too: " + h.list(h.exposed) + "."
@@ -35,7 +40,7 @@ func (h *Confinement) hints(result tool.Result) []string {
 func (h *Confinement) seemsBlocked(result tool.Result) bool {
 	signs := []string{"read-only file system", "readonly database", "network is unreachable", "could not resolve", "name resolution", "eai_again", "erofs", "no new privileges", "resource busy"}
 	if result.IsError {
-		signs = append(signs, "operation not permitted", "permission denied", "connect", "dial tcp", "enotfound", "no such host")
+		signs = append(signs, "operation not permitted", "permission denied", "enotfound", "no such host", "unknownhost", "cannot connect to the", "authentication", "could not read username")
 	}
 	text := strings.ToLower(result.Text)
 	says := func(sign string) bool { return strings.Contains(text, sign) }

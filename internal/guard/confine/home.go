@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"lathe/internal/guard/registry"
 	"lathe/internal/guard/sandbox"
 	"lathe/internal/guard/secret"
 	"lathe/internal/sys/paths"
@@ -19,23 +20,23 @@ import (
 const (
 	// toolchains are programs and libraries, which can only be read.
 	toolchains = `.nvm .volta .fnm .bun .deno .yarn .npm-global .node_modules .pyenv .virtualenvs .rye .conda/envs .rustup .cargo/bin .cargo/env
-		go/bin sdk .goenv .gvm .sdkman .jenv .jdks .m2/wrapper .gradle/wrapper .gradle/jdks .rbenv .rvm .gem/ruby .asdf .ghcup .opam .dotnet .nix-profile
+		go/bin sdk .goenv .gvm .sdkman .jenv .jdks .gradle/jdks .rbenv .rvm .gem/ruby .asdf .ghcup .opam .dotnet .nix-profile
 		.local/lib .local/pipx .local/share/pipx .local/share/uv/python .local/share/uv/tools .local/share/mise .local/share/fnm .local/share/pnpm
 		.local/share/virtualenvs .local/share/gem .local/state/fnm_multishells .cache/pre-commit .cache/pypoetry/virtualenvs .cache/ms-playwright
 		.cache/puppeteer .cache/Cypress .cache/node/corepack .cache/huggingface/hub .cache/torch .tool-versions .python-version .nvmrc`
-	// toolchainVariables move them elsewhere.
+	// toolchainVariables move them elsewhere, or name the user's own certificate authority.
 	toolchainVariables = `GOROOT JAVA_HOME MAVEN_HOME M2_HOME RUSTUP_HOME PYENV_ROOT NVM_DIR VIRTUAL_ENV CONDA_PREFIX ASDF_DATA_DIR MISE_DATA_DIR
-		VOLTA_HOME PNPM_HOME BUN_INSTALL SDKMAN_DIR DOTNET_ROOT ANDROID_HOME GEM_HOME`
-	// toolSettings are shown with their secrets masked.
-	toolSettings = `.npmrc .yarnrc .yarnrc.yml .cargo/config .cargo/config.toml .m2/settings.xml .m2/toolchains.xml .gradle/gradle.properties
-		.config/go/env .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .config/mise/config.toml .bundle/config .config/git/attributes`
+		VOLTA_HOME PNPM_HOME BUN_INSTALL SDKMAN_DIR DOTNET_ROOT ANDROID_HOME GEM_HOME
+		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE PIP_CERT GIT_SSL_CAINFO CARGO_HTTP_CAINFO`
+	// toolSettings, and those of the package managers, are shown with their secrets masked.
+	toolSettings = ".m2/toolchains.xml .gradle/gradle.properties .config/mise/config.toml .config/git/attributes"
 	// caches hold only what their tool fetches or builds again, and can be written.
-	caches = `.npm/_cacache .m2/repository .gradle/caches .nuget/packages .ivy2/cache .ccache .bun/install/cache .local/share/pnpm/store
+	caches = `.npm/_cacache .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .nuget/packages .ivy2/cache .ccache .bun/install/cache .local/share/pnpm/store
 		Library/Caches/go-build Library/Caches/pip Library/Caches/Yarn`
 	// namedCaches are those under XDG_CACHE_HOME.
 	namedCaches = "go-build golangci-lint staticcheck goimports gopls pip uv yarn pnpm node-gyp typescript deno ccache sccache zig bazel coursier composer"
 	// scratch folders are empty at first, and take what tools write beside their caches.
-	scratch = ".cache .npm .gradle .config/go/telemetry"
+	scratch = ".cache .npm .gradle .m2 .cargo .yarn/berry .local/state/pnpm .config/go/telemetry"
 )
 
 // home remembers the toolchains for one PATH, since finding them reads several folders.
@@ -48,7 +49,7 @@ type home struct {
 // furnish puts into the empty home folder what builds need.
 func (c *Confiner) furnish(p *sandbox.Policy, home string, order Order) {
 	getenv := order.Config.Getenv
-	p.Visible = slices.Concat(p.Visible, c.toolchains(home, getenv), existingCaches(home, getenv))
+	p.Visible = slices.Concat(p.Visible, c.toolchains(home, getenv, order.Command.Path), existingCaches(home, getenv))
 	if p.Scratch = inHome(home, scratch); order.Command.Level == ReadOnly {
 		p.Scratch = p.Scratch[:1] // each costs a mount, and what only looks needs no more
 	}
@@ -59,7 +60,7 @@ func (c *Confiner) furnish(p *sandbox.Policy, home string, order Order) {
 	if hooks := own.HooksPath(); filepath.IsAbs(hooks) && !paths.Within(home, hooks) {
 		p.Visible = append(p.Visible, hooks)
 	}
-	for _, path := range slices.Concat(inHome(home, toolSettings), own.ConfigFiles(), []string{own.ExcludesFile()}) {
+	for _, path := range slices.Concat(inHome(home, toolSettings), registry.User{Home: home}.SettingsFiles(), own.ConfigFiles(), []string{own.ExcludesFile()}) {
 		path = filepath.Join(paths.Resolve(filepath.Dir(path)), filepath.Base(path))
 		if !paths.Within(path, home) || paths.WithinAny(path, order.Command.Readable) || paths.Within(path, own.Common) {
 			continue
@@ -83,11 +84,11 @@ func inHome(home, list string) (all []string) {
 	return all
 }
 
-func (c *Confiner) toolchains(home string, getenv func(string) string) []string {
+func (c *Confiner) toolchains(home string, getenv func(string) string, added []string) []string {
 	c.home.mu.Lock()
 	defer c.home.mu.Unlock()
-	if c.home.toolchains == nil || c.home.path != getenv("PATH") {
-		c.home.path, c.home.toolchains = getenv("PATH"), onPath(home, getenv("PATH"))
+	if path := strings.Join(append([]string{getenv("PATH")}, added...), ":"); c.home.toolchains == nil || c.home.path != path {
+		c.home.path, c.home.toolchains = path, onPath(home, path)
 	}
 	found := slices.Concat(c.home.toolchains, slices.DeleteFunc(inHome(home, toolchains), func(path string) bool { return !paths.Exists(path) }))
 	for name := range strings.FieldsSeq(toolchainVariables) {
@@ -139,26 +140,60 @@ func generalCache(home string, getenv func(string) string) string {
 }
 
 func cacheFolders(home string, getenv func(string) string) []string {
-	cargo := cmp.Or(getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+	return slices.Concat(inHome(home, caches), inHome(generalCache(home, getenv), namedCaches), cargoCaches(home, getenv), goCaches(home, getenv),
+		[]string{getenv("CARGO_TARGET_DIR"), getenv("CCACHE_DIR")})
+}
+
+func cargoCaches(home string, getenv func(string) string) []string {
+	return inHome(cmp.Or(getenv("CARGO_HOME"), filepath.Join(home, ".cargo")), "registry git")
+}
+
+func goCaches(home string, getenv func(string) string) []string {
 	gopath, _, _ := strings.Cut(cmp.Or(getenv("GOPATH"), filepath.Join(home, "go")), ":")
-	return slices.Concat(inHome(home, caches), inHome(generalCache(home, getenv), namedCaches), inHome(cargo, "registry git"),
-		[]string{cmp.Or(getenv("GOMODCACHE"), gopath+"/pkg/mod"), getenv("GOCACHE"), getenv("CARGO_TARGET_DIR"), getenv("CCACHE_DIR")})
+	return []string{cmp.Or(getenv("GOMODCACHE"), gopath+"/pkg/mod"), gopath + "/pkg/sumdb", goBuildCache(home, getenv)}
+}
+
+func goBuildCache(home string, getenv func(string) string) string {
+	return cmp.Or(getenv("GOCACHE"), generalCache(home, getenv)+"/go-build")
 }
 
 func existingCaches(home string, getenv func(string) string) []string {
 	return slices.DeleteFunc(cacheFolders(home, getenv), func(path string) bool { return !filepath.IsAbs(path) || !paths.IsDir(path) })
 }
 
-// buildCaches gives the caches to open for writing.
-func buildCaches(writable []string, home string, getenv func(string) string) (found []string) {
-	for _, name := range []string{"GOCACHE", "CARGO_TARGET_DIR"} { // a build cannot do without these
-		if filepath.IsAbs(getenv(name)) {
-			_ = os.MkdirAll(getenv(name), 0o755)
+// makeCaches makes those that the line's programs cannot make in the sandbox, or would fill afresh in each conversation.
+func makeCaches(programs []string, home string, getenv func(string) string) {
+	needed := []string{getenv("GOCACHE"), getenv("CARGO_TARGET_DIR")}
+	if _, err := exec.LookPath("go"); err == nil {
+		needed = append(needed, goBuildCache(home, getenv))
+	}
+	for _, program := range programs {
+		switch program {
+		case "go":
+			needed = append(needed, goCaches(home, getenv)...)
+		case "cargo":
+			needed = append(needed, cargoCaches(home, getenv)...)
+		case "npm", "npx":
+			needed = append(needed, inHome(home, ".npm/_cacache")...)
+		case "pnpm":
+			needed = append(needed, inHome(home, ".local/share/pnpm/store")...)
+		case "pip", "uv", "yarn":
+			needed = append(needed, inHome(generalCache(home, getenv), program)...)
+		case "mvn", "mvnw":
+			needed = append(needed, inHome(home, ".m2/repository .m2/wrapper")...)
+		case "gradle", "gradlew":
+			needed = append(needed, inHome(home, ".gradle/caches .gradle/wrapper")...)
 		}
 	}
-	if _, err := exec.LookPath("go"); err == nil && getenv("GOCACHE") == "" { // or each conversation would build from cold
-		_ = os.MkdirAll(filepath.Join(generalCache(home, getenv), "go-build"), 0o755)
+	for _, dir := range needed {
+		if filepath.IsAbs(dir) {
+			_ = os.MkdirAll(dir, 0o755) // the tool itself says so if it cannot do without
+		}
 	}
+}
+
+// buildCaches gives the caches to open for writing.
+func buildCaches(writable []string, home string, getenv func(string) string) (found []string) {
 	for _, path := range existingCaches(home, getenv) {
 		// One that is writable already could have been made a link to anywhere.
 		if path = filepath.Clean(path); !paths.WithinAny(path, writable) {

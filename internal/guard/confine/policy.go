@@ -18,7 +18,10 @@ func (h *Confinement) policy() sandbox.Policy {
 	own := command.Repositories[0]
 	p := sandbox.Policy{
 		Root: ws.Root, Copy: ws.Copy, Shared: ws.Shared, Repository: own.Top, Alone: command.Level == ReadOnly,
-		Replaced: map[string][]byte{},
+		Replaced: map[string][]byte{}, Terminal: command.Terminal,
+	}
+	if command.Level == Project {
+		makeCaches(command.Programs, paths.Resolve(h.confiner.dirs.Home), h.order.Config.Getenv)
 	}
 	h.limitView(&p)
 	denied, gathered := gather(command.Unreadable, command.Readable)
@@ -80,7 +83,9 @@ func (h *Confinement) allowWriting(p *sandbox.Policy) {
 			h.exposed = append(h.exposed, path)
 		}
 	}
-	protected := slices.Concat(command.Unwritable, h.exposed, paths.ResolveAll(gitSetUp(command.Repositories)...))
+	watched := h.configsToWatch()
+	setUp := slices.DeleteFunc(paths.ResolveAll(gitSetUp(command.Repositories)...), func(path string) bool { return slices.Contains(watched, path) })
+	protected := slices.Concat(command.Unwritable, h.exposed, setUp)
 	p.ReadOnly, _ = gather(h.outermostPerMount(protected), command.Writable)
 
 	// Renaming a folder would carry off what is guarded in it.

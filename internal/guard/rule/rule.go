@@ -84,7 +84,11 @@ func Parse(text string, behavior Behavior, origin Origin) (*Rule, error) {
 		if host, ok := strings.CutPrefix(r.Spec, "domain:"); !ok || strings.Contains(host, "/") {
 			err = errors.New("write it as WebFetch(domain:example.com)")
 		}
-	case r.Tool != "Agent" && r.Tool != "Task" && r.Tool != "Skill":
+	case r.Tool == Network:
+		if strings.ContainsAny(r.Spec, "/ ") {
+			err = errors.New("write a host, with or without a port: example.com, *.example.com or localhost:5432")
+		}
+	case r.Tool != "Agent" && r.Tool != "Task" && r.Tool != "Skill" && r.Tool != Input:
 		err = fmt.Errorf("%s takes no pattern", r.Tool)
 	}
 	if err != nil {
@@ -93,9 +97,17 @@ func Parse(text string, behavior Behavior, origin Origin) (*Rule, error) {
 	return r, nil
 }
 
+// Two kinds of rule that Claude Code does not have.
+const (
+	// Network is about the hosts that sandboxed commands connect to.
+	Network = "Network"
+	// Input is about typing into a running command, which its pattern matches.
+	Input = "BashInput"
+)
+
 // tools are the names that a rule may use besides those of MCP tools. Some are
 // Claude Code's alone; settings shared with it should not raise warnings.
-const tools = `Bash BashOutput KillBash KillShell TaskOutput TaskStop Read Write Edit MultiEdit NotebookEdit NotebookRead
+const tools = `Network Bash BashInput BashOutput KillBash KillShell TaskOutput TaskStop Read Write Edit MultiEdit NotebookEdit NotebookRead
 	Grep Glob LS WebFetch WebSearch Agent Task Skill SlashCommand Code Recall TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList
 	EnterPlanMode ExitPlanMode AskUserQuestion ToolSearch McpCall ListMcpResourcesTool ReadMcpResourceTool`
 
@@ -124,6 +136,7 @@ func (r *Rule) takesParam(name string) bool {
 		params = "timeout description run_in_background dangerouslyDisableSandbox"
 	case readers(r.Tool) || writers(r.Tool):
 		params = "offset limit pages replace_all edit_mode cell_type output_mode glob type"
+	case r.Tool == Network || r.Tool == Input:
 	case r.Tool == "Skill":
 		params = "args"
 	case r.Tool == "WebFetch":

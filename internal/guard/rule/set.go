@@ -2,6 +2,7 @@ package rule
 
 import (
 	"encoding/json"
+	"net"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -70,6 +71,25 @@ func (s Set) Fetch(behavior Behavior, address string) *Rule {
 		domain, ok := strings.CutPrefix(r.Spec, "domain:")
 		return ok && r.Tool == "WebFetch" && Host(address) != "" && glob(strings.ToLower(strings.TrimSpace(domain)), Host(address), false)
 	})
+}
+
+// Connection matches rules about a host and port. A rule with no port covers them all.
+func (s Set) Connection(behavior Behavior, host, port string) *Rule {
+	return s.find(behavior, func(r *Rule) bool {
+		wantHost, wantPort, err := net.SplitHostPort(r.Spec)
+		if err != nil {
+			wantHost, wantPort = strings.Trim(r.Spec, "[]"), port
+		}
+		matches := glob(canonical(wantHost), canonical(host), false) && glob(wantPort, port, false)
+		return r.Tool == Network && (r.Spec == "" || matches)
+	})
+}
+
+func canonical(host string) string {
+	if net.ParseIP(host).IsLoopback() {
+		return "localhost"
+	}
+	return strings.TrimSuffix(strings.ToLower(host), ".")
 }
 
 // Host is a URL's host as rules name it, or "" if it has none.

@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"lathe/internal/sys/paths"
+	"lathe/internal/sys/loopback"
 	"lathe/internal/tool"
 )
 
@@ -24,9 +23,16 @@ type platform struct {
 	share sync.Once
 	// enter is the command that joins the shared network, or nil if there is none.
 	enter []string
-	// namespaces keep that network alive; no process need stay in it.
-	namespaces []*os.File
+	// keeper holds that network open.
+	keeper *loopback.Keeper
 }
+
+const (
+	// ReplacesTemporary says that a confined command does not see the host's /tmp.
+	ReplacesTemporary = true
+	// TakesTerminal says that the wrapper makes the terminal of a Policy with Terminal the command's own.
+	TakesTerminal = true
+)
 
 func (s *Sandbox) probe() (err error) {
 	if s.bwrap, err = exec.LookPath("bwrap"); err != nil {
@@ -87,7 +93,10 @@ func (s *Sandbox) Wrapper(p Policy) (func(argv []string, dir string) []string, e
 	for _, name := range unreachable {
 		argv = append(argv, "--unsetenv", name)
 	}
-	argv = append(argv, "--setenv", "TMPDIR", "/tmp")
+	for _, variable := range append([]string{"TMPDIR=/tmp"}, p.Variables...) {
+		name, value, _ := strings.Cut(variable, "=")
+		argv = append(argv, "--setenv", name, value)
+	}
 	mounts, err := p.mounts(folder, overrides)
 	if err != nil {
 		return nil, err
@@ -98,6 +107,9 @@ func (s *Sandbox) Wrapper(p Policy) (func(argv []string, dir string) []string, e
 	}
 	argv = slices.Concat(argv, mounts, git)
 	return func(command []string, dir string) []string {
+		if p.Terminal { // only now, or Ctrl+C would end bubblewrap too
+			command = append([]string{"setsid", "--ctty"}, command...)
+		}
 		return slices.Concat(argv, []string{"--chdir", dir, "--"}, command)
 	}, nil
 }
@@ -122,13 +134,3 @@ func (s *Sandbox) Mounted(ws *tool.Workspace) (func(argv []string, dir string) [
 
 // CanMount says why a copy cannot be mounted in the project's place, or is nil.
 func (s *Sandbox) CanMount() error { return s.Check() }
-
-// Temporary says where a confined command's path under /tmp really is.
-func (s *Sandbox) Temporary(path string) (disk string, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.dir == "" || !paths.Within(path, "/tmp") {
-		return "", false
-	}
-	return filepath.Join(s.dir, path), true
-}

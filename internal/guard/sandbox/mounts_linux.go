@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -50,7 +51,7 @@ func (p Policy) mounts(folder string, overrides bool) (argv []string, err error)
 	l := &layout{disk: (&tool.Workspace{Root: p.Root, Copy: p.Copy, Shared: p.Shared}).Disk}
 	l.cover("/dev", "--dev")
 	l.cover("/proc", "--proc")
-	l.cover("/tmp", "--bind", filepath.Join(folder, "tmp"))
+	l.cover("/tmp", "--bind", cmp.Or(p.Temporary, filepath.Join(folder, "tmp")))
 	for _, dir := range []string{"/var/tmp", "/run"} { // sockets live there
 		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
 			l.cover(dir, "--tmpfs")

@@ -1,12 +1,12 @@
 package sandbox
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
+
+	"lathe/internal/sys/loopback"
 )
 
 // sharedNetwork gives the command that joins this sandbox's network, making the
@@ -18,63 +18,42 @@ func (s *Sandbox) sharedNetwork() []string {
 		if err != nil {
 			return
 		}
-		kinds := []string{"net"}
-		enter := []string{nsenter}
+		unshare := []string{s.bwrap, "--dev-bind", "/", "/", "--unshare-net"} // which also brings the loopback up
 		if !s.privileged {
-			kinds, enter = append(kinds, "user"), append(enter, "--preserve-credentials")
+			unshare = append(unshare, "--unshare-user")
 		}
-		files := s.newNamespaces(kinds)
-		for i, file := range files {
-			enter = append(enter, fmt.Sprintf("--%s=/proc/%d/fd/%d", kinds[i], os.Getpid(), file.Fd()))
+		keeper, err := loopback.StartKeeper(unshare)
+		if err != nil {
+			return
+		}
+		option := func(kind string, file *os.File) string {
+			return fmt.Sprintf("--%s=/proc/%d/fd/%d", kind, os.Getpid(), file.Fd())
+		}
+		enter := []string{nsenter, option("net", keeper.Net)}
+		if !s.privileged {
+			enter = append(enter, "--preserve-credentials", option("user", keeper.User))
+		}
+		if try(slices.Concat(enter, s.base(), nothing())) != nil {
+			keeper.Close()
+			return
 		}
 		s.mu.Lock()
-		s.namespaces = files
-		s.mu.Unlock()
-		if len(files) == len(kinds) && try(slices.Concat(enter, s.base(), nothing())) == nil {
-			s.enter = enter
-		}
+		defer s.mu.Unlock()
+		s.enter, s.keeper = enter, keeper
 	})
 	return s.enter
 }
 
-// SharesNetwork reports whether one command can reach a server that another started.
-func (s *Sandbox) SharesNetwork() bool { return s.Check() == nil && s.sharedNetwork() != nil }
-
-// newNamespaces has bubblewrap make namespaces, with loopback up, and opens them
-// before its shell ends.
-func (s *Sandbox) newNamespaces(kinds []string) (files []*os.File) {
-	args := []string{"--dev-bind", "/", "/"}
-	for _, kind := range kinds {
-		args = append(args, "--unshare-"+kind)
+// Network gives the one that the sandbox's commands share, or nil, and whether it is apart from the host's.
+func (s *Sandbox) Network() (inside *loopback.Network, private bool) {
+	if s.Check() != nil || s.sharedNetwork() == nil {
+		return nil, true
 	}
-	cmd := exec.Command(s.bwrap, append(args, "/bin/sh", "-c", "echo $$; read _")...)
-	cmd.Env, cmd.Dir = []string{}, "/"
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return nil
-	}
-	stdout, err := cmd.StdoutPipe()
-	if err != nil || cmd.Start() != nil {
-		return nil
-	}
-	defer func() { _, _ = stdin.Close(), cmd.Wait() }()
-	pid, err := bufio.NewReader(stdout).ReadString('\n')
-	if err != nil {
-		return nil
-	}
-	for _, kind := range kinds {
-		file, err := os.Open("/proc/" + strings.TrimSpace(pid) + "/ns/" + kind)
-		if err != nil {
-			break
-		}
-		files = append(files, file)
-	}
-	return files
+	return &s.keeper.Network, true
 }
 
 func (s *Sandbox) release() {
-	for _, file := range s.namespaces {
-		_ = file.Close()
+	if s.keeper != nil {
+		s.keeper.Close()
 	}
-	s.namespaces = nil
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,7 +20,7 @@ import (
 )
 
 // Policy is what one command may reach. It can write nothing else but temporary
-// files, and it has no network. Paths are real.
+// files, and its network is a loopback. Paths are real.
 type Policy struct {
 	// Emptied folders show nothing but what is Visible or Writable in them. All else can be read.
 	Emptied []string
@@ -44,6 +45,12 @@ type Policy struct {
 	Repository string
 	// Alone says that the command needs no server started by another, which spares some set-up.
 	Alone bool
+	// Temporary, if set, is the folder to show as /tmp.
+	Temporary string
+	// Variables are set for the command.
+	Variables []string
+	// Terminal says that its input is a terminal, which it should control.
+	Terminal bool
 }
 
 // Sandbox is one conversation's sandbox. Its commands share temporary files and
@@ -113,9 +120,14 @@ func keep(folder string, content []byte) (string, error) {
 	return file, os.WriteFile(file, content, 0o600)
 }
 
-// unreachable are the variables that point at what a confined command cannot
-// reach. With a proxy set, even a call to its own server would fail.
+// unreachable are the variables that point at what a confined command cannot reach.
 var unreachable = [...]string{
-	"SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY",
-	"http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+	"SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "TMPDIR",
+	"http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+}
+
+// Overrides reports whether a variable of the user's means nothing in the sandbox.
+func Overrides(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains(unreachable[:], name)
 }

@@ -10,12 +10,19 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/loopback"
 	"lathe/internal/tool"
 )
 
 type platform struct{}
 
-const sandboxExec = "/usr/bin/sandbox-exec"
+const (
+	sandboxExec = "/usr/bin/sandbox-exec"
+	// ReplacesTemporary says that a confined command does not see the host's /tmp.
+	ReplacesTemporary = false
+	// TakesTerminal says that the wrapper makes the terminal of a Policy with Terminal the command's own.
+	TakesTerminal = false
+)
 
 // preamble allows what ordinary programs need and denies the rest. The last
 // rule that matches wins. There is no private network here, so loopback is the host's.
@@ -70,6 +77,7 @@ func (s *Sandbox) Wrapper(p Policy) (func(argv []string, dir string) []string, e
 	for _, name := range unreachable {
 		argv = append(argv, "-u", name)
 	}
+	argv = slices.Concat(argv, []string{"TMPDIR=" + temporary}, p.Variables)
 	for path, content := range p.Replaced { // nothing can be mounted here, but git can be told where its settings are
 		if filepath.Base(path) == ".gitconfig" {
 			file, err := keep(temporary, content)
@@ -92,10 +100,7 @@ func (s *Sandbox) CanMount() error {
 	return errors.New("macOS cannot mount a copy in the project's place")
 }
 
-// SharesNetwork reports whether one command can reach a server that another started.
-func (s *Sandbox) SharesNetwork() bool { return s.Check() == nil }
-
-// Temporary says where a confined command's path under /tmp really is. Here it is where it says.
-func (s *Sandbox) Temporary(string) (disk string, ok bool) { return "", false }
+// Network gives the one that the sandbox's commands share. Here it is the host's.
+func (s *Sandbox) Network() (inside *loopback.Network, private bool) { return loopback.Host(), false }
 
 func (s *Sandbox) release() {}

@@ -22,6 +22,11 @@ func (r Repository) ExcludesFile() string {
 	return cmp.Or(r.configuredPath("core.excludesfile"), filepath.Join(userFolder(), "ignore"))
 }
 
+// SignsCommits reports whether commit.gpgSign is on.
+func (r Repository) SignsCommits() bool {
+	return r.Top != "" && slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(r.config().values["commit.gpgsign"]))
+}
+
 func (r Repository) configuredPath(key string) string {
 	value := r.config().values[key]
 	if value == "" {

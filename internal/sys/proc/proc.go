@@ -57,6 +57,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Extra files become descriptors 3 and up.
 	Extra []*os.File
+	// Terminal makes Stdin, which must be one, the child's controlling terminal.
+	Terminal bool
 }
 
 // Environ is the environment that a child would get now. It is never nil, which would mean lathe's own.
@@ -90,7 +92,7 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 		cmd.Path, cmd.Err = program, nil
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.Stdin, c.Stdout, c.Stderr, c.Extra
-	cmd.SysProcAttr = ownSession()
+	cmd.SysProcAttr = ownSession(c.Terminal)
 	cmd.WaitDelay = 250 * time.Millisecond
 
 	s.mu.Lock()

@@ -55,6 +55,24 @@ func (p *Process) LeftOrphans() bool {
 	return p.orphans
 }
 
+// Activity is a reading of how much a tree is doing.
+type Activity struct {
+	// Running says that a process wants the processor or the disk now.
+	Running bool
+	// Spent changes whenever the tree has used the processor.
+	Spent int64
+}
+
+// Activity takes a reading.
+func (p *Process) Activity() (sum Activity) {
+	for _, pid := range tree(p.Pid, nil) {
+		one := activityOf(pid)
+		sum.Running = sum.Running || one.Running
+		sum.Spent += one.Spent + int64(pid) // so that a new process counts as a change
+	}
+	return sum
+}
+
 // Stop asks the tree to end and kills what has not done so in half a second. It
 // returns when the tree has gone, or has proved to be beyond lathe's reach.
 func (p *Process) Stop() {

@@ -22,3 +22,6 @@ func parentOf(pid int) (parent int, alive bool) {
 	}
 	return int(info.Eproc.Ppid), info.Proc.P_stat != zombie
 }
+
+// activityOf knows nothing here: the process table calls every living process runnable, and has no times.
+func activityOf(int) Activity { return Activity{} }

@@ -33,3 +33,23 @@ func parentOf(pid int) (parent int, alive bool) {
 	parent, _ = strconv.Atoi(string(fields[2]))
 	return parent, !bytes.ContainsAny(fields[1], "ZX")
 }
+
+// activityOf looks at every thread, since a program's first may sleep while the others work.
+func activityOf(pid int) (sum Activity) {
+	const state, userTime, systemTime = 0, 11, 12 // the fields after the name
+	tasks := "/proc/" + strconv.Itoa(pid) + "/task/"
+	threads, _ := os.ReadDir(tasks)
+	for _, thread := range threads {
+		stat, _ := os.ReadFile(tasks + thread.Name() + "/stat")
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		if len(fields) <= systemTime {
+			continue
+		}
+		sum.Running = sum.Running || bytes.ContainsAny(fields[state], "RD")
+		for _, field := range fields[userTime : systemTime+1] {
+			ticks, _ := strconv.ParseInt(string(field), 10, 64)
+			sum.Spent += ticks
+		}
+	}
+	return sum
+}

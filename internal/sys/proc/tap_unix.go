@@ -29,6 +29,11 @@ func NewTap(dst io.Writer) (*Tap, error) {
 	if err != nil {
 		return nil, err
 	}
+	return TapPair(r, w, dst)
+}
+
+// TapPair makes a tap of two ends that it takes over, such as a terminal's. Reading r must not block.
+func TapPair(r, w *os.File, dst io.Writer) (*Tap, error) {
 	conn, err := r.SyscallConn()
 	if err != nil {
 		closeAll(r, w)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/task"
 	"lathe/internal/tool"
 )
 
@@ -66,8 +67,9 @@ func (s *Shell) outputTool() *tool.Tool {
 				return tool.Call{}, fmt.Errorf("filter: %w", err)
 			}
 		}
-		return s.jobCall(a.id(), filter, func(ctx context.Context, j *job, g tool.Grant) {
+		return s.jobCall(a.id(), filter, func(ctx context.Context, j *job, g tool.Grant) error {
 			s.watch(ctx, j, s.limit(a.patience()), filter, g)
+			return nil
 		}), nil
 	})
 	t.Aliases = []string{"TaskOutput"}
@@ -76,14 +78,17 @@ func (s *Shell) outputTool() *tool.Tool {
 
 func (s *Shell) killTool() *tool.Tool {
 	t := tool.New("KillBash", killDescription, killSchema, func(a jobArgs) (tool.Call, error) {
-		return s.jobCall(a.id(), nil, func(_ context.Context, j *job, _ tool.Grant) { j.stop() }), nil
+		return s.jobCall(a.id(), nil, func(_ context.Context, j *job, _ tool.Grant) error {
+			j.stop()
+			return nil
+		}), nil
 	})
 	t.Aliases = []string{"KillShell", "TaskStop"}
 	return t
 }
 
 // jobCall acts on a job, then gives its state and new output.
-func (s *Shell) jobCall(id string, filter *regexp.Regexp, act func(context.Context, *job, tool.Grant)) tool.Call {
+func (s *Shell) jobCall(id string, filter *regexp.Regexp, act func(context.Context, *job, tool.Grant) error) tool.Call {
 	return tool.Call{
 		Title:   id,
 		Effects: []tool.Effect{{Action: tool.Session, Target: "job " + id}},
@@ -92,14 +97,19 @@ func (s *Shell) jobCall(id string, filter *regexp.Regexp, act func(context.Conte
 			if err != nil {
 				return tool.Result{}, err
 			}
-			act(ctx, j, g)
-			state := "running" // taken first, so that no output comes after a reported end
+			if err := act(ctx, j, g); err != nil {
+				return tool.Result{}, err
+			}
+			state := task.Running // taken first, so that no output comes after a reported end
 			if j.ended() {
 				state = j.state()
 				j.told.Store(true)
 			}
 			text, cut := s.collect(j, filter)
 			note := id + ": " + state
+			if j.hasScreen() && state == task.Running {
+				note = j.waitingNote()
+			}
 			if text == "" {
 				note += "; no new output"
 			}
@@ -115,7 +125,7 @@ func (s *Shell) watch(ctx context.Context, j *job, patience time.Duration, filte
 	ticks, progress := time.Tick(tick), s.progress(j, g)
 	for fresh := true; ; fresh = progress() {
 		// Matching masked text keeps a filter from testing guesses at a secret.
-		if fresh && filter != nil && filter.MatchString(s.clean(j.output.peek())) {
+		if fresh && filter != nil && filter.MatchString(s.clean(j.output.peek()+j.screenText())) {
 			return
 		}
 		select {
@@ -137,7 +147,11 @@ func (s *Shell) adopt(j *job) string {
 	}
 	s.lastID++
 	j.id = "bash_" + strconv.Itoa(s.lastID)
-	if s.jobs = append(s.jobs, j); s.OnEnd != nil {
+	s.jobs = append(s.jobs, j)
+	if s.OnBackground != nil {
+		s.OnBackground(task.Task{ID: j.id, Title: title(j.command), State: j.state, Output: func() string { return s.recent(j) }, Stop: j.stop})
+	}
+	if s.OnEnd != nil {
 		go func() {
 			<-j.process.Gone()
 			s.OnEnd()

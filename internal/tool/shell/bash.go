@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
 )
 
@@ -24,6 +26,7 @@ const bashSchema = `{"type": "object", "properties": {
 	"description": {"type": "string", "description": "A few words for the user"},
 	"timeout": {"type": "integer", "description": "ms; default %d, at most %d"},
 	"run_in_background": {"type": "boolean"},
+	"tty": {"type": "boolean", "description": "For a program that you will type into"},
 	"dangerouslyDisableSandbox": {"type": "boolean", "description": "Only after the sandbox blocked it"}
 }, "required": ["command"]}`
 
@@ -31,33 +34,47 @@ type bashArgs struct {
 	Command     string  `json:"command"`
 	Timeout     float64 `json:"timeout"`
 	Background  bool    `json:"run_in_background"`
+	Terminal    bool    `json:"tty"`
 	Unsandboxed bool    `json:"dangerouslyDisableSandbox"`
+
+	// lend is set for a command that may have the user's own terminal.
+	lend Lend
 }
 
 func (s *Shell) bashTool() *tool.Tool {
 	description := strings.Replace(bashDescription, "{output}", strconv.Itoa(maxResult), 1)
 	schema := fmt.Sprintf(bashSchema, s.opts.DefaultTimeout.Milliseconds(), s.opts.MaxTimeout.Milliseconds())
-	return tool.New("Bash", description, schema, func(a bashArgs) (tool.Call, error) {
-		if strings.TrimSpace(a.Command) == "" {
-			return tool.Call{}, errors.New("the command is empty")
-		}
-		if strings.ContainsRune(a.Command, 0) {
-			return tool.Call{}, errors.New(`a command cannot hold a NUL byte; write it as \0 for printf`)
-		}
-		// The command runs in the folder that the gate was shown.
-		dir, lost := s.workingDir()
-		return tool.Call{
-			Title:   title(a.Command),
-			Effects: []tool.Effect{{Action: tool.Run, Target: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed, Background: a.Background}},
-			Run: func(ctx context.Context, g tool.Grant) (tool.Result, error) {
-				result, err := s.run(ctx, a, dir, lost, g)
-				if err != nil {
-					return tool.Result{}, fmt.Errorf("the command did not start: %w", err)
-				}
-				return result, nil
-			},
-		}, nil
-	})
+	return tool.New("Bash", description, schema, s.prepare)
+}
+
+func (s *Shell) prepare(a bashArgs) (tool.Call, error) {
+	if strings.TrimSpace(a.Command) == "" {
+		return tool.Call{}, errors.New("the command is empty")
+	}
+	if strings.ContainsRune(a.Command, 0) {
+		return tool.Call{}, errors.New(`a command cannot hold a NUL byte; write it as \0 for printf`)
+	}
+	// The command runs in the folder that the gate was shown.
+	dir, lost := s.workingDir()
+	return tool.Call{
+		Title: title(a.Command),
+		Effects: []tool.Effect{{
+			Action: tool.Run, Target: a.Command, Dir: dir, Shell: s.User,
+			Unsandboxed: a.Unsandboxed, Background: a.Background, Terminal: a.Terminal,
+		}},
+		Run: func(ctx context.Context, g tool.Grant) (tool.Result, error) {
+			result, err := s.run(ctx, a, dir, lost, g)
+			if err != nil {
+				return tool.Result{}, fmt.Errorf("the command did not start: %w", err)
+			}
+			return result, nil
+		},
+	}, nil
+}
+
+// PrepareTyped prepares a line that the user typed. With lend, it gets their terminal when it waits for input.
+func (s *Shell) PrepareTyped(line string, lend Lend) (tool.Call, error) {
+	return s.prepare(bashArgs{Command: line, lend: lend})
 }
 
 func title(command string) string {
@@ -85,7 +102,7 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 			return tool.Result{}, fmt.Errorf("%d background commands are running; stop one with KillBash", maxJobs)
 		}
 	}
-	j, err := s.start(a.Command, dir, g)
+	j, err := s.start(ctx, a, dir, g)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -105,18 +122,25 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 		timeout = s.limit(a.Timeout)
 	}
 	var result tool.Result
-	switch s.await(ctx, j, timeout, g) {
+	end := s.await(ctx, j, timeout, g)
+	if a.lend != nil && end == waiting {
+		end = j.lendTerminal(ctx, a.lend)
+	}
+	if a.Terminal && end == timedOut { // it may only be waiting in a way that lathe cannot tell
+		end = waiting
+	}
+	switch end {
 	case exited:
 		status := j.process.Wait()
 		result.IsError, result.Summary = status.Code != 0, status.String()
 		notes = append(notes, status.String())
-		if end, ok := j.finalDir(); ok && s.named(end) != dir {
-			s.setDir(s.named(end))
-			notes = append(notes, "The working folder is now "+s.named(end)+".")
-		}
+		notes = append(notes, s.carryOver(j, status, g)...)
 		if j.lingers() {
 			notes = append(notes, "It left processes running, as "+s.adopt(j)+" for BashOutput and KillBash.")
 		}
+	case waiting:
+		result.Summary = "running as " + s.adopt(j)
+		notes = append(notes, j.waitingNote())
 	case detached:
 		result.Summary = "running as " + s.adopt(j)
 		notes = append(notes, "The user moved it to the background, where it is "+result.Summary+".")
@@ -137,19 +161,38 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 	return result, nil
 }
 
+// carryOver keeps the folder and the variables that a command left, for the next.
+func (s *Shell) carryOver(j *job, status proc.Status, g tool.Grant) (notes []string) {
+	if missing := s.User.Confined(); status.Code != 0 && !g.Sandboxed && len(missing) > 0 {
+		notes = append(notes, "This ran outside the sandbox, so without what commands in it had exported: "+wording.List(missing, 8)+".")
+	}
+	end, said := j.ending()
+	if !said {
+		return notes
+	}
+	s.User.Keep(end.before, end.after, g.Approved)
+	if dir := s.named(end.dir); dir != j.dir {
+		s.setDir(dir)
+		notes = append(notes, "The working folder is now "+dir+".")
+	}
+	return notes
+}
+
 // outcome is why the wait for a foreground command ended.
 type outcome int
 
 const (
 	exited outcome = iota
+	waiting
 	detached
 	timedOut
 	interrupted
 )
 
 func (s *Shell) await(ctx context.Context, j *job, timeout time.Duration, g tool.Grant) outcome {
+	detach := make(chan struct{})
 	s.mu.Lock()
-	s.foreground[j] = struct{}{}
+	s.foreground[j] = detach
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
@@ -157,11 +200,12 @@ func (s *Shell) await(ctx context.Context, j *job, timeout time.Duration, g tool
 		delete(s.foreground, j)
 	}()
 	deadline, ticks, progress := time.After(timeout), time.Tick(tick), s.progress(j, g)
+	looks, waits := j.watchTerminal()
 	for {
 		select {
 		case <-j.process.Exited():
 			return exited
-		case <-j.detach:
+		case <-detach:
 			return detached
 		case <-deadline:
 			return timedOut
@@ -169,6 +213,10 @@ func (s *Shell) await(ctx context.Context, j *job, timeout time.Duration, g tool
 			return interrupted
 		case <-ticks:
 			progress()
+		case <-looks:
+			if waits() {
+				return waiting
+			}
 		}
 	}
 }

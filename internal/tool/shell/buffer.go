@@ -11,10 +11,14 @@ const (
 	keptTail = 1 << 20
 )
 
+// keptRecent is how much of the newest output stays for the user once the model has read it.
+const keptRecent = 2 * margin
+
 // buffer holds output that nobody has read yet, in bounded memory.
 type buffer struct {
 	mu         sync.Mutex
 	head, tail []byte
+	recent     []byte
 	dropped    int64 // bytes lost between head and tail
 	written    int64
 }
@@ -23,6 +27,10 @@ func (b *buffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.written += int64(len(p))
+	b.recent = append(b.recent, p[max(len(p)-keptRecent, 0):]...)
+	if extra := len(b.recent) - keptRecent; extra > keptRecent {
+		b.recent = b.recent[:copy(b.recent, b.recent[extra:])]
+	}
 	n := min(len(p), max(keptHead-len(b.head), 0))
 	b.head, b.tail = append(b.head, p[:n]...), append(b.tail, p[n:]...)
 	if extra := len(b.tail) - keptTail/2; len(b.tail) > keptTail {
@@ -39,12 +47,17 @@ func (b *buffer) peek() string {
 	return string(b.head) + string(b.tail)
 }
 
-// last returns up to n of the newest bytes, and how many were ever written.
-func (b *buffer) last(n int) (string, int64) {
+// last returns the newest bytes, taken or not, and whether they are all that was ever written.
+func (b *buffer) last() (text string, whole bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	tail := b.tail[max(len(b.tail)-n, 0):]
-	return string(b.head[max(len(b.head)-(n-len(tail)), 0):]) + string(tail), b.written
+	return string(b.recent[max(len(b.recent)-keptRecent, 0):]), b.written <= keptRecent
+}
+
+func (b *buffer) size() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.written
 }
 
 // take empties the buffer. The tail is empty unless bytes were dropped before it.

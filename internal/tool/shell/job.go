@@ -1,95 +1,158 @@
 package shell
 
 import (
-	"errors"
+	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/usershell"
+	"lathe/internal/task"
 	"lathe/internal/tool"
 )
 
 // job is one command and everything that it started.
 type job struct {
-	id      string // given when it goes to the background
-	command string
-	process *proc.Process
+	id        string // given when it goes to the background
+	command   string
+	dir       string
+	sandboxed bool
+	process   *proc.Process
+	// terminal is nil unless it has one.
+	terminal *terminal
 
-	output, dir       buffer
-	outputTap, dirTap *proc.Tap
+	// report is where the shell says what it was left with.
+	output, report       buffer
+	outputTap, reportTap *proc.Tap
 
-	detach  chan struct{} // closed to send it to the background
 	stopped atomic.Bool
 	told    atomic.Bool // the model knows that it has ended
 }
 
-// script wraps a command so that the shell says on descriptor 3 where it ended
-// up. The command reaches eval byte for byte, and never sees that descriptor.
-func script(command string) string {
-	return "eval '" + strings.ReplaceAll(command, "'", `'\''`) + "' 3>&-\n" +
-		`{ set -- $?; set +ex; command pwd -P >&3; exit "$1"; } 2>/dev/null`
-}
+// driver is all that is on the shell's command line, so "pgrep -f" cannot mistake it for the command.
+// The command comes on descriptor 4, reaches eval byte for byte, and never sees that descriptor or the report's.
+const driver = `eval "$(%s)"; exec 4<&-; export -p >&3; eval "$__lathe_line" 3>&-` + "\n" +
+	`{ set -- $?; set +ex; command printf '\0'; command export -p; command printf '\0'; command pwd -P; exec >&-; exit "$1"; } >&3 2>/dev/null`
 
-// unattended keeps programs from waiting on a pager, an editor or a prompt.
-func unattended() []string {
-	return []string{
-		"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "AWS_PAGER=",
-		"GIT_EDITOR=true", "EDITOR=false", "VISUAL=false",
-		"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "GPG_TTY=",
+// noEditor accepts a commit's message as it is. It fails a rebase's list, which would be accepted with nothing edited.
+const noEditor = `edit() { case $1 in *git-rebase-todo) echo "Nothing can edit the list of commits: set tty, or GIT_SEQUENCE_EDITOR." >&2; return 1;; esac; }; edit`
+
+// variables keep programs from waiting on a pager and, with no terminal, on an editor or a prompt.
+func variables(t *terminal) []string {
+	env := []string{"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "AWS_PAGER=", "GPG_TTY="}
+	switch {
+	case t == nil:
+		return append(env, "GIT_EDITOR="+noEditor, "EDITOR=false", "VISUAL=false", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
+	case t.screen != nil: // the model's terminal is not the user's, and it cannot reach an editor that opens a window
+		return append(env, "TERM=xterm-256color", "GIT_EDITOR=vi", "EDITOR=vi", "VISUAL=vi")
 	}
+	return env
 }
 
-func (s *Shell) start(command, dir string, g tool.Grant) (j *job, err error) {
-	j = &job{command: command, detach: make(chan struct{})}
-	if j.outputTap, err = proc.NewTap(&j.output); err != nil {
+func (s *Shell) start(ctx context.Context, a bashArgs, dir string, g tool.Grant) (j *job, err error) {
+	j = &job{command: a.Command, dir: dir, sandboxed: g.Sandboxed}
+	script, err := s.script(ctx, a, g)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = script.Close() }()
+	if j.reportTap, err = proc.NewTap(&j.report); err != nil {
+		return nil, err
+	}
+	defer j.reportTap.Release()
+	if err := j.openOutput(a); err != nil {
 		return nil, err
 	}
 	defer j.outputTap.Release()
-	if j.dirTap, err = proc.NewTap(&j.dir); err != nil {
-		return nil, err
+
+	read := "</dev/fd/4"
+	if filepath.Base(s.program()) != "bash" {
+		read = "cat <&4"
 	}
-	defer j.dirTap.Release()
-	disk, env := s.ws.Disk(dir), unattended()
+	command := proc.Command{
+		Dir: s.ws.Disk(dir), Env: variables(j.terminal), Withhold: g.Withhold,
+		Stdout: j.outputTap.File, Stderr: j.outputTap.File, Extra: []*os.File{j.reportTap.File, script},
+	}
+	command.Argv = g.Wrap([]string{s.program(), "-c", fmt.Sprintf(driver, read)}, command.Dir)
 	if s.Env != nil {
-		env = append(env, s.Env()...)
+		command.Env = append(command.Env, s.Env()...)
 	}
-	j.process, err = s.sup.Start(proc.Command{
-		Argv:     g.Wrap([]string{s.program(), "-c", script(command)}, disk),
-		Dir:      disk,
-		Env:      env,
-		Withhold: g.Withhold,
-		Stdout:   j.outputTap.File,
-		Stderr:   j.outputTap.File,
-		Extra:    []*os.File{j.dirTap.File},
-	})
-	if errors.Is(err, syscall.E2BIG) {
-		err = errors.New("the command is longer than the system allows; Write it to a file and run that")
+	if j.terminal != nil {
+		command.Stdin, command.Terminal = j.outputTap.File, !g.TakesTerminal
+	}
+	j.process, err = s.sup.Start(command)
+	if j.terminal != nil {
+		go j.terminal.closeAfter(j.process)
 	}
 	return j, err
 }
 
-// finalDir is where the shell was when it exited, if it said.
-func (j *job) finalDir() (string, bool) {
-	j.dirTap.Detach()
-	dir := strings.TrimSuffix(j.dir.peek(), "\n")
-	return filepath.Clean(dir), filepath.IsAbs(dir)
+func (j *job) openOutput(a bashArgs) (err error) {
+	if !a.Terminal && a.lend == nil {
+		j.outputTap, err = proc.NewTap(&j.output)
+		return err
+	}
+	if j.terminal, err = openTerminal(&j.output, a.lend == nil); err == nil {
+		j.outputTap = j.terminal.Tap
+	}
+	return err
+}
+
+// script gives a pipe that holds the command, after the user's aliases, functions and variables.
+// Those are set by the shell itself, so that they cannot steer the programs that build the sandbox.
+func (s *Shell) script(ctx context.Context, a bashArgs, g tool.Grant) (*os.File, error) {
+	profile := s.User.Profile(ctx)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	withhold := g.Withhold
+	if withhold == nil {
+		withhold = func(string) bool { return false }
+	}
+	line := profile.Expand(a.Command)
+	text := s.User.SetUp(profile, line, g.Sandboxed, withhold) + "__lathe_line=" + usershell.Quote(line)
+	if a.lend != nil { // or the shell's end would hang up on "server &"
+		text += "\ntrap '' HUP"
+	}
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		_, _ = w.WriteString(text) // this fails only if the shell has gone
+		_ = w.Close()
+	}()
+	return r, nil
+}
+
+// ending is what a shell was left with. Before and after are its variables, as it lists them.
+type ending struct{ before, after, dir string }
+
+// ending is false if the shell did not say, as after "exit".
+func (j *job) ending() (ending, bool) {
+	j.reportTap.Detach()
+	parts := strings.Split(j.report.peek(), "\x00")
+	if len(parts) != 3 || !filepath.IsAbs(parts[2]) {
+		return ending{}, false
+	}
+	return ending{parts[0], parts[1], filepath.Clean(strings.TrimSuffix(parts[2], "\n"))}, true
 }
 
 // lingers reports whether something outlives the shell by more than the moment
 // that the end of a pipeline or a process substitution takes.
-func (j *job) lingers() bool {
-	if !j.process.LeftOrphans() {
-		return false
-	}
+func (j *job) lingers() bool { return j.process.LeftOrphans() && !j.awaitEnd() }
+
+// awaitEnd gives a job whose shell has exited a moment to end, and reports whether it has.
+func (j *job) awaitEnd() bool {
 	select {
 	case <-j.process.Gone():
-		return false
-	case <-time.After(tick / 2):
 		return true
+	case <-time.After(tick / 2):
+		return false
 	}
 }
 
@@ -105,7 +168,7 @@ func (j *job) ended() bool { return closed(j.process.Gone()) }
 func (j *job) state() string {
 	switch {
 	case !j.ended():
-		return "running"
+		return task.Running
 	case j.stopped.Load():
 		return "stopped"
 	case j.process.LeftOrphans():

@@ -21,14 +21,22 @@ const (
 
 // clean makes raw output fit to show.
 func (s *Shell) clean(raw string) string {
-	return s.ws.Masked(strings.ReplaceAll(textfile.Printable(tool.StripEscapes(raw)), "\x00", "␀"))
+	return s.ws.Masked(strings.ReplaceAll(textfile.Printable(tool.StripEscapes(settle(raw))), "\x00", "␀"))
 }
 
 // collect takes j's unread output. If it had to cut, cut says so for a summary.
 func (s *Shell) collect(j *job, filter *regexp.Regexp) (text, cut string) {
 	live := !closed(j.process.Exited()) || j.process.LeftOrphans() && !j.ended()
 	j.outputTap.Flush()
-	text, tail, dropped := j.output.take(live && s.ws.Mask != nil)
+	text, tail, dropped := j.output.take(live && s.ws.Mask != nil && !j.hasScreen())
+	if dropped > 0 {
+		tail += j.screenText()
+	} else {
+		text += j.screenText()
+	}
+	if j.terminal != nil { // it added the carriage returns
+		text, tail = strings.ReplaceAll(text, "\r\n", "\n"), strings.ReplaceAll(tail, "\r\n", "\n")
+	}
 	text = s.clean(text)
 	where := "all of it"
 	if dropped > 0 {
@@ -72,12 +80,22 @@ func matching(text string, filter *regexp.Regexp) string {
 func (s *Shell) progress(j *job, g tool.Grant) func() bool {
 	var shown int64
 	return func() bool {
-		raw, written := j.output.last(maxProgress + margin)
+		written := j.written()
 		if written == shown {
 			return false
 		}
 		shown = written
-		g.Progress(textfile.Tail(s.clean(raw), maxProgress))
+		g.Progress(textfile.Tail(s.recent(j), maxProgress))
 		return true
 	}
+}
+
+// recent is j's latest output, whether or not the model has read it.
+func (s *Shell) recent(j *job) string {
+	raw, whole := j.output.last()
+	text := s.clean(raw + j.screenText())
+	if whole {
+		return text
+	}
+	return textfile.Tail(text, max(len(text)-margin, maxProgress))
 }

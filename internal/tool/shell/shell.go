@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/usershell"
+	"lathe/internal/task"
 	"lathe/internal/tool"
 )
 
@@ -25,8 +27,11 @@ type Options struct {
 type Shell struct {
 	// Env, if set, gives more variables for each command.
 	Env func() []string
-	// OnEnd, if set, is called when a background command has ended.
-	OnEnd func()
+	// User is what lasts from one command to the next.
+	User *usershell.State
+	// OnBackground, if set, is told of each command that goes on after its call, and OnEnd when one has ended.
+	OnBackground func(task.Task)
+	OnEnd        func()
 
 	ws      *tool.Workspace
 	sup     *proc.Supervisor
@@ -37,9 +42,9 @@ type Shell struct {
 	launching sync.Mutex
 
 	mu         sync.Mutex
-	dir        string // named as under ws.Root, even in a private copy
-	foreground map[*job]struct{}
-	jobs       []*job // background ones, oldest first
+	dir        string                 // named as under ws.Root, even in a private copy
+	foreground map[*job]chan struct{} // each is closed to send its job to the background
+	jobs       []*job                 // background ones, oldest first
 	lastID     int
 }
 
@@ -48,7 +53,10 @@ func New(ws *tool.Workspace, sup *proc.Supervisor, o Options) *Shell {
 	o.DefaultTimeout = cmp.Or(o.DefaultTimeout, 2*time.Minute)
 	o.MaxTimeout = cmp.Or(o.MaxTimeout, max(10*time.Minute, o.DefaultTimeout))
 	o.DefaultTimeout = min(o.DefaultTimeout, o.MaxTimeout)
-	return &Shell{ws: ws, sup: sup, opts: o, program: sync.OnceValue(findShell), dir: ws.Root, foreground: map[*job]struct{}{}}
+	return &Shell{
+		User: &usershell.State{}, ws: ws, sup: sup, opts: o, program: sync.OnceValue(findShell),
+		dir: ws.Root, foreground: map[*job]chan struct{}{},
+	}
 }
 
 // findShell ignores $SHELL, because the gate reads commands as bash does.
@@ -62,10 +70,10 @@ func findShell() string {
 	return "/bin/sh"
 }
 
-// Tools returns Bash, BashOutput and KillBash.
+// Tools returns Bash, BashOutput, BashInput and KillBash.
 func (s *Shell) Tools() []*tool.Tool {
 	companion := tool.Traits{ComesWith: "Bash", Needs: []string{"Bash"}}
-	return []*tool.Tool{s.bashTool().With(tool.Traits{Does: tool.Run}), s.outputTool().With(companion), s.killTool().With(companion)}
+	return []*tool.Tool{s.bashTool().With(tool.Traits{Does: tool.Run}), s.outputTool().With(companion), s.inputTool(), s.killTool().With(companion)}
 }
 
 // Job describes a background command.
@@ -107,8 +115,8 @@ func (s *Shell) Background() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	moved := len(s.foreground) > 0
-	for j := range s.foreground {
-		close(j.detach)
+	for _, detach := range s.foreground {
+		close(detach)
 	}
 	clear(s.foreground)
 	return moved

@@ -60,7 +60,7 @@ func TestFailures(t *testing.T) {
 	k.Fails("Bash", run("no-such-program"), "not found", "exit code 127")
 	k.Fails("Bash", run("kill -9 $$"), "exit code 137 (SIGKILL)")
 	k.Fails("Bash", run(" "), "empty")
-	k.Fails("Bash", run(": "+strings.Repeat("x", 4<<20)), "Write it to a file")
+	k.OK("Bash", run(": "+strings.Repeat("x", 1<<20)), "exit code 0")
 	k.Gives("Bash", run(`printf '\033[1;31mred\033[0m \377\0'`), "red \uFFFD␀\n[exit code 0]")
 }
 

@@ -50,7 +50,7 @@ func (m *model) ask(e protocol.Asked) {
 		// A picker that a command has just opened is expected, unless typing has gone on.
 		m.present(e.ID, d, len(m.feed.calls) > 0 || m.now.Sub(m.typed) < typingPause)
 	default:
-		m.away(func() error { return runEditor(e.Edit) }, func(err error) {
+		m.away(func() error { return borrow(e) }, func(err error) {
 			m.report(err)
 			m.settle(protocol.Answer{ID: e.ID, Verdict: protocol.Verdict{Allow: err == nil}})
 		})

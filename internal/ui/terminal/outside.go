@@ -15,6 +15,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
 )
 
@@ -53,6 +54,15 @@ func lend() (end func()) {
 			signal.Stop(quits)
 		})
 	}
+}
+
+// borrow does the work for which a question wants the terminal.
+func borrow(e protocol.Asked) error {
+	if e.Lend == nil {
+		return runEditor(e.Edit)
+	}
+	defer lend()()
+	return e.Lend(os.Stdin, os.Stdout)
 }
 
 // runEditor goes through a shell, as git does, because the setting may hold arguments.

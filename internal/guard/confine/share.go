@@ -1,0 +1,70 @@
+package confine
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"lathe/internal/guard/egress"
+	"lathe/internal/guard/sandbox"
+	"lathe/internal/sys/paths"
+)
+
+const hostTemporary = "/tmp"
+
+// shareTemporary gives the command the conversation's part of /tmp. Where that cannot be written, it has one to itself.
+func (h *Confinement) shareTemporary(p *sandbox.Policy) {
+	temporary := h.confiner.Temporary
+	if !sandbox.ReplacesTemporary || paths.Within(paths.Resolve(hostTemporary), p.Root) {
+		return
+	}
+	inside, scratch, leave, err := temporary.Enter(append([]string{p.Root}, h.order.Command.Writable...))
+	if err != nil {
+		return
+	}
+	h.releases = append(h.releases, leave)
+	p.Temporary, p.Variables = inside, append(p.Variables, "TMPDIR="+scratch)
+	p.Visible = slices.DeleteFunc(p.Visible, temporary.Owns)
+	p.Writable = append(p.Writable, scratch)
+}
+
+// connect gives the command its way to the network.
+func (h *Confinement) connect(p *sandbox.Policy) error {
+	gateway := h.confiner.openGateway(h.order.Config.Getenv)
+	if gateway == nil {
+		h.confiner.notice("Sandboxed commands have no network here, and cannot reach each other's servers. That needs nsenter (util-linux) and nested user namespaces.")
+		return nil
+	}
+	pass, err := gateway.Open(h.order.Workspace, h.order.Command.Network)
+	if err != nil {
+		return err
+	}
+	h.pass, h.releases = pass, append(h.releases, pass.Close)
+	p.Variables = append(p.Variables, pass.Env(h.order.Config.Getenv)...)
+	return nil
+}
+
+// openGateway is nil if the sandbox has no network that lathe can reach into.
+func (c *Confiner) openGateway(getenv func(string) string) *egress.Gateway {
+	c.opening.Do(func() {
+		if inside, private := c.Sandbox.Network(); inside != nil {
+			c.gateway.Store(egress.New(inside, private, getenv, c.notice))
+		}
+	})
+	return c.gateway.Load()
+}
+
+// catchUp lets any call see the ports and the temporary files that background commands have made. It gives notes for the model.
+func (h *Confinement) catchUp() (notes []string) {
+	if gateway := h.confiner.gateway.Load(); gateway != nil {
+		if h.order.Command != nil && h.pass == nil {
+			gateway.Sync()
+		}
+		notes = gateway.Notes(h.order.Workspace)
+	}
+	for _, path := range h.confiner.Temporary.Sync() {
+		const note = "%s/%s existed before, and is unchanged. Outside the sandbox, the one that a command wrote is %s."
+		notes = append(notes, fmt.Sprintf(note, hostTemporary, filepath.Base(path), path))
+	}
+	return notes
+}

@@ -1,0 +1,147 @@
+package usershell
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"lathe/internal/sys/proc"
+)
+
+// Profile is what the user's start-up files set up. It never changes.
+type Profile struct {
+	// Functions holds each definition by its name.
+	Functions map[string]string
+	// Options are those that are on, by bash's names.
+	Options []string
+	// Path lists the folders that the start-up files add to PATH.
+	Path []string
+
+	aliases map[string]string
+	// variables are the exported ones that lathe was not started with.
+	variables map[string]string
+	// zsh is the program that runs the functions, if bash cannot.
+	zsh string
+}
+
+// builtins keep their usual meaning, which the gate and lathe's own script rely on.
+const builtins = `. : [ builtin cd command command_not_found_handle command_not_found_handler declare echo eval exec exit export
+	local popd printf pushd pwd read set shopt source test unset`
+
+func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole bool) {
+	p = &Profile{Functions: map[string]string{}, aliases: map[string]string{}, variables: map[string]string{}}
+	inherited := map[string]string{}
+	for _, entry := range supervisor.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		inherited[name] = value
+	}
+	fields := strings.Split(report, "\x00")
+	for ; len(fields) >= 3; fields = fields[3:] {
+		kind, name, value := fields[0], fields[1], fields[2]
+		builtin := slices.Contains(strings.Fields(builtins), name)
+		switch kind {
+		case "alias":
+			if value = forBash(value); !builtin && matters(name, value) {
+				p.aliases[name] = value
+			}
+		case "function":
+			if !builtin {
+				p.Functions[name] = value
+			}
+		case "option":
+			p.Options = append(p.Options, name)
+		case "variable":
+			_, known := inherited[name]
+			withheld := supervisor.Withhold != nil && supervisor.Withhold(name+"="+value)
+			if name == "PATH" {
+				p.Path = addedFolders(inherited[name], value)
+			} else if !known && !withheld && lasts(name) {
+				p.variables[name] = value
+			}
+		case "end":
+			return p, true
+		}
+	}
+	return p, false
+}
+
+func addedFolders(before, after string) []string {
+	known := filepath.SplitList(before)
+	return slices.DeleteFunc(filepath.SplitList(after), func(dir string) bool { return !filepath.IsAbs(dir) || slices.Contains(known, dir) })
+}
+
+// forBash drops the words with which zsh turns off its own corrections and globs.
+func forBash(alias string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(alias, "nocorrect "), "noglob ")
+}
+
+// matters is false of an alias that only adds colour, or a confirmation. With nobody
+// to confirm it, "rm -i" would delete nothing and report success.
+func matters(name, value string) bool {
+	words := strings.Fields(value)
+	if len(words) == 0 || words[0] != name {
+		return len(words) > 0
+	}
+	confirms := slices.Contains([]string{"rm", "cp", "mv", "ln"}, name)
+	return strings.HasSuffix(value, " ") || slices.ContainsFunc(words[1:], func(word string) bool {
+		return !strings.HasPrefix(word, "--color") && (!confirms || strings.Trim(word, "-iIv") != "")
+	})
+}
+
+// Expand replaces the aliases in a line by what they stand for. The gate
+// judges the result and bash runs it, so the two cannot disagree.
+func (p *Profile) Expand(line string) string {
+	if len(p.aliases) == 0 {
+		return line
+	}
+	return p.expand(line, nil)
+}
+
+// maxNesting bounds aliases inside aliases.
+const maxNesting = 8
+
+// expand leaves alone the aliases that are being expanded already, as the shell does.
+func (p *Profile) expand(line string, active []string) string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil || len(active) == maxNesting {
+		return line
+	}
+	found := map[uint]string{}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, isCall := node.(*syntax.CallExpr)
+		if !isCall {
+			return true
+		}
+		for _, word := range call.Args {
+			value, isAlias := p.aliases[word.Lit()]
+			if isAlias && !slices.Contains(active, word.Lit()) {
+				found[word.Pos().Offset()] = word.Lit()
+			}
+			if !strings.HasSuffix(value, " ") { // a last space makes the next word a command too
+				break
+			}
+		}
+		return true
+	})
+	for _, start := range slices.Backward(slices.Sorted(maps.Keys(found))) {
+		name := found[start]
+		if rest, intact := strings.CutPrefix(line[start:], name); intact {
+			line = line[:start] + p.expand(p.aliases[name], append(active, name)) + rest
+		}
+	}
+	return line
+}
+
+// calls reports whether a line may call one of the functions.
+func (p *Profile) calls(line string) bool {
+	separates := func(r rune) bool { return strings.ContainsRune(" \t\n;&|()`'\"", r) }
+	for word := range strings.FieldsFuncSeq(line, separates) {
+		if p.Functions[word] != "" {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,18 @@
+# Runs one of the user's zsh functions, then takes over the folder and the variables that it left.
+__lathe_zsh() {
+	local entry
+	{
+		while IFS= read -r -d '' entry; do
+			case $entry in
+			__lathe_status=*) return "${entry#*=}" ;;
+			PWD=*) cd -- "${entry#*=}" || return ;;
+			_=* | SHLVL=* | OLDPWD=*) ;;
+			*) export -- "$entry" 2>/dev/null ;;
+			esac
+		done < <(
+			"$__lathe_program" -fc 'source "$1"; shift; "$@" 9>&-; s=$?; { env -0; printf "__lathe_status=%d\0" $s; } >&9' \
+				zsh <(printf %s "$__lathe_functions") "$@" 9>&1 >&8 <&7 7<&- 8>&-
+		)
+	} 7<&0 8>&1
+	return 1
+}
