@@ -78,6 +78,7 @@ func (h *Confinement) allowWriting(p *sandbox.Policy) {
 	command, ws := h.order.Command, h.order.Workspace
 	p.Writable = slices.Concat(command.Writable, h.order.Scope.Repositories)
 	p.Writable = append(p.Writable, buildCaches(p.Writable, paths.Resolve(h.confiner.dirs.Home), h.order.Config.Getenv)...)
+	p.Variables = append(p.Variables, "UV_LINK_MODE=copy") // no hard link can cross from a cache's mount, and uv would warn each time
 	for _, path := range ws.Shared {
 		if derived.Folder(path) != derived.Installed && !paths.WithinAny(path, h.order.Scope.Repositories) {
 			h.exposed = append(h.exposed, path)
