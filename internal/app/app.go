@@ -84,6 +84,7 @@ func Open(ctx context.Context, spec Spec) (_ *App, err error) {
 	if err != nil {
 		return nil, err
 	}
+	app.tellUnused()
 	app.Start(app.sessionOptions(choice, role, features), log)
 	context.AfterFunc(ctx, func() { _ = app.Close() }) // whoever else calls Close is given the error
 	return app, nil

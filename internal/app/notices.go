@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/wording"
 )
 
 func (app *App) tellAtStart() {
@@ -16,8 +19,17 @@ func (app *App) tellAtStart() {
 	if skipped := app.spec.Config.Skipped; len(skipped) > 0 {
 		app.Warn("This project is not trusted, so these were skipped: " + strings.Join(skipped, "; ") + ". Run `lathe trust` to see them, or pass --trust.")
 	}
-	if unused := app.notYetTold(app.spec.Config.Unused()); len(unused) > 0 {
-		app.Warn("These parts of your set-up have no effect in lathe. `lathe doctor` lists them again.\n  " + strings.Join(unused, "\n  "))
+}
+
+// tellUnused names what has no effect, the first time that it is there.
+func (app *App) tellUnused() {
+	unused := app.spec.Config.Unused()
+	for _, role := range app.library.Library().Agents {
+		unused = append(unused, role.Problems...)
+	}
+	if unused = app.notYetTold(unused); len(unused) > 0 {
+		list := strings.ReplaceAll(wording.Lines(unused, 20), "\n", "\n  ")
+		app.Warn("These parts of your set-up have no effect in lathe. `lathe doctor` and /agents list them again.\n  " + list)
 	}
 }
 
@@ -39,7 +51,7 @@ func (app *App) notYetTold(lines []string) []string {
 		return false
 	})
 	if len(lines) > 0 {
-		_ = os.WriteFile(path, told, 0o600) // at worst they are shown again
+		_ = textfile.Write(path, told, 0o600) // at worst they are shown again
 	}
 	return lines
 }

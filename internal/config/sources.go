@@ -43,7 +43,7 @@ func (c *Config) findSources() *Sources {
 	d, s := c.Dirs, &Sources{}
 	for _, layer := range c.Layers {
 		source := Source{Scope: layer.Scope, Project: layer.Project, Hooks: layer.declaration("hooks")}
-		if !layer.Scope.InProject() && layer.Scope != ScopeClaude { // Claude Code keeps its servers in other files
+		if layer.Scope.holdsServers() {
 			source.Servers = layer.declaration("mcpServers")
 		}
 		s.List = append(s.List, source)
@@ -80,6 +80,9 @@ func SourceOf(p *plugin.Plugin, project string) Source {
 		Skills: p.Skills, Commands: p.Commands, Agents: p.Agents, Styles: p.Styles, Hooks: p.Hooks, Servers: p.Servers,
 	}
 }
+
+// holdsServers reports whether "mcpServers" counts in a scope's settings. Claude Code keeps its servers in other files.
+func (s Scope) holdsServers() bool { return !s.InProject() && s != ScopeClaude }
 
 // In gives the sources of some scopes, in the order of those.
 func (s *Sources) In(scopes ...Scope) (found []Source) {

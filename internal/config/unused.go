@@ -4,8 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
+
+// usedKeys are the top-level keys of the settings that lathe reads.
+const usedKeys = `$schema agent apiKeyHelper autoMemoryEnabled blockedMarketplaces claudeMdExcludes diagnostics disableAllHooks
+	disabledMcpjsonServers editorMode effortLevel enabledPlugins env extraKnownMarketplaces fallbackModel fileEncodings hooks
+	lspServers mcpServers model modelOverrides outputStyle passEnv permissions pluginConfigs preferredNotifChannel provider providers sandbox
+	statusLine strictKnownMarketplaces summaryModel theme webSearch`
 
 // whyUnused says, for some of Claude Code's settings and variables, why lathe does without them.
 var whyUnused = [...][2]string{
@@ -25,10 +32,16 @@ var whyUnused = [...][2]string{
 // Unused lists the parts of the user's set-up that have no effect in lathe.
 func (c *Config) Unused() (lines []string) {
 	for _, layer := range c.Layers {
+		var unknown []string
 		for _, key := range slices.Sorted(maps.Keys(layer.Settings.raw)) {
 			if i := slices.IndexFunc(whyUnused[:], func(known [2]string) bool { return known[0] == key }); i >= 0 {
 				lines = append(lines, fmt.Sprintf("%q in %s: %s", key, layer.Path, whyUnused[i][1]))
+			} else if !slices.Contains(strings.Fields(usedKeys), key) || key == "mcpServers" && !layer.Scope.holdsServers() {
+				unknown = append(unknown, strconv.Quote(key))
 			}
+		}
+		if len(unknown) > 0 {
+			lines = append(lines, fmt.Sprintf("%s in %s", strings.Join(unknown, ", "), layer.Path))
 		}
 	}
 	for _, known := range whyUnused {

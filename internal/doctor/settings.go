@@ -127,7 +127,6 @@ func NotCarriedOver(cfg *config.Config) (lines []string) {
 	}
 	for _, file := range [][2]string{
 		{".credentials.json", "subscription logins are for Claude Code alone; use an API key"},
-		{"keybindings.json", "keys cannot be rebound"},
 	} {
 		if path := filepath.Join(cfg.Dirs.Claude, file[0]); exists(path) {
 			lines = append(lines, path+": "+file[1])

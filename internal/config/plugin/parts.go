@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"lathe/internal/sys/paths"
 )
 
 // declared gives the values of a key: the manifest's, and what the marketplace adds.
@@ -18,16 +20,17 @@ func (l *loader) declared(key string) []gjson.Result {
 // usual gives a part's default place, if there is something there.
 func (l *loader) usual(name string) []string {
 	first, _, _ := strings.Cut(name, "/")
-	if !slices.Contains(l.present, first) {
+	if !l.has(first) {
 		return nil
 	}
 	path := filepath.Join(l.Root, name)
-	info, err := os.Lstat(path)
-	if err != nil {
+	if first == name && l.present[name] != os.ModeSymlink {
+		return []string{path}
+	}
+	if !paths.Exists(path) {
 		return nil
 	}
-	mayBeLink := first != name || info.Mode().Type() == os.ModeSymlink
-	if mayBeLink && !l.Holds(path) {
+	if !l.Holds(path) {
 		l.problem("%s is a link out of the plugin, and was left out", name)
 		return nil
 	}
@@ -72,7 +75,7 @@ func (l *loader) findSkills() {
 	for _, value := range l.declared("skills") {
 		l.Skills = append(l.Skills, l.named("skills", value)...)
 	}
-	if l.Skills == nil && slices.Contains(l.present, "SKILL.md") {
+	if l.Skills == nil && l.has("SKILL.md") {
 		l.Skills = []string{l.Root}
 	}
 	l.Skills = distinct(l.Skills)

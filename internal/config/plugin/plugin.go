@@ -69,8 +69,8 @@ var components = [...]string{"skills", "commands", "agents", "outputStyles", "ho
 type loader struct {
 	*Plugin
 	manifest, entry gjson.Result
-	// present holds the names at the top of the folder, which spares a look for each that is not there.
-	present []string
+	// present holds the type of each entry at the top of the folder, which spares a look for each part.
+	present map[string]fs.FileMode
 }
 
 // Load reads a plugin's manifest, and finds its parts.
@@ -79,13 +79,13 @@ func Load(place Place) (*Plugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := loader{Plugin: &Plugin{Root: root, Bounds: cmp.Or(place.Marketplace, root)}, entry: place.Entry}
+	l := loader{Plugin: &Plugin{Root: root, Bounds: cmp.Or(place.Marketplace, root)}, entry: place.Entry, present: map[string]fs.FileMode{}}
 	entries, err := os.ReadDir(root)
 	if err != nil {
 		return nil, err
 	}
 	for _, entry := range entries {
-		l.present = append(l.present, entry.Name())
+		l.present[entry.Name()] = entry.Type()
 	}
 	if err := l.readManifest(); err != nil {
 		return nil, err
@@ -105,6 +105,11 @@ func Load(place Place) (*Plugin, error) {
 	}
 	l.noteUnsupported()
 	return l.Plugin, nil
+}
+
+func (l *loader) has(name string) bool {
+	_, found := l.present[name]
+	return found
 }
 
 func (l *loader) readManifest() error {
@@ -167,7 +172,7 @@ func (l *loader) noteUnsupported() {
 		}
 	}
 	for _, name := range []string{"settings.json", "workflows", "monitors", "themes"} {
-		if slices.Contains(l.present, name) && !slices.Contains(l.Unsupported, name) {
+		if l.has(name) && !slices.Contains(l.Unsupported, name) {
 			l.Unsupported = append(l.Unsupported, name)
 		}
 	}
