@@ -147,3 +147,32 @@ text Second done.`,
 		t.Error("redo did not bring the untracked file back")
 	}
 }
+
+// Whatever kind of change git lists, taking it back must leave git nothing to list, and redo must bring it all back.
+func TestTakingBackWhatIsNotCommitted(t *testing.T) {
+	const keyLine = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
+	key := "-----BEGIN PRIVATE" + " KEY-----\n" + strings.Repeat(keyLine+"\n", 3) + "-----END PRIVATE" + " KEY-----\n"
+	p := openPane(t, scene{command: "sh setup", files: map[string]string{
+		"a.go": "const key = `\n" + key + "`\nvar old int\n", "binary": "\x00\x01\x02", "crlf": "a\r\nb\r\n", "gone/deep/file": "x\n",
+		"mode": "x\n", "utf16": "\xff\xfea\x00\n\x00b\x00", "with space é": "x",
+		"setup": `ln -s crlf link; git init -q; git add .; git commit -qm start
+			perl -pi -e s/old/new/ a.go; printf '\0\3' > binary; perl -pi -e s/b/c/ crlf utf16; rm -r gone; chmod -x mode
+			ln -sf mode link; echo y >> 'with space é'; : > empty; git diff > ../before; exec lathe`,
+	}})
+	p.see("❯")
+	p.keys("C-x")
+	p.see("9 files", "var new int")
+	if screen := p.screen(); strings.Contains(screen, keyLine[:20]) || !strings.Contains(screen, "8 + var new") {
+		t.Errorf("the key is shown, or has moved the lines:\n%s", screen)
+	}
+	for range 9 {
+		p.keys("U", "y")
+	}
+	p.see("No changes here")
+	p.typeIn(strings.Repeat("r", 9))
+	p.see("9 files")
+	p.keys("q")
+	p.draftIs("")
+	p.say("!git diff | cmp - ../before && test -e empty && echo same-$((1+1))")
+	p.rest("same-2")
+}

@@ -193,3 +193,47 @@ func BenchmarkTerminalKey(b *testing.B) {
 		b.ReportMetric(first.Seconds()*1000, "first-menu-ms")
 	})
 }
+
+// BenchmarkTerminalReview has a command change 2,000 files of 200 lines. It times opening the review up to the first diff, and each move.
+func BenchmarkTerminalReview(b *testing.B) {
+	const files = 2000
+	s := scene{files: map[string]string{}, script: "call Bash {\"command\":\"perl -pi -e s/old/new/ pkg*/*\"}\n---\ntext Finished."}
+	for i := range files {
+		var source strings.Builder
+		for line := range 200 {
+			fmt.Fprintf(&source, "\tvalue%d := call(%q, %d)\n", line, []string{"old", "kept"}[min(line%10, 1)], i)
+		}
+		s.files[fmt.Sprintf("pkg%02d/file%04d.go", i/100, i)] = source.String()
+	}
+	home, server := s.stage(b, llmtest.Options{})
+	c := openConsole(b, home, server.URL)
+	c.press("go\r", "Enter picks")
+	c.press("1", "Finished.")
+	measure := func(name string, once func(i int) time.Duration) {
+		b.Run(name, func(b *testing.B) {
+			var times []time.Duration
+			for i := 0; b.Loop(); i++ {
+				c.quiet(23 * time.Millisecond)
+				times = append(times, once(i))
+			}
+			reportTimes(b, times)
+		})
+	}
+	measure("open", func(int) time.Duration {
+		took := c.press("\x18", "value0")
+		c.press("q", "? for keys")
+		return took
+	})
+	c.press("\x18", "value0")
+	measure("line", func(i int) time.Duration { return c.press("jk"[i/100%2:][:1], "❯") })
+	c.press("g", "")
+	measure("file", func(i int) time.Duration { return c.press("l", fmt.Sprintf(" %d of", i+2)) })
+	c.press("q", "? for keys")
+	b.Run("idle", func(b *testing.B) {
+		cpu, megabytes := c.idle()
+		for b.Loop() {
+		}
+		b.ReportMetric(cpu.Seconds()*1000/2, "idle-cpu-ms/s")
+		b.ReportMetric(megabytes, "idle-MB")
+	})
+}

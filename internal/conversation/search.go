@@ -17,7 +17,7 @@ type Match struct {
 	Entry
 	// Root is its project.
 	Root string `json:"root"`
-	// Line is part of the line that has the most of the words. It is empty if only the title has any.
+	// Line is part of the line that fits the words best. It is empty if only the title has any.
 	Line string `json:"line"`
 	// together says that one line, or the title, has them all.
 	together bool
@@ -85,19 +85,28 @@ func countIn(line []byte, words [][]byte) (count int) {
 	return count
 }
 
-// bestLine gives the index of the first line that has the most of the words, and how many that is.
+// bestLine looks at the lines that have the rarest of the words. It gives the index of the first that has the most words, and how many.
 func bestLine(text []byte, words [][]byte) (number, count int) {
-	at := 0
-	for line := range bytes.Lines(text) {
-		if n := countIn(line, words); n > count {
-			number, count = at, n
+	rarest, fewest := words[0], len(text)
+	for i := 0; len(words) > 1 && i < len(words); i++ {
+		if n := bytes.Count(text, words[i]); n < fewest {
+			rarest, fewest = words[i], n
 		}
-		if count == len(words) {
+	}
+	best := 0
+	for from := 0; count < len(words); {
+		at := bytes.Index(text[from:], rarest)
+		if at < 0 {
 			break
 		}
-		at++
+		start := bytes.LastIndexByte(text[:from+at], '\n') + 1
+		line, _, _ := bytes.Cut(text[start:], []byte{'\n'})
+		if n := countIn(line, words); n > count {
+			best, count = start, n
+		}
+		from = start + len(line)
 	}
-	return number, count
+	return bytes.Count(text[:best], []byte{'\n'}), count
 }
 
 func lineOf(text []byte, number int) string {

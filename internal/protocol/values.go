@@ -2,7 +2,7 @@ package protocol
 
 import (
 	"context"
-"encoding/json"
+	"encoding/json"
 	"fmt"
 
 	"github.com/google/uuid"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"lathe/internal/agent"
 	"lathe/internal/guard/checkpoint"
@@ -19,6 +20,8 @@ type reviewer struct {
 	*agent.Agent
 	// environ is the environment for git.
 	environ func() []string
+	// unread is the history from which the sets were made, until the first of them is listed from it too.
+	unread atomic.Pointer[checkpoint.History]
 }
 
 // Feature gives the main agent /diff. With a person to read them, every agent's commands list what they changed.

@@ -23,6 +23,7 @@ func (r *reviewer) changeSets(ctx context.Context) (sets []protocol.ChangeSet, e
 	}
 	whole := checkpoint.Origin{Turn: checkpoint.Turn{Conversation: r.Log.ID()}}
 	if turns := r.turnSets(history.Origins(whole.Conversation)); len(turns) > 0 {
+		r.unread.Store(history)
 		turns[0].Label = "Last turn"
 		sets = slices.Insert(turns, 1, r.recorded("Whole conversation", "", whole))
 	}
@@ -60,7 +61,10 @@ func (r *reviewer) turnSets(origins []checkpoint.Origin) (sets []protocol.Change
 // recorded is the changes that checkpoints have of some calls.
 func (r *reviewer) recorded(label, detail string, selection checkpoint.Origin) protocol.ChangeSet {
 	list := func(ctx context.Context) (files []protocol.ReviewedFile, err error) {
-		history, err := r.store().History(ctx)
+		history := r.unread.Swap(nil)
+		if history == nil {
+			history, err = r.store().History(ctx)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -140,7 +140,8 @@ func (m *model) sendDraft() {
 		message = m.Mask(message)
 	}
 	m.report(m.history.add(m.status.Conversation, message))
-	m.draft, m.typed, m.vim.Normal = editor.Editor{}, time.Time{}, false
+	m.draft, m.typed = editor.Editor{}, time.Time{}
+	m.vim.Restart()
 	if m.stash != nil {
 		m.swapStash()
 	}

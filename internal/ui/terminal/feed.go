@@ -18,10 +18,10 @@ const keptBytes = 6 << 20
 
 // feed turns events into finished rows, and holds what is still in progress.
 type feed struct {
-	root     string
-	width    int
+	root  string
+	width int
 	// links says that the paths in finished rows are to be links.
-	links bool
+	links    bool
 	finished []text.Line
 	// begun says that something has been shown, and packed that it was a call on one row.
 	begun, packed bool

@@ -2,8 +2,10 @@ package diff
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"lathe/internal/ui/terminal/syntax"
 	"lathe/internal/ui/terminal/text"
@@ -40,6 +42,9 @@ func Digits(lines []Line) int {
 	return len(strconv.Itoa(highest))
 }
 
+// Below narrow columns, indentation gives way to code.
+const narrow = 56
+
 // Rows draws a styled line, wrapped to width. Its tint covers at most tinted cells of code.
 func (l Line) Rows(digits, width, tinted int) (rows []text.Line) {
 	var tint, signStyle text.Style
@@ -56,7 +61,12 @@ func (l Line) Rows(digits, width, tinted int) (rows []text.Line) {
 		number = text.S(text.Muted, fmt.Sprintf("%*d ", digits, l.Number))
 	}
 	room := max(width-digits-3, 3)
-	for _, part := range l.code.Split(room - 1) {
+	code := l.code
+	if width < narrow { // each leading tab shrinks from four cells to two
+		tabs := len(l.Text) - len(strings.TrimLeft(l.Text, "\t"))
+		code = code.Slice(2*tabs, math.MaxInt)
+	}
+	for _, part := range code.Split(room - 1) {
 		if tint != 0 {
 			part = part.Pad(min(tinted, room))
 		}

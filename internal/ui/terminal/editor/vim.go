@@ -76,6 +76,9 @@ func (v *Vim) Cancel() bool {
 	return wasPending
 }
 
+// Restart begins a new draft in insert mode. The register and the last change are kept.
+func (v *Vim) Restart() { v.Normal, v.pending, v.history = false, nil, nil }
+
 // LeaveInsert is Esc. The command that began the insertion, and all that was typed, are undone together.
 func (v *Vim) LeaveInsert(e *Editor) {
 	if v.history != nil {

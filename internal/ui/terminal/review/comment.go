@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/textfile"
 	"lathe/internal/ui/terminal/diff"
 	"lathe/internal/ui/terminal/editor"
 )
@@ -113,7 +114,7 @@ func (b *Browser) message() string {
 		}
 		part := c.where() + "\n"
 		if quote.Len() > 0 {
-			part += "```diff\n" + quote.String() + "```\n"
+			part += strings.Replace(textfile.Fenced(quote.String()), "\n", "diff\n", 1) + "\n"
 		}
 		parts = append(parts, part+c.words)
 	}

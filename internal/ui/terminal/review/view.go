@@ -268,7 +268,7 @@ func (b *Browser) hints(width int) (row text.Line) {
 		return text.Join(noMark, keymap.Hint{Key: keys, Does: does}.Line())
 	}
 	main := []text.Line{
-		hint("files", "diff:previousFile", "diff:nextFile"), hint("undo hunk", "diff:undoHunk"), hint("comment", "diff:comment"),
+		hint("undo hunk", "diff:undoHunk"), hint("files", "diff:previousFile", "diff:nextFile"), hint("comment", "diff:comment"),
 		hint("other changes", "diff:nextSource"), hint("undo file", "diff:undoFile"), hint("edit", "diff:edit"), hint("next hunk", "diff:nextHunk"),
 	}
 	if len(b.comments) > 0 {

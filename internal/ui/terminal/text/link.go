@@ -35,7 +35,9 @@ func (l Line) LinkAddresses() Line {
 
 // LinkFiles makes a link of each word that names a file under root.
 func (l Line) LinkFiles(root string) Line {
-	inPath := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/._-+@", r) }
+	inPath := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/._-+@", r)
+	}
 	for from, word := range runs(l.String(), inPath) {
 		word = strings.TrimRight(word, ".")
 		rel := strings.TrimPrefix(word, root+"/")
