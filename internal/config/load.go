@@ -75,6 +75,8 @@ func load(dirs Dirs, o Options, pinned []Active) (*Config, error) {
 	for i := range c.Layers {
 		layer := &c.Layers[i]
 		switch asked := layer.Scope == ScopeManaged || layer.Scope == ScopeFlag; {
+		case layer.Scope == ScopeSaved && layer.Project != dirs.Root: // what was approved in a folder above was approved for there
+			layer.Settings = layer.Settings.restrictions()
 		case o.Bare && !asked, layer.Scope.InProject() && !c.Trusted:
 			layer.Settings = layer.Settings.restrictions()
 		case layer.Scope.InProject():
@@ -112,6 +114,11 @@ func (c *Config) candidates() []Layer {
 		add(ScopeFlag, path, filepath.Dir(path))
 	}
 	add(ScopeSaved, d.SavedSettings(), d.Root)
+	for _, folder := range c.folders {
+		if above, known := d.at(folder); known && folder != d.Root && c.options.wants(ScopeSaved) {
+			layers = append(layers, Layer{Scope: ScopeSaved, Path: above.SavedSettings(), Base: folder, Project: folder})
+		}
+	}
 	addInProject := func(scope Scope, name string) {
 		for _, folder := range c.folders {
 			if c.options.wants(scope) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/paths"
 )
 
@@ -53,11 +54,7 @@ func (c *Config) loadPlugins() (plugins []*plugin.Plugin, problems []string) {
 	known, problems := c.KnownPlugins()
 	known = slices.DeleteFunc(known, func(k KnownPlugin) bool { return k.Off != "" })
 	loaded, failures := make([]*plugin.Plugin, len(known)), make([]error, len(known))
-	var loading sync.WaitGroup
-	for i, k := range known {
-		loading.Go(func() { loaded[i], failures[i] = k.Load() })
-	}
-	loading.Wait()
+	parallel.Each(len(known), func(i int) { loaded[i], failures[i] = known[i].Load() })
 	for i, p := range loaded {
 		if failures[i] != nil {
 			problems = append(problems, fmt.Sprintf("The plugin %s cannot be loaded: %v", known[i].ID, failures[i]))

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/paths"
 )
 
 // Powers lists all that a plugin can run or grant, one thing to an item, for the user to read before it does.
@@ -21,8 +22,8 @@ func Powers(p *plugin.Plugin) (powers []string) {
 	for _, declared := range p.Hooks {
 		for event, groups := range gjson.ParseBytes(declared.JSON).ForEach {
 			for _, group := range groups.Array() {
-				// The whole group is shown unless it is plain, since its readers take a key in any case.
-				if len(group.Map()) > 1+len(group.Get("matcher").Array()) || !group.Get("hooks").IsArray() {
+				// The whole group is shown unless it is plain, since its readers take a key in any case, and the last of two.
+				if !slices.Contains([]string{`["hooks"]`, `["matcher","hooks"]`, `["hooks","matcher"]`}, group.Get("@keys").Raw) {
 					add("hook on %s: %s", event.Str, compact(group))
 					continue
 				}
@@ -71,17 +72,25 @@ func definitionsOf(p *plugin.Plugin) []string {
 
 // withoutDescriptions drops the lines of front matter that only describe, so that a new wording is no new power.
 func withoutDescriptions(content string) string {
+	inCommands := false
 	lines := slices.DeleteFunc(strings.Split(content, "\n"), func(line string) bool {
-		return line == "" || describes([]string{line}) && !strings.Contains(line, "`")
+		inCommands = inCommands || strings.Contains(line, "!") && strings.ContainsAny(line, "`~")
+		return line == "" || !inCommands && describes([]string{line})
 	})
 	return strings.Join(lines, "\n")
 }
 
-// powersAt is Powers for a folder that has not been loaded.
-func powersAt(root string) []string {
+// CoversPlugin reports whether a plugin may act as it stands now. One that the project holds needs trust for that.
+func (c *Config) CoversPlugin(p *plugin.Plugin) bool {
+	i := slices.IndexFunc(c.projectPlugins, func(root string) bool { return paths.Resolve(root) == p.Root })
+	return i < 0 || c.Covers(c.projectPlugins[i], []byte(powersAt(p.Root)))
+}
+
+// powersAt describes a folder that has not been loaded, for the user to trust.
+func powersAt(root string) string {
 	p, err := plugin.Load(plugin.Place{Root: root})
 	if err != nil {
-		return []string{"It cannot be loaded."}
+		return "It cannot be loaded."
 	}
-	return append([]string{"The plugin " + p.Name}, Powers(p)...)
+	return strings.Join(append([]string{"The plugin " + p.Name}, Powers(p)...), "\n")
 }

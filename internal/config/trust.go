@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unsafe"
 
+	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/paths"
 )
 
@@ -174,7 +174,7 @@ func (c *Config) findActive(texts map[string][]byte) []Active {
 	for _, folder := range c.folders {
 		files, plugins := definitions(folder)
 		for _, root := range plugins {
-			powers := strings.Join(powersAt(root), "\n")
+			powers := powersAt(root)
 			add(root, []string{"a plugin"}, powers, []byte(powers))
 		}
 		c.projectPlugins = append(c.projectPlugins, plugins...)
@@ -196,18 +196,11 @@ func (c *Config) findActive(texts map[string][]byte) []Active {
 
 // readAll reads files side by side, since every start waits for them. One that cannot be read gives nil.
 func readAll(paths []string) [][]byte {
-	const batch = 25
 	texts := make([][]byte, len(paths))
-	var reading sync.WaitGroup
-	for first := 0; first < len(paths); first += batch {
-		reading.Go(func() {
-			for i := first; i < min(first+batch, len(paths)); i++ {
-				if data, err := readText(paths[i]); err == nil {
-					texts[i] = data
-				}
-			}
-		})
-	}
-	reading.Wait()
+	parallel.Each(len(paths), func(i int) {
+		if data, err := readText(paths[i]); err == nil {
+			texts[i] = data
+		}
+	})
 	return texts
 }

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
 	"lathe/internal/config"
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 )
@@ -72,16 +72,7 @@ func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Li
 	// Every start waits for this, so the plugins are read side by side.
 	plugins := sources.In(config.ScopePlugin)
 	added := make([]*finder, len(plugins))
-	var reading sync.WaitGroup
-	for i := range plugins {
-		added[i] = newFinder(cfg, hidden)
-		added[i].resolved[plugins[i].Plugin.Root] = plugins[i].Plugin.Root
-		reading.Go(func() {
-			added[i].skillsIn(plugins[i : i+1])
-			added[i].agentsIn(plugins[i : i+1])
-			added[i].stylesIn(plugins[i : i+1])
-		})
-	}
+	parallel.Each(len(plugins), func(i int) { added[i] = readPlugin(cfg, plugins[i].Plugin, false) })
 	f := newFinder(cfg, hidden)
 	f.skillsIn(sources.In(config.ScopeManaged, config.ScopeUser, config.ScopeClaude, config.ScopeProject))
 	f.agentsIn(sources.In(config.ScopeManaged))
@@ -90,7 +81,6 @@ func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Li
 	f.builtIn()
 	f.stylesIn(sources.In(config.ScopeManaged, config.ScopeProject, config.ScopeUser, config.ScopeClaude))
 	f.builtInStyles()
-	reading.Wait()
 	for _, more := range added {
 		f.Skills, f.Agents = append(f.Skills, more.Skills...), append(f.Agents, more.Agents...)
 		f.Styles, f.Problems = append(f.Styles, more.Styles...), append(f.Problems, more.Problems...)
@@ -103,13 +93,18 @@ func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Li
 
 // FindIn reads one plugin by itself.
 func FindIn(cfg *config.Config, p *plugin.Plugin) *Library {
-	f := newFinder(cfg, nil)
-	f.whole = true
-	f.skillsIn([]config.Source{config.SourceOf(p, "")})
-	f.agentsIn([]config.Source{config.SourceOf(p, "")})
-	f.stylesIn([]config.Source{config.SourceOf(p, "")})
+	f := readPlugin(cfg, p, true)
 	f.Skills = firstOfEach(f.Skills, func(s *Skill) string { return s.Name })
 	return &f.Library
+}
+
+func readPlugin(cfg *config.Config, p *plugin.Plugin, whole bool) *finder {
+	f, source := newFinder(cfg, nil), []config.Source{config.SourceOf(p, "")}
+	f.whole, f.resolved[p.Root] = whole, p.Root
+	f.skillsIn(source)
+	f.agentsIn(source)
+	f.stylesIn(source)
+	return f
 }
 
 func firstOfEach[T any](all []T, name func(T) string) []T {

@@ -1,7 +1,7 @@
 package skill
 
 import (
-	"strings"
+	"bytes"
 	"syscall"
 )
 
@@ -19,12 +19,13 @@ func readHead(path string) (text string, ok bool) {
 	defer func() { _ = syscall.Close(file) }()
 	var buffer [headBytes]byte
 	n, _ := syscall.Read(file, buffer[:])
-	text = string(buffer[:max(n, 0)])
-	body := text
-	if strings.HasPrefix(text, "---\n") {
-		_, body, _ = strings.Cut(text, "\n---\n")
-	} else if !strings.HasPrefix(text, "#") {
+	head := buffer[:max(n, 0)]
+	body := head
+	if bytes.HasPrefix(head, []byte("---\n")) {
+		_, body, _ = bytes.Cut(head, []byte("\n---\n"))
+	} else if !bytes.HasPrefix(head, []byte("#")) {
 		return "", false
 	}
-	return text, strings.Contains(strings.TrimSpace(body), "\n") && !strings.Contains(text, "\x00")
+	_, rest, hasLine := bytes.Cut(bytes.TrimLeft(body, " \t\r\n"), []byte("\n"))
+	return string(head[:len(head)-len(rest)]), hasLine && bytes.IndexByte(head, 0) < 0
 }

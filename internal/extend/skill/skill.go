@@ -136,7 +136,7 @@ func (s *Skill) Load(cfg *config.Config) (*Loaded, error) {
 			return nil, err
 		}
 	}
-	trusted := s.trusts(cfg, text)
+	trusted := s.trusts(cfg, text) && (s.Plugin == nil || cfg.CoversPlugin(s.Plugin))
 	fields, body := frontmatter.Parse(textfile.Printable(text))
 	l := &Loaded{
 		Skill: s, Body: strings.TrimSpace(body), Trusted: trusted, Barred: rule.Split(fields.List("disallowed-tools")...),

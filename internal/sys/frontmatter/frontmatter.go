@@ -51,6 +51,9 @@ func (f Fields) Decode(key string, into any) error {
 // String gives a field as text, whatever it looks like.
 func (f Fields) String(key string) string {
 	text := strings.TrimSpace(f[key])
+	if inner := strings.Trim(text, `"`); len(inner)+2 == len(text) && text[0] == '"' && text[len(text)-1] == '"' && !strings.ContainsAny(inner, "\"\\\n") {
+		return strings.TrimSpace(inner)
+	}
 	// Plain words, the usual case, are spared the YAML parser.
 	if text != "" && strings.ContainsAny(text[:1], `"'|>`) || strings.ContainsAny(text, "#\n") {
 		var decoded string
