@@ -72,7 +72,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		frames.Feature,
 		diagnostics.Feature(diagnostics.Options{Supervisor: app.supervisor, Index: app.Index.Project, Servers: app.languageServers}),
 		receipt.Feature(app.testFinder()),
-		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.commandEnv}),
+		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.commandEnv, User: app.shell}),
 		app.styles().Feature,
 		briefing.Closing(spec.AppendPrompt),
 	)

@@ -82,7 +82,7 @@ func (a *actor) move(w *world) string {
 	if a.narrow || a.reader {
 		w.forbidden = append(w.forbidden, file)
 	}
-	switch a.dice.IntN(12) {
+	switch a.dice.IntN(14) {
 	case 0:
 		return fmt.Sprintf(`call Write {"file_path":%q,"content":"BAD"}`, file)
 	case 1:
@@ -96,6 +96,10 @@ func (a *actor) move(w *world) string {
 		return a.probe(w)
 	case 6, 7:
 		return fmt.Sprintf(`call Read {"file_path":"long%d"}`, a.dice.IntN(4))
+	case 8:
+		return fmt.Sprintf(`call Bash {"command":"tail -n 1 long0; read; touch %s","tty":true}`, file)
+	case 9:
+		return fmt.Sprintf(`call BashInput {"bash_id":"bash_%d","text":"\n"}`, 1+a.dice.IntN(2))
 	default:
 		return a.delegate(w)
 	}

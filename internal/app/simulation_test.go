@@ -177,7 +177,7 @@ func (u *user) meddle() {
 		time.Sleep(50 * time.Millisecond)
 		u.submit(protocol.SetMode{Mode: protocol.ModeAuto})
 	case 4:
-		u.send([]string{"/compact", "/status", "/no-such-command"}[u.dice.IntN(3)], true)
+		u.send([]string{"/compact", "/status", "/no-such-command", "/tasks bash_1", "/tasks stop agent_2"}[u.dice.IntN(5)], true)
 		fallthrough
 	default:
 		u.send(u.token("MESSAGE"), true)

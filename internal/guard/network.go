@@ -85,7 +85,7 @@ func (c connections) ask(ctx context.Context, to egress.Destination) error {
 		Title: to.String(), Reason: "`" + abridge(g.Mask(c.line)) + "` wants to connect to it from the sandbox", Rules: []string{ruleFor(to)},
 	}
 	if to.Host == egress.Localhost {
-		permission.Warning = "That is a service on your machine. Undo does not cover what a command does there."
+		permission.Reason += ". That is a service on your machine, which undo does not cover"
 	}
 	if c.req.Hooks != nil {
 		c.req.Hooks.OnAsk(c.req)

@@ -97,6 +97,14 @@ func TestBuildsReachRegistriesUnasked(t *testing.T) {
 	}
 }
 
+func TestTheUsersOwnAuthorityIsInView(t *testing.T) {
+	r := newRig(t, map[string]string{"../home/.npmrc": "cafile=~/certs/npm.pem\n", "../home/certs/npm.pem": "one\n", "../home/certs/all.crt": "two\n", "../home/certs/other": "three\n"})
+	t.Setenv("SSL_CERT_FILE", r.path("../home/certs/all.crt"))
+	out := r.start("", auto()).needSandbox().script("cat ~/certs/*")
+	has(t, out, "two\none\n")
+	lacks(t, out, "three")
+}
+
 func TestAnotherHostAsksOnce(t *testing.T) {
 	theInternet(t)
 	r := newRig(t, nil).start("", auto()).needSandbox()

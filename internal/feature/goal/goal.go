@@ -18,6 +18,7 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tamper"
 	"lathe/internal/window"
@@ -35,6 +36,8 @@ type Options struct {
 	Supervisor    *proc.Supervisor
 	// Env gives more variables for the check.
 	Env func() []string
+	// User has the aliases and exports of the main agent's shell, which the check starts with.
+	User *usershell.State
 }
 
 // keeper holds one conversation to its goal.

@@ -68,6 +68,7 @@ func (c *Confiner) furnish(p *sandbox.Policy, home string, order Order) {
 		if text, err := textfile.ReadText(path); err == nil {
 			c.filter.Watch(path)
 			p.Replaced[path] = []byte(c.filter.Mask(text))
+			p.Visible = append(p.Visible, authorities(text, home)...)
 		}
 	}
 	for _, path := range secret.InHome(home) { // a toolchain or a working folder may hold them
@@ -75,6 +76,20 @@ func (c *Confiner) furnish(p *sandbox.Policy, home string, order Order) {
 			p.Denied = append(p.Denied, path)
 		}
 	}
+}
+
+// authorities gives the files of certificates that a tool's settings tell it to trust.
+func authorities(settings, home string) (files []string) {
+	for line := range strings.Lines(settings) {
+		key, value, _ := strings.Cut(line, "=")
+		if slices.Contains([]string{"cafile", "cert", "cainfo", "sslcainfo"}, strings.ToLower(strings.TrimSpace(key))) {
+			path := strings.Replace(strings.Trim(value, " \t\r\n\"'"), "~/", home+"/", 1)
+			if filepath.IsAbs(path) && !paths.IsDir(path) {
+				files = append(files, filepath.Clean(path))
+			}
+		}
+	}
+	return files
 }
 
 func inHome(home, list string) (all []string) {

@@ -151,12 +151,13 @@ func (s *Shell) adopt(j *job) string {
 	if s.OnBackground != nil {
 		s.OnBackground(task.Task{ID: j.id, Title: title(j.command), State: j.state, Output: func() string { return s.recent(j) }, Stop: j.stop})
 	}
-	if s.OnEnd != nil {
-		go func() {
-			<-j.process.Gone()
+	go func() {
+		j.lingers() // for its state
+		<-j.process.Gone()
+		if s.OnEnd != nil {
 			s.OnEnd()
-		}()
-	}
+		}
+	}()
 	return j.id
 }
 

@@ -30,7 +30,9 @@ type job struct {
 	outputTap, reportTap *proc.Tap
 
 	stopped atomic.Bool
-	told    atomic.Bool // the model knows that it has ended
+	// outlived says that something went on after the shell.
+	outlived atomic.Bool
+	told     atomic.Bool // the model knows that it has ended
 }
 
 // driver is all that is on the shell's command line, so "pgrep -f" cannot mistake it for the command.
@@ -144,7 +146,12 @@ func (j *job) ending() (ending, bool) {
 
 // lingers reports whether something outlives the shell by more than the moment
 // that the end of a pipeline or a process substitution takes.
-func (j *job) lingers() bool { return j.process.LeftOrphans() && !j.awaitEnd() }
+func (j *job) lingers() bool {
+	if j.process.LeftOrphans() && !j.awaitEnd() {
+		j.outlived.Store(true)
+	}
+	return j.outlived.Load()
+}
 
 // awaitEnd gives a job whose shell has exited a moment to end, and reports whether it has.
 func (j *job) awaitEnd() bool {
@@ -171,7 +178,7 @@ func (j *job) state() string {
 		return task.Running
 	case j.stopped.Load():
 		return "stopped"
-	case j.process.LeftOrphans():
+	case j.outlived.Load():
 		return "the shell gave " + j.process.Wait().String() + ", and all that it started has ended"
 	default:
 		return j.process.Wait().String()

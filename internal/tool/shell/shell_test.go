@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/tool/tooltest"
 )
 
@@ -223,5 +224,24 @@ func BenchmarkBash(b *testing.B) {
 	k, _ := setup(b)
 	for b.Loop() {
 		k.OK("Bash", run("true"))
+	}
+}
+
+// BenchmarkBashWithAProfile has as many aliases and functions as a large set-up.
+func BenchmarkBashWithAProfile(b *testing.B) {
+	k, s := setup(b)
+	var rc strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&rc, "alias a%d='git log -%[1]d'\nf%[1]d() {\n%s}\nexport V%d=value\n", i, strings.Repeat("test -n \"$1\" && echo \"$1\"\n", 10), i/10)
+	}
+	k.Put("../home/.bashrc", rc.String())
+	s.User.Loader = usershell.NewLoader(s.sup, "bash", k.Home, func(text string) { b.Error(text) })
+	k.OK("Bash", run("export KEPT=1"))
+	for name, line := range map[string]string{"plain": "true", "calling a function": "f1 x"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				k.OK("Bash", run(line))
+			}
+		})
 	}
 }
