@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"lathe/internal/cli/login"
 	"lathe/internal/config"
 	"lathe/internal/llm/provider"
-	"lathe/internal/login"
 	"lathe/internal/sys/textfile"
 )
 

@@ -6,7 +6,6 @@ package graph
 import (
 	"cmp"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"lathe/internal/code/index"
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
+	"lathe/internal/sys/parallel"
 )
 
 // Graph answers questions about one snapshot. It is for one goroutine.
@@ -94,7 +94,7 @@ func (g *Graph) File(id index.FileID) *File {
 func (g *Graph) Files(dir string) []*File {
 	ids, _ := g.snap.Under(dir)
 	files := make([]*File, len(ids))
-	inParallel(len(ids)/manyFiles+1, func(run int) {
+	parallel.Each(len(ids)/manyFiles+1, func(run int) {
 		for i := run * manyFiles; i < min((run+1)*manyFiles, len(ids)); i++ {
 			files[i] = g.File(ids[i])
 			files[i].Hidden()
@@ -121,23 +121,7 @@ func (g *Graph) loaded(ids []index.FileID) []*File {
 // load reads the files' syntax on every processor. No file may come twice.
 func load(files []*File) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.parsed != nil })
-	inParallel(len(files), func(i int) { files[i].Syntax() })
-}
-
-// inParallel calls work for each number below n, on every processor.
-func inParallel(n int, work func(i int)) {
-	var taken atomic.Int64
-	run := func() {
-		for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
-			work(i)
-		}
-	}
-	var group sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), n/4) - 1 {
-		group.Go(run)
-	}
-	run()
-	group.Wait()
+	parallel.Each(len(files), func(i int) { files[i].Syntax() })
 }
 
 func (f *File) has(trait lang.Traits) bool { return f.language.Has(trait) }

@@ -12,6 +12,7 @@ import (
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
 	"lathe/internal/code/term"
+	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/textfile"
 )
 
@@ -42,7 +43,7 @@ func (g *Graph) follow(leads []lead, listed map[*File]bool, homes []*File, needs
 	}
 	files = slices.DeleteFunc(files, (*File).Hidden)
 	mentions := make([][]mention, len(files))
-	inParallel(len(files), func(i int) {
+	parallel.Each(len(files), func(i int) {
 		mentions[i] = files[i].mentions(byFile[files[i]])
 		if slices.ContainsFunc(mentions[i], func(m mention) bool { return m.setting != lang.InComment }) {
 			files[i].Syntax()

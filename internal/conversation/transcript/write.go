@@ -37,13 +37,13 @@ func (w *Writer) Append(out []byte, e Entry) []byte {
 		w.parents[e.ID] = w.last
 	}
 	content := contentFor(e.Blocks)
-	switch {
-	case e.Kind == Reply:
+	switch e.Kind {
+	case Reply:
 		for _, block := range content { // a row for each block
 			out = w.row(out, e, object{"type": "message", "role": "assistant", "id": e.ID, "model": e.Model, "content": []object{block}})
 		}
 		return out
-	case e.Kind == Result:
+	case Result:
 		result := object{"type": "tool_result", "tool_use_id": e.ID, "content": llm.TextOf(e.Blocks), "is_error": e.IsError}
 		return w.row(out, e, object{"role": "user", "content": []object{result}})
 	default:

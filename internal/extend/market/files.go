@@ -218,10 +218,10 @@ func (c *copier) copy(path, name string, followed []string) error {
 }
 
 func (c *copier) copyLink(path, name string, followed []string) error {
-	target, broken := filepath.EvalSymlinks(path)
+	target := paths.Resolve(path)
 	inGit := slices.Contains(strings.Split(strings.TrimPrefix(target, c.bounds), string(filepath.Separator)), ".git")
 	switch {
-	case broken != nil || !paths.Within(target, c.bounds) || inGit || slices.Contains(followed, target):
+	case !paths.IsDir(path) && !isFile(path) || !paths.Within(target, c.bounds) || inGit || slices.Contains(followed, target):
 		c.dropped = append(c.dropped, name)
 		return nil
 	case paths.Within(target, c.top):
@@ -230,4 +230,9 @@ func (c *copier) copyLink(path, name string, followed []string) error {
 	default:
 		return c.copy(target, name, append(slices.Clip(followed), target))
 	}
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Each calls do with every number below n, and waits. The caller is one of the workers,
-// and there are no more than there are processors, since each grows a stack of its own.
+// and there are few, since each grows a stack of its own.
 func Each(n int, do func(i int)) {
 	var next atomic.Int64
 	work := func() {
@@ -17,7 +17,7 @@ func Each(n int, do func(i int)) {
 		}
 	}
 	var others sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+	for range min(n/4, runtime.GOMAXPROCS(0)) - 1 {
 		others.Go(work)
 	}
 	work()

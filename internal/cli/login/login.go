@@ -113,11 +113,10 @@ func (d dialogue) pick(ctx context.Context, labels []string, question string) (i
 		if typed, err = d.Ask(ctx, question+" [1]: ", false); err != nil {
 			return -1, "", err
 		}
-		n, notNumber := strconv.Atoi(cmp.Or(typed, "1"))
-		if notNumber != nil {
+		if strings.Trim(typed, "0123456789") != "" {
 			return -1, typed, nil
 		}
-		if n >= 1 && n <= len(labels) {
+		if n, _ := strconv.Atoi(cmp.Or(typed, "1")); n >= 1 && n <= len(labels) {
 			return n - 1, "", nil
 		}
 	}
