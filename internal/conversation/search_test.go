@@ -91,6 +91,7 @@ func BenchmarkSearch(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+	search("")
 	b.Run("first", func(b *testing.B) {
 		for b.Loop() {
 			_ = os.RemoveAll(store.saidFolder(store.project))
