@@ -116,6 +116,8 @@ text Second done.`,
 	p.rest("First done.")
 	p.say("second")
 	p.rest("Second done.")
+	p.say("/branch") // which has the turns from before it too
+	p.rest("now in a branch")
 	p.keys("C-x")
 	p.see("Last turn · second", "2 files +2 -1")
 	p.keys("Tab", "Down", "Enter")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -34,8 +35,8 @@ func (n *news) tell(ctx context.Context, _ *agent.Turn) error {
 	if n.told.IsZero() {
 		n.told = n.lastLooked()
 	}
-	now := time.Now()
-	restorations, err := n.store().RestoredSince(ctx, n.Log.ID(), n.told)
+	now, story := time.Now(), sync.OnceValue(n.readStory)
+	restorations, err := n.store().RestoredSince(ctx, func(o checkpoint.Origin) bool { return story().owns(o) }, n.told)
 	if err != nil {
 		n.Session.WarnOnce("The model cannot be told what was undone: " + err.Error())
 	}

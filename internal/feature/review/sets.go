@@ -21,11 +21,11 @@ func (r *reviewer) changeSets(ctx context.Context) (sets []protocol.ChangeSet, e
 	if err != nil {
 		return nil, err
 	}
-	whole := checkpoint.Origin{Turn: checkpoint.Turn{Conversation: r.Log.ID()}}
-	if turns := r.turnSets(history.Origins(whole.Conversation)); len(turns) > 0 {
+	story := r.readStory()
+	if turns := r.turnSets(history.Origins(story.owns), story); len(turns) > 0 {
 		r.unread.Store(history)
 		turns[0].Label = "Last turn"
-		sets = slices.Insert(turns, 1, r.recorded("Whole conversation", "", whole))
+		sets = slices.Insert(turns, 1, r.recorded("Whole conversation", "", story.owns))
 	}
 	if _, inRepository := git.Find(r.Workspace().Root); inRepository {
 		sets = slices.Insert(sets, min(len(sets), 2), protocol.ChangeSet{Label: "Not committed", Detail: "whoever changed it", Files: r.uncommitted})
@@ -34,24 +34,23 @@ func (r *reviewer) changeSets(ctx context.Context) (sets []protocol.ChangeSet, e
 }
 
 // turnSets gives each turn that changed files, newest first, followed by its sub-agents that did.
-func (r *reviewer) turnSets(origins []checkpoint.Origin) (sets []protocol.ChangeSet) {
-	messages := r.readMessages()
+func (r *reviewer) turnSets(origins []checkpoint.Origin, story story) (sets []protocol.ChangeSet) {
 	var tasks map[string]string
 	listed := map[[2]string]bool{}
 	for _, origin := range slices.Backward(origins) {
 		if !listed[[2]string{origin.ID}] {
-			label, message := "A command's turn", messages[origin.ID]
+			label, message := "A command's turn", story.messages[origin.ID]
 			if message.number > 0 {
 				label = fmt.Sprint("Turn ", message.number)
 			}
-			sets = append(sets, r.recorded(label, message.text, checkpoint.Origin{Turn: origin.Turn}))
+			sets = append(sets, r.recorded(label, message.text, func(o checkpoint.Origin) bool { return story.owns(o) && o.ID == origin.ID }))
 			listed[[2]string{origin.ID}] = true
 		}
 		if !listed[[2]string{origin.ID, origin.Agent}] {
 			if tasks == nil {
 				tasks = r.readTasks(origins)
 			}
-			sets = append(sets, r.recorded("Sub-agent", tasks[origin.Agent], checkpoint.Origin{Turn: origin.Turn, Agent: origin.Agent}))
+			sets = append(sets, r.recorded("Sub-agent", tasks[origin.Agent], func(o checkpoint.Origin) bool { return o.Turn == origin.Turn && o.Agent == origin.Agent }))
 			listed[[2]string{origin.ID, origin.Agent}] = true
 		}
 	}
@@ -59,7 +58,7 @@ func (r *reviewer) turnSets(origins []checkpoint.Origin) (sets []protocol.Change
 }
 
 // recorded is the changes that checkpoints have of some calls.
-func (r *reviewer) recorded(label, detail string, selection checkpoint.Origin) protocol.ChangeSet {
+func (r *reviewer) recorded(label, detail string, selection checkpoint.Selection) protocol.ChangeSet {
 	list := func(ctx context.Context) (files []protocol.ReviewedFile, err error) {
 		history := r.unread.Swap(nil)
 		if history == nil {
@@ -84,22 +83,32 @@ func (r *reviewer) recorded(label, detail string, selection checkpoint.Origin) p
 	return protocol.ChangeSet{Label: label, Detail: r.Gate.Mask(detail), Files: list}
 }
 
-// message is one of the user's that began a turn.
+// story is the user's messages in a conversation, by the ids of their turns.
+type story struct {
+	conversation string
+	messages     map[string]message
+}
+
 type message struct {
 	number int
 	text   string
 }
 
-// readMessages gives them by their turns' ids. It includes those that a rewind took out, since their files may have stayed.
-func (r *reviewer) readMessages() map[string]message {
-	messages := map[string]message{}
+// owns reports whether a change is this conversation's, or was made before it branched from another.
+func (s story) owns(o checkpoint.Origin) bool {
+	return o.Conversation == s.conversation || s.messages[o.ID].number > 0
+}
+
+// readStory includes the turns that a rewind took out of the conversation, since their files may have stayed.
+func (r *reviewer) readStory() story {
+	s := story{r.Log.ID(), map[string]message{}}
 	r.eachRecord(0, func(record *conversation.Record) {
 		if input := record.User; input != nil && !input.Steers {
 			const mostBytes = 200
-			messages[input.ID] = message{len(messages) + 1, strings.Join(strings.Fields(textfile.Head(input.Shown(), mostBytes)), " ")}
+			s.messages[input.ID] = message{len(s.messages) + 1, strings.Join(strings.Fields(textfile.Head(input.Shown(), mostBytes)), " ")}
 		}
 	}, "user")
-	return messages
+	return s
 }
 
 // readTasks gives the title of each call that started a sub-agent among the origins.

@@ -55,7 +55,7 @@ func (p *Plan) Apply(overwrite bool) (o Outcome, err error) {
 			failure = errors.Join(failure, a.restore(byArea[a], &o))
 		}
 		r := record{Kind: p.kind, Head: s.head()}
-		r.Conversation = p.conversation
+		r.Turn = p.turn
 		if failure == nil {
 			r.Reverts, r.Amends = p.reverts, p.amends
 		}

@@ -25,11 +25,8 @@ type Diff struct {
 	origin Origin
 }
 
-// Selects reports whether a call's origin agrees with every field that o has set.
-func (o Origin) Selects(call Origin) bool {
-	agrees := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
-	return agrees(o.Conversation, call.Conversation) && agrees(o.ID, call.ID) && agrees(o.Agent, call.Agent) && agrees(o.Call, call.Call)
-}
+// Selection picks calls by their origin.
+type Selection func(Origin) bool
 
 // History is the calls' changes that are in effect at one moment.
 type History struct {
@@ -50,10 +47,10 @@ func (s *Store) History(ctx context.Context) (*History, error) {
 	return h, err
 }
 
-// Origins lists the calls of a conversation that changed files, oldest first.
-func (h *History) Origins(conversation string) (origins []Origin) {
+// Origins lists the selected calls that changed files, oldest first.
+func (h *History) Origins(selection Selection) (origins []Origin) {
 	for _, r := range h.steps {
-		if r.Conversation == conversation && r.Git == "" && len(r.Changes) > 0 {
+		if selection(r.Origin) && r.Git == "" && len(r.Changes) > 0 {
 			origins = append(origins, r.Origin)
 		}
 	}
@@ -61,14 +58,14 @@ func (h *History) Origins(conversation string) (origins []Origin) {
 }
 
 // Diffs gives what the selected calls changed, sorted by path. Folders and git's own data are left out.
-func (h *History) Diffs(selection Origin) []Diff {
+func (h *History) Diffs(selection Selection) []Diff {
 	h.store.mu.Lock()
 	defer h.store.mu.Unlock()
 	return h.store.diffs(selected(h.steps, selection))
 }
 
-func selected(steps []record, selection Origin) []record {
-	return slices.DeleteFunc(slices.Clone(steps), func(r record) bool { return !selection.Selects(r.Origin) })
+func selected(steps []record, selection Selection) []record {
+	return slices.DeleteFunc(slices.Clone(steps), func(r record) bool { return !selection(r.Origin) })
 }
 
 func (s *Store) diffs(records []record) (diffs []Diff) {
@@ -133,8 +130,8 @@ type Restoration struct {
 	Diffs []Diff
 }
 
-// RestoredSince lists those after a time that touched a conversation's work. When there is none, it costs one stat.
-func (s *Store) RestoredSince(ctx context.Context, conversation string, since time.Time) (restorations []Restoration, err error) {
+// RestoredSince lists those after a time that touched the selected work. When there is none, it costs one stat.
+func (s *Store) RestoredSince(ctx context.Context, selection Selection, since time.Time) (restorations []Restoration, err error) {
 	if !s.lastRestored().After(since) {
 		return nil, nil
 	}
@@ -142,7 +139,7 @@ func (s *Store) RestoredSince(ctx context.Context, conversation string, since ti
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range h.all {
-		if r.Kind != stepRecord && r.Conversation == conversation && r.Time.After(since) {
+		if r.Kind != stepRecord && selection(r.Origin) && r.Time.After(since) {
 			restorations = append(restorations, Restoration{r.Time, r.Kind == redoRecord, s.diffs([]record{r})})
 		}
 	}

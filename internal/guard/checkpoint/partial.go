@@ -79,7 +79,7 @@ func (s *Store) UndoPaths(ctx context.Context, targets []string) (*Plan, error) 
 }
 
 // UndoWithin plans taking back what the selected calls did to one absolute path.
-func (s *Store) UndoWithin(ctx context.Context, selection Origin, target string) (*Plan, error) {
+func (s *Store) UndoWithin(ctx context.Context, selection Selection, target string) (*Plan, error) {
 	return s.planWith(ctx, undoRecord, func(p *Plan, steps, _ []record) error {
 		steps = selected(steps, selection)
 		wanted := map[Turn][]string{}
@@ -174,7 +174,7 @@ func (s *Store) Rewrite(ctx context.Context, conversation string, e Edit) (*Plan
 		if !inside {
 			return fmt.Errorf("%s is outside the project", tool.ShowPath(e.Path))
 		}
-		p.conversation = conversation
+		p.turn = Turn{Conversation: conversation}
 		return p.edit(s.project, rel, e)
 	})
 }
@@ -188,7 +188,7 @@ func (d Diff) Reduce(ctx context.Context, e Edit, left Sides) (*Plan, error) {
 		if left.Edited {
 			rest.Doubt = "it has changed since"
 		}
-		p.conversation, p.amends = d.origin.Conversation, []amendment{rest}
+		p.turn, p.amends = d.origin.Turn, []amendment{rest}
 		if err := p.keep(after, left.New); err != nil {
 			return err
 		}

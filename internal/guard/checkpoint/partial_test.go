@@ -13,14 +13,16 @@ import (
 	"lathe/internal/sys/textfile"
 )
 
-func (p *project) diffs(selection Origin) []Diff {
+func everything(Origin) bool { return true }
+
+func (p *project) diffs(selection Selection) []Diff {
 	p.t.Helper()
 	h, err := p.History(p.t.Context())
 	check(p.t, err)
 	return h.Diffs(selection)
 }
 
-func (p *project) describe(selection Origin) (text string) {
+func (p *project) describe(selection Selection) (text string) {
 	for _, d := range p.diffs(selection) {
 		sides, err := d.Sides()
 		check(p.t, err)
@@ -37,7 +39,7 @@ func TestUndoOfRandomPaths(t *testing.T) {
 		before := tree(p.dirs.Root)
 		p.agent("1", randomScript(random, 6)+"\necho 1 >> log")
 		p.agent("1", randomScript(random, 6))
-		diffs := p.diffs(Origin{})
+		diffs := p.diffs(everything)
 		random.Shuffle(len(diffs), func(i, j int) { diffs[i], diffs[j] = diffs[j], diffs[i] })
 		var states []string
 		for _, d := range diffs {
@@ -46,7 +48,7 @@ func TestUndoOfRandomPaths(t *testing.T) {
 				states = append(states, state)
 			}
 		}
-		equal(t, p.describe(Origin{}), "")
+		equal(t, p.describe(everything), "")
 		state := tree(p.dirs.Root)
 		if p.undo() != "" { // only folders are left
 			states = append(states, state)
@@ -81,16 +83,16 @@ func TestDiffsByTurnAndAgent(t *testing.T) {
 	p.user("echo 2 > a; echo 2 > b")
 	check(t, step.End(t.Context()))
 	p.user("echo mine >> b")
-	equal(t, p.describe(Origin{Turn: Turn{ID: "1"}}), `a "0\n" "1\n" false`+"\n")
-	equal(t, p.describe(Origin{Agent: "agent"}), `a "1\n" "2\n" false`+"\n"+`b "" "2\nmine\n" true`+"\n")
-	has(t, p.describe(Origin{}), `a "0\n" "2\n"`)
+	equal(t, p.describe(func(o Origin) bool { return o.ID == "1" }), `a "0\n" "1\n" false`+"\n")
+	equal(t, p.describe(func(o Origin) bool { return o.Agent == "agent" }), `a "1\n" "2\n" false`+"\n"+`b "" "2\nmine\n" true`+"\n")
+	has(t, p.describe(everything), `a "0\n" "2\n"`)
 }
 
 func TestTakingBackOneHunk(t *testing.T) {
 	p := newProject(t, "seq 9 > a")
 	p.agent("1", "sed -i.bak 's/1/one/; s/9/nine/' a; rm a.bak")
 	began := time.Now()
-	d := p.diffs(Origin{})[0]
+	d := p.diffs(everything)[0]
 	sides, err := d.Sides()
 	check(t, err)
 	lines, err := linediff.Of(sides.Old, sides.New, textfile.Encoding{})
@@ -101,12 +103,12 @@ func TestTakingBackOneHunk(t *testing.T) {
 	if plan := p.planUndo(); plan.Clashes() {
 		t.Errorf("what is left of the turn clashes: %s", plan)
 	}
-	told, err := p.RestoredSince(t.Context(), "conversation", began)
+	told, err := p.RestoredSince(t.Context(), func(o Origin) bool { return o.ID == "1" }, began)
 	if err != nil || len(told) != 1 || !strings.HasSuffix(told[0].Diffs[0].Path, "/a") {
 		t.Errorf("restored: %v, %v", told, err)
 	}
 	p.apply(p.Redo(t.Context()))
-	has(t, p.describe(Origin{}), `"one\n2`)
+	has(t, p.describe(everything), `"one\n2`)
 	if _, err := d.Reduce(t.Context(), Edit{Was: left}, Sides{}); err == nil {
 		t.Error("an edit of a stale version was planned")
 	}

@@ -26,11 +26,11 @@ type Plan struct {
 
 	store *Store
 	kind  string
-	// conversation is the one whose work it takes back.
-	conversation string
-	reverts      []string
-	amends       []amendment
-	unseen       []string
+	// turn is the last one whose work it takes back.
+	turn    Turn
+	reverts []string
+	amends  []amendment
+	unseen  []string
 	// stored counts the bytes that planning added to the objects.
 	stored int64
 }
@@ -175,7 +175,7 @@ func spansOf(records []record) map[location]*span {
 // merge takes each path back to how it was before the first of the records.
 func (p *Plan) merge(records []record) {
 	for _, r := range records {
-		p.conversation = r.Conversation
+		p.turn = r.Turn
 		p.reverts, p.unseen = append(p.reverts, r.ID), append(p.unseen, r.Unseen...)
 		if p.Uncovered = append(p.Uncovered, r.Uncovered...); r.Expired {
 			p.Uncovered = append(p.Uncovered, "older changes, which were dropped to keep the checkpoints within their size limit")
