@@ -70,7 +70,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		skills.Feature(skills.Options{Library: app.library, Only: spec.Skills, Mentions: mention.Read, AgentTypes: app.team.Types, Fork: app.team.Fork}),
 		bestof.Feature(spec.BestOf),
 		frames.Feature,
-		diagnostics.Feature(diagnostics.Options{Supervisor: app.supervisor, Index: app.Index.Project, Servers: app.languageServers}),
+		diagnostics.Feature(diagnostics.Options{Supervisor: app.supervisor, Index: app.Index.Project, Servers: app.languageServers, Shell: app.shell}),
 		receipt.Feature(app.testFinder()),
 		goal.Feature(goal.Options{Until: spec.Until, AcceptChanges: spec.AcceptTestChanges, Supervisor: app.supervisor, Env: app.commandEnv, User: app.shell}),
 		app.styles().Feature,

@@ -46,7 +46,7 @@ func kindOf(name string) kind {
 	isCode := index.RoleOf(base) != index.Document && index.RoleOf(base) != index.Data
 	amongTests := index.RoleOf(folder+"any.c") == index.Test
 	switch {
-	case strings.Contains("/"+folder, "/testdata/") || strings.Contains("/"+folder, "/fixtures/") && !isCode:
+	case index.IsTestInput(name) || strings.Contains("/"+folder, "/fixtures/") && !isCode:
 		return data
 	case isManifest || runnerSettings().MatchString(name):
 		return configuration

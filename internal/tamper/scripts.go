@@ -3,7 +3,6 @@ package tamper
 import (
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -41,7 +40,7 @@ func (p Project) candidates(text string) (paths []string) {
 	scripts := map[string]bool{}
 	for _, word := range pathWords().FindAllString(text, -1) {
 		word = strings.TrimPrefix(word, p.Root+"/")
-		if info, err := os.Stat(filepath.Join(p.Root, word)); err == nil && info.IsDir() {
+		if info, err := os.Stat(p.place(word)); err == nil && info.IsDir() {
 			folders[path.Clean(word)] = true
 		} else if scriptName().MatchString(word) {
 			scripts[word] = true
@@ -52,7 +51,7 @@ func (p Project) candidates(text string) (paths []string) {
 	}
 	for folder := range folders {
 		for script := range scripts {
-			if name := path.Join(folder, script); filepath.IsLocal(name) {
+			if name := path.Join(folder, script); p.reaches(name) {
 				paths = append(paths, name)
 			}
 		}

@@ -36,7 +36,9 @@ const (
 // Project is the tree to look at.
 type Project struct {
 	Root string
-	// Command is the check, if there is one. The scripts that it runs are guarded too.
+	// Disk gives the place of a path, which differs in a private copy.
+	Disk func(path string) string
+	// Command is the check, if there is one. The scripts that it runs are guarded too, and so are the tests that it names above Root.
 	Command string
 	// Hidden reports whether the text of a file, given from Root, must be neither kept nor shown.
 	Hidden func(name string) bool
@@ -102,7 +104,7 @@ func (f Finding) String() string { return f.Path + " " + f.What }
 
 // Snapshot reads the guarded files.
 func (p Project) Snapshot(ctx context.Context) (*Snapshot, error) {
-	entries, err := walk.List(ctx, p.Root, walk.Options{Ignored: true, MaxFiles: mostFiles, Skip: isInstalled})
+	entries, err := p.list(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list the project's tests: %w", err)
 	}
@@ -139,7 +141,7 @@ func (s *Snapshot) add(p Project, name string, k kind) {
 }
 
 func (p Project) read(name string, k kind) (file, error) {
-	full := filepath.Join(p.Root, name)
+	full := p.place(name)
 	if info, err := os.Stat(full); err != nil || !info.Mode().IsRegular() {
 		return file{Kind: k}, err
 	}

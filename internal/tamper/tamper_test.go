@@ -15,7 +15,7 @@ type files = map[string]string
 // findings changes a project, by way of a saved baseline. An empty text deletes a file.
 func findings(t *testing.T, command string, before, changes files) []tamper.Finding {
 	t.Helper()
-	p := tamper.Project{Root: t.TempDir(), Command: command, Hidden: func(name string) bool { return strings.Contains(name, "secret") }}
+	p := tamper.Project{Root: t.TempDir(), Disk: filepath.Clean, Command: command, Hidden: func(name string) bool { return strings.Contains(name, "secret") }}
 	write := func(all files) {
 		for name, text := range all {
 			path := filepath.Join(p.Root, name)

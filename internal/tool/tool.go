@@ -88,7 +88,18 @@ type Touched struct {
 	Path string
 	// Before reads what it held, with nothing masked. It is nil for a new file.
 	Before func() ([]byte, error)
+	Origin Origin
 }
+
+// Origin is where a file's new contents came from.
+type Origin int
+
+// The origins.
+const (
+	Edited     Origin = iota
+	Derived           // a build or an install
+	CheckedOut        // a commit that was there already
+)
 
 // Failure is the result of a call that failed or never ran.
 func Failure(format string, args ...any) Result {

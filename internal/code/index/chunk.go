@@ -156,3 +156,6 @@ func Stem(file string) string {
 		return stem
 	}
 }
+
+// IsTestInput reports whether a file is there for tests to read, even if it looks like code.
+func IsTestInput(file string) bool { return strings.Contains("/"+file, "/testdata/") }

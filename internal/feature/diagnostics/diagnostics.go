@@ -15,6 +15,7 @@ import (
 	"lathe/internal/lsp"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/tool"
 )
 
@@ -33,6 +34,8 @@ type Options struct {
 	// Servers, if set, gives more servers, such as those of plugins. They come after
 	// those of the settings and before lathe's own, and the first for an extension wins.
 	Servers func() []lsp.Server
+	// Shell, if set, knows which Python environment commands have activated.
+	Shell *usershell.State
 }
 
 // Feature starts nothing until work reaches a language.
@@ -80,7 +83,11 @@ func (r *reporter) afterCall(ctx context.Context, t *agent.Turn, effects []tool.
 			r.tree.warm(effect.Target)
 		}
 	}
+	r.tree.rebase(result.Touched)
 	for _, file := range result.Touched {
+		if file.Origin != tool.Edited {
+			continue
+		}
 		r.tree.follow(file)
 		if t.MoreChangesFollow() { // the server can load the project while those run
 			r.tree.warm(file.Path)
@@ -118,6 +125,7 @@ func (r *reporter) beforeStep(ctx context.Context, t *agent.Turn) error {
 	if report, _ := r.news(t); report != "" {
 		t.Window.Remind(report)
 	}
+	r.show(t)
 	return nil
 }
 
@@ -132,6 +140,7 @@ func (r *reporter) beforeStop(ctx context.Context, t *agent.Turn, _ string) (goO
 		t.Warn("The last edits are unchecked, since " + late + " has not answered.")
 	}
 	report, hasErrors := r.news(t)
+	r.show(t)
 	if !hasErrors || !t.HasStepsLeft() {
 		return false, nil
 	}
@@ -141,6 +150,7 @@ func (r *reporter) beforeStop(ctx context.Context, t *agent.Turn, _ string) (goO
 
 // afterTurn leaves the errors that remain for the receipt, and for whoever started a sub-agent.
 func (r *reporter) afterTurn(t *agent.Turn, end *protocol.TurnEnded) {
+	r.show(t)
 	for _, problem := range r.tree.introduced() {
 		end.Problems = append(end.Problems, describe(t.Workspace(), problem))
 	}

@@ -102,7 +102,7 @@ func (h *helper) prepare(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("list the project's files: %w", err)
 	}
-	if s := h.running; s != nil && now.hasPackagesOf(s.disk) && s.barred == barredFiles(h.tree.Gate) {
+	if s := h.running; s != nil && now.hasPackagesOf(s.disk) && s.venv == h.tree.activeVenv() && s.barred == barredFiles(h.tree.Gate) {
 		s.changes, s.disk = now.changesSince(s.disk), now
 		return nil
 	}

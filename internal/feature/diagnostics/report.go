@@ -58,13 +58,12 @@ func (t *told) update(problems []lsp.Problem) (fresh []lsp.Problem, remaining, g
 	return fresh, remaining, gone
 }
 
-// news words what has changed since the agent last heard, and shows the user any new errors.
+// news words what has changed since the agent last heard.
 func (r *reporter) news(t *agent.Turn) (report string, hasErrors bool) {
 	fresh, remaining, gone := agent.StateOf[told](t).update(r.tree.introduced())
 	var sentences []string
 	if len(fresh) > 0 {
 		sentences = append(sentences, "Your edits introduced "+list(t.Workspace(), fresh, true))
-		t.Warn("The edits introduced " + list(t.Workspace(), fresh, false))
 	}
 	switch {
 	case remaining > 0 && len(fresh)+gone > 0:
@@ -73,6 +72,16 @@ func (r *reporter) news(t *agent.Turn) (report string, hasErrors bool) {
 		sentences = append(sentences, "The errors reported earlier are gone.")
 	}
 	return strings.Join(sentences, "\n"), len(fresh) > 0
+}
+
+// shown is what the user has seen in one turn of a tree's owner, whichever agent made the errors.
+type shown struct{ told }
+
+// show tells the user of new errors. It is called between replies, so that they come below the edit that made them.
+func (r *reporter) show(t *agent.Turn) {
+	if fresh, _, _ := agent.StateOf[shown](r.tree.owner.Turn()).update(r.tree.introduced()); len(fresh) > 0 {
+		t.Warn("The edits introduced " + list(t.Workspace(), fresh, false))
+	}
 }
 
 // list gives the first errors in full, and the files of the rest. With its line of source, an error can be mended without a Read.

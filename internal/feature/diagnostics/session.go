@@ -31,6 +31,8 @@ type session struct {
 	changes map[string]lsp.Change
 	// barred stands for the rules by which its sandbox was built.
 	barred string
+	// venv is the Python environment that was active when it started.
+	venv string
 
 	process *proc.Process
 	io.ReadCloser
@@ -39,11 +41,15 @@ type session struct {
 }
 
 func (h Host) start(ctx context.Context, server lsp.Server) (*session, error) {
-	s := &session{server: server, barred: barredFiles(h.Gate)}
+	s := &session{server: server, barred: barredFiles(h.Gate), venv: h.activeVenv()}
 	command := proc.Command{
-		Argv: append([]string{server.Command}, server.Args...), Dir: h.Workspace.Abs(server.WorkspaceFolder), Env: h.environment(server), Stderr: &s.stderr,
+		Argv: append([]string{server.Command}, server.Args...), Dir: h.Workspace.Abs(server.WorkspaceFolder), Env: h.environment(server, s.venv), Stderr: &s.stderr,
 	}
-	confined, err := h.Gate.Helper(ctx, h.Workspace, command, append(installation(server.Command), server.Readable...)...)
+	readable := append(installation(server.Command), server.Readable...)
+	if s.venv != "" {
+		readable = append(readable, s.venv)
+	}
+	confined, err := h.Gate.Helper(ctx, h.Workspace, command, readable...)
 	if err == nil {
 		s.process, s.WriteCloser, s.ReadCloser, err = h.Supervisor.StartPiped(confined)
 	}
@@ -68,14 +74,31 @@ func installation(program string) []string {
 	return []string{program, target}
 }
 
+// activeVenv gives the Python environment that a command has activated, or else that lathe was started in, or "".
+func (h Host) activeVenv() string {
+	venv := h.Settings.Config().Getenv("VIRTUAL_ENV")
+	if h.Shell != nil {
+		if exported, set := h.Shell.InSandbox("VIRTUAL_ENV"); set {
+			venv = exported
+		}
+	}
+	if !filepath.IsAbs(venv) || !paths.Exists(h.Workspace.Disk(filepath.Join(venv, "pyvenv.cfg"))) {
+		return ""
+	}
+	return venv
+}
+
 // environment points a server at the one cache that it can write, and at the project's own Python.
-func (h Host) environment(server lsp.Server) []string {
-	var path []string
+func (h Host) environment(server lsp.Server, venv string) []string {
+	var path, env []string
+	if venv != "" {
+		path, env = []string{filepath.Join(venv, "bin")}, []string{"VIRTUAL_ENV=" + venv}
+	}
 	for _, bin := range lsp.ProjectBins {
 		path = append(path, h.Workspace.Abs(bin))
 	}
 	path = append(path, h.Settings.Config().Getenv("PATH"))
-	env := []string{"XDG_CACHE_HOME=" + h.Gate.HelperCache(), "PATH=" + strings.Join(path, string(filepath.ListSeparator))}
+	env = append(env, "XDG_CACHE_HOME="+h.Gate.HelperCache(), "PATH="+strings.Join(path, string(filepath.ListSeparator)))
 	for name, value := range server.Env {
 		env = append(env, name+"="+value)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lathe/internal/agent"
+	"lathe/internal/code/index"
 	"lathe/internal/lsp"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
@@ -90,7 +91,7 @@ func (tr *tree) warm(path string) {
 }
 
 func (tr *tree) mayCheck(path string) bool {
-	return !tr.Gate.Hidden(path) && !walk.IsIgnored(tr.Workspace.Root, path, false)
+	return !tr.Gate.Hidden(path) && !index.IsTestInput(tr.Workspace.Rel(path)) && !walk.IsIgnored(tr.Workspace.Root, path, false)
 }
 
 // follow has a file checked from now on, against the text that it had when the turn first touched it.
@@ -103,6 +104,31 @@ func (tr *tree) follow(file tool.Touched) {
 		l.follow(file.Path, source{})
 	} else if before := tr.decode(file.Path, file.Before); before.exists {
 		l.follow(file.Path, before)
+	}
+}
+
+// rebase starts the ledgers afresh if another commit was checked out, since its errors are not the turn's.
+// The edits that were carried along are still followed.
+func (tr *tree) rebase(touched []tool.Touched) {
+	checkedOut := map[string]bool{}
+	for _, file := range touched {
+		if file.Origin == tool.CheckedOut {
+			checkedOut[file.Path] = true
+		}
+	}
+	if len(checkedOut) == 0 {
+		return
+	}
+	earlier := tr.ledgers()
+	tr.mu.Lock()
+	*agent.StateOf[turnState](tr.owner.Turn()) = turnState{}
+	tr.mu.Unlock()
+	for _, old := range earlier {
+		for path, original := range old.originals() {
+			if l := tr.ledgerFor(path); l != nil && !checkedOut[path] {
+				l.follow(path, original)
+			}
+		}
 	}
 }
 

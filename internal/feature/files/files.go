@@ -27,9 +27,15 @@ func Feature(extras ...func(*tool.Workspace, *file.Files)) agent.Feature {
 			Tools: append(t.files.Tools(), t.files.PatchTool()), BeforeStep: t.beforeStep, OnBegin: t.onBegin, OutOfView: t.files.OutOfView,
 			Close: func(string) { t.logSeen() },
 		}
+		o := &origins{}
+		parts.OnTurn, parts.AfterCall = o.onTurn, o.afterCall
 		if a.Workspace().Copy != "" {
 			w := &copyWatch{agent: a}
-			parts.OnTurn, parts.AfterCall = w.onTurn, w.afterCall
+			parts.OnTurn = w.onTurn
+			parts.AfterCall = func(ctx context.Context, t *agent.Turn, effects []tool.Effect, result *tool.Result) {
+				w.afterCall(ctx, t, effects, result)
+				o.afterCall(ctx, t, effects, result)
+			}
 		}
 		return parts
 	}

@@ -36,7 +36,7 @@ type Options struct {
 	Supervisor    *proc.Supervisor
 	// Env gives more variables for the check.
 	Env func() []string
-	// User has the aliases and exports of the main agent's shell, which the check starts with.
+	// User has the aliases and exports of the main agent's shell.
 	User *usershell.State
 }
 
@@ -46,13 +46,16 @@ type keeper struct {
 	agent *agent.Agent
 	// flagTaken is shared by a session's conversations, since Until is for the first alone.
 	flagTaken *atomic.Bool
+	// exports is User as it was when the goal was set. A variable that the model exports later could turn the tests off.
+	exports *atomic.Pointer[usershell.State]
 }
 
 // Feature must come after any other that can send the model back to work, so that nothing changes after the check.
 func Feature(o Options) agent.Feature {
-	flagTaken := new(atomic.Bool)
+	flagTaken, exports := new(atomic.Bool), new(atomic.Pointer[usershell.State])
+	exports.Store(o.User.Fork())
 	return func(a *agent.Agent) agent.Parts {
-		k := &keeper{Options: o, agent: a, flagTaken: flagTaken}
+		k := &keeper{Options: o, agent: a, flagTaken: flagTaken, exports: exports}
 		if !a.IsMain() { // it has a goal only if its log began as a branch of the main agent's
 			return agent.Parts{Facts: k.facts, AfterCall: countCall, BeforeStop: k.beforeStop}
 		}
@@ -121,6 +124,7 @@ func (k *keeper) close(string) {
 
 // start runs the check for the first time, records the tests as they are, and sets the goal.
 func (k *keeper) start(ctx context.Context, t *agent.Turn, goal conversation.Goal) (first verdict, err error) {
+	k.exports.Store(k.User.Fork())
 	project := projectOf(t, goal)
 	baseline, err := project.Snapshot(ctx)
 	if err != nil {
@@ -153,7 +157,7 @@ func (k *keeper) start(ctx context.Context, t *agent.Turn, goal conversation.Goa
 func projectOf(t *agent.Turn, goal conversation.Goal) tamper.Project {
 	ws := t.Workspace()
 	return tamper.Project{
-		Root: ws.Disk(ws.Root), Command: goal.Command, Mask: t.Gate.Mask,
+		Root: ws.Root, Disk: ws.Disk, Command: goal.Command, Mask: t.Gate.Mask,
 		Hidden: func(name string) bool { return t.Gate.HiddenThroughLinks(ws.Abs(name)) },
 	}
 }

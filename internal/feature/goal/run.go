@@ -23,8 +23,8 @@ import (
 func (k *keeper) run(ctx context.Context, t *agent.Turn, command string) (verdict, error) {
 	// A shell of its own starts in the project's root, wherever the model's has gone.
 	limit, _ := strconv.Atoi(t.Settings.Getenv("BASH_MAX_TIMEOUT_MS"))
-	own := shell.New(t.Workspace(), k.Supervisor, shell.Options{MaxTimeout: time.Duration(max(limit, 0)) * time.Millisecond})
-	own.Env, own.User = k.Env, k.User.Fork()
+	own := shell.New(t.Workspace(), k.Supervisor, shell.Options{MaxTimeout: time.Duration(max(limit, 0)) * time.Millisecond, Pipefail: !judgesOutput(command)})
+	own.Env, own.User = k.Env, k.exports.Load().Fork()
 	defer own.Close()
 	bash := own.Tools()[0]
 	bash.Added, bash.Essential = true, true // the user chose this command, whatever tools the model has

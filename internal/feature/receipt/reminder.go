@@ -22,7 +22,7 @@ type reminder struct{ project *code.Project }
 // beforeStop spends a request only where the model has tests to run, and may run them.
 func (r reminder) beforeStop(ctx context.Context, t *agent.Turn, _ string) (goOn bool, err error) {
 	w := agent.StateOf[work](t)
-	w.noteMerged(t.Workspace())
+	w.settle(t.Workspace())
 	if w.reminded || len(w.untested) == 0 || t.Log.State().Goal.IsSet() || !mayRunCommands(t) {
 		return false, nil
 	}
@@ -43,7 +43,7 @@ func (r reminder) testsThatReach(ctx context.Context, files []string) (tests []s
 	defer cancel()
 	for _, file := range files {
 		role := index.RoleOf(file)
-		if role == index.Document || role == index.Data {
+		if role == index.Document || role == index.Data || index.IsTestInput(file) {
 			continue
 		}
 		// A file that has gone, or an index that is not ready, has no tests to name.

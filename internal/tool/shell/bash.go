@@ -60,7 +60,7 @@ func (s *Shell) prepare(a bashArgs) (tool.Call, error) {
 		Title: title(a.Command),
 		Effects: []tool.Effect{{
 			Action: tool.Run, Target: a.Command, Dir: dir, Shell: s.User,
-			Unsandboxed: a.Unsandboxed, Background: a.Background, Terminal: a.Terminal,
+			Unsandboxed: a.Unsandboxed, Background: a.Background, Terminal: a.Terminal, Pipefail: s.opts.Pipefail,
 		}},
 		Run: func(ctx context.Context, g tool.Grant) (tool.Result, error) {
 			result, err := s.run(ctx, a, dir, lost, g)

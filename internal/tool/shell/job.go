@@ -117,6 +117,9 @@ func (s *Shell) script(ctx context.Context, a bashArgs, g tool.Grant) (*os.File,
 	}
 	line := profile.Expand(a.Command)
 	text := s.User.SetUp(profile, line, g.Sandboxed, withhold) + "__lathe_line=" + usershell.Quote(line)
+	if s.opts.Pipefail {
+		text += "\ncommand set -o pipefail 2>/dev/null"
+	}
 	if a.lend != nil { // or the shell's end would hang up on "server &"
 		text += "\ntrap '' HUP"
 	}

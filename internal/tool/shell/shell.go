@@ -21,6 +21,8 @@ import (
 // Options sets how long a foreground command may run. Zero means 2 and 10 minutes.
 type Options struct {
 	DefaultTimeout, MaxTimeout time.Duration
+	// Pipefail makes a pipeline fail if any of its commands does.
+	Pipefail bool
 }
 
 // Shell is one agent's working folder and commands.

@@ -1,0 +1,90 @@
+package files
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"lathe/internal/agent"
+	"lathe/internal/sys/derived"
+	"lathe/internal/sys/git"
+	"lathe/internal/sys/paths"
+	"lathe/internal/tool"
+)
+
+// origins tells the files that a command edited from those that it only built, installed or checked out.
+type origins struct {
+	mu sync.Mutex
+	// head is the commit that was checked out when last seen.
+	head string
+	seen time.Time
+}
+
+func (o *origins) onTurn(_ context.Context, t *agent.Turn) {
+	if repository, found := repositoryOf(t); found {
+		o.head, o.seen = repository.Head(), time.Now()
+	}
+}
+
+// repositoryOf finds none for a private copy, whose git data is not the project's.
+func repositoryOf(t *agent.Turn) (git.Repository, bool) {
+	if t.Workspace().Copy != "" {
+		return git.Repository{}, false
+	}
+	return git.Find(t.Workspace().Root)
+}
+
+func (o *origins) afterCall(ctx context.Context, t *agent.Turn, effects []tool.Effect, result *tool.Result) {
+	if !slices.ContainsFunc(effects, func(e tool.Effect) bool { return e.Action == tool.Run }) {
+		return
+	}
+	checkedOut, folders := o.checkedOut(ctx, t), derivedFolders{t.Workspace(), map[string]bool{}}
+	for i, file := range result.Touched {
+		switch {
+		case checkedOut[file.Path]:
+			result.Touched[i].Origin = tool.CheckedOut
+		case derived.FileByName(file.Path) || folders.holds(file.Path):
+			result.Touched[i].Origin = tool.Derived
+		}
+	}
+}
+
+// checkedOut gives the files that differ between the commit last seen and the present one, unless that was made since.
+func (o *origins) checkedOut(ctx context.Context, t *agent.Turn) map[string]bool {
+	repository, found := repositoryOf(t)
+	if !found {
+		return nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	from, seen := o.head, o.seen
+	o.head, o.seen = repository.Head(), time.Now()
+	if from == o.head || !t.Settings.Config().GitMayReadIn(repository) || !repository.MadeBefore(ctx, o.head, seen) {
+		return nil
+	}
+	files := map[string]bool{}
+	for _, path := range repository.Differing(ctx, from, o.head) {
+		files[path] = true
+	}
+	return files
+}
+
+// derivedFolders remembers which folders a build or an install fills.
+type derivedFolders struct {
+	ws    *tool.Workspace
+	known map[string]bool
+}
+
+func (d derivedFolders) holds(path string) bool {
+	dir := filepath.Dir(path)
+	if dir == d.ws.Root || !paths.Within(dir, d.ws.Root) {
+		return false
+	}
+	if _, judged := d.known[dir]; !judged {
+		// A folder that only looks like a build's, such as "build", may hold source.
+		d.known[dir] = d.holds(dir) || derived.ByName(filepath.Base(dir)) != derived.None || derived.Folder(d.ws.Disk(dir)) == derived.Installed
+	}
+	return d.known[dir]
+}
