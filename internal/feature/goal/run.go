@@ -19,6 +19,9 @@ import (
 	"lathe/internal/tool/shell"
 )
 
+// brokenPipe is how a command ends when a filter after it, such as head, stops reading.
+const brokenPipe = "exit code 141"
+
 // run takes the check through the gate, so that deny rules, hooks, masking and undo cover it.
 func (k *keeper) run(ctx context.Context, t *agent.Turn, command string) (verdict, error) {
 	// A shell of its own starts in the project's root, wherever the model's has gone.
@@ -45,6 +48,9 @@ func (k *keeper) run(ctx context.Context, t *agent.Turn, command string) (verdic
 	}
 	if !ran {
 		return verdict{}, fmt.Errorf("the check %s could not be run: %s", wording.Code(command), result.Text)
+	}
+	if strings.HasPrefix(result.Summary, brokenPipe) && strings.Contains(command, "|") {
+		return verdict{}, fmt.Errorf("the check %s was killed by a broken pipe, so its result is unknown; use a filter that reads to the end, such as `tail`", wording.Code(command))
 	}
 	if !t.Session.Abilities().Dialogs && t.IsMain() {
 		t.Emit(protocol.Notice{Text: fmt.Sprintf("Ran %s: %s.", wording.Code(command), result.Summary)})
