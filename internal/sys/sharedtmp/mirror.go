@@ -22,6 +22,18 @@ func (f *Folder) sync() {
 	}
 }
 
+// showNew carries over only what the sandbox has made, since a command outside may be at work on the rest.
+func (f *Folder) showNew() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.adoptNew()
+	for name, last := range f.own {
+		if f.commands > 0 && last == nil && stat(filepath.Join(f.host, name)) == nil {
+			f.reconcile(name)
+		}
+	}
+}
+
 func (f *Folder) adoptNew() {
 	entries, _ := os.ReadDir(f.inside)
 	for _, entry := range entries {
@@ -43,49 +55,52 @@ func (f *Folder) reconcile(name string) {
 	last, out, in := f.own[name], stat(outside), stat(inside)
 	changedOutside := !same(out, last)
 	changedInside := !same(in, last) && (in == nil || !in.IsDir() || !isLink(last))
+	var mirrored bool
 	switch {
 	case !changedOutside && !changedInside:
 		return
 	case !changedInside && !isLink(last):
 		_ = os.Remove(inside)
-		bringIn(outside, inside, out)
+		mirrored = bringIn(outside, inside, out)
 	case changedOutside && out != nil && in != nil: // neither may replace the other
 		delete(f.own, name)
 		f.foreign[name] = false
 		return
 	case changedOutside && out != nil:
-		bringIn(outside, inside, out)
+		mirrored = bringIn(outside, inside, out)
 	default:
 		if out != nil {
 			_ = os.Remove(outside)
 		}
-		showOutside(inside, outside, in)
+		mirrored = showOutside(inside, outside, in)
 	}
 	f.own[name] = nil
-	if stat(inside) != nil {
+	if mirrored {
 		f.own[name] = stat(outside)
 	}
 }
 
-func bringIn(outside, inside string, info fs.FileInfo) {
+func bringIn(outside, inside string, info fs.FileInfo) (mirrored bool) {
 	switch {
 	case info == nil:
 	case info.Mode().IsRegular():
-		_ = os.Link(outside, inside)
-	case info.IsDir() && os.Rename(outside, inside) == nil:
-		_ = os.Symlink(inside, outside)
+		return os.Link(outside, inside) == nil
+	case info.IsDir():
+		return os.Rename(outside, inside) == nil && os.Symlink(inside, outside) == nil
 	}
+	return false
 }
 
 // showOutside leaves sockets and symbolic links in the sandbox.
-func showOutside(inside, outside string, info fs.FileInfo) {
+func showOutside(inside, outside string, info fs.FileInfo) (mirrored bool) {
 	switch {
 	case info == nil:
 	case info.Mode().IsRegular():
-		_ = os.Link(inside, outside)
+		return os.Link(inside, outside) == nil
 	case info.IsDir():
-		_ = os.Symlink(inside, outside)
+		return os.Symlink(inside, outside) == nil
 	}
+	return false
 }
 
 // withdraw leaves the conversation's entries in the real /tmp alone.

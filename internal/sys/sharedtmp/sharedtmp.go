@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
@@ -100,7 +101,10 @@ func (f *Folder) Enter(kept []string) (inside, scratch string, leave func(), err
 	}
 	f.commands++
 	f.sync()
+	left := make(chan struct{})
+	go f.follow(left)
 	return f.inside, f.scratch, func() {
+		close(left)
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.sync()
@@ -108,6 +112,18 @@ func (f *Folder) Enter(kept []string) (inside, scratch string, leave func(), err
 			f.withdraw()
 		}
 	}, nil
+}
+
+// follow lets the user see what a long command makes, such as a server's log, with no call to bring it over.
+func (f *Folder) follow(left <-chan struct{}) {
+	for ticks := time.Tick(500 * time.Millisecond); ; {
+		select {
+		case <-left:
+			return
+		case <-ticks:
+			f.showNew()
+		}
+	}
 }
 
 // make also makes them again after a cleaner of /tmp has been by. They lie side by
@@ -124,7 +140,7 @@ func (f *Folder) make() (err error) {
 	return nil
 }
 
-// Sync brings both sides up to date. It gives the files that the sandbox
+// Sync brings both sides up to date. It gives the files and folders that the sandbox
 // has newly made under a name that the host had already, where they really are.
 func (f *Folder) Sync() (apart []string) {
 	f.mu.Lock()
@@ -132,7 +148,7 @@ func (f *Folder) Sync() (apart []string) {
 	f.sync()
 	for name, told := range f.foreign {
 		path := filepath.Join(f.inside, name)
-		if info := stat(path); !told && info != nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if !told && holdsData(path) {
 			apart, f.foreign[name] = append(apart, path), true
 		}
 	}
@@ -140,6 +156,7 @@ func (f *Folder) Sync() (apart []string) {
 }
 
 // Close leaves what the conversation made in /tmp, and removes the rest.
+// What could not take its name there stays where Sync said that it is.
 func (f *Folder) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -148,9 +165,27 @@ func (f *Folder) Close() {
 	}
 	f.sync()
 	f.withdraw()
-	textfile.RemoveAll(f.inside)
+	entries, _ := os.ReadDir(f.inside)
+	for _, entry := range entries {
+		if path := filepath.Join(f.inside, entry.Name()); !holdsData(path) {
+			textfile.RemoveAll(path)
+		}
+	}
+	_ = os.Remove(f.inside) // only if it is empty
 	textfile.RemoveAll(f.scratch)
 	f.inside, f.scratch, f.commands = "", "", 0
+}
+
+// holdsData is false of the empty files and folders that the sandbox's mounts leave behind.
+func holdsData(path string) (found bool) {
+	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
+		if info := stat(path); info != nil && info.Mode().IsRegular() && info.Size() > 0 {
+			found = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
 }
 
 // stat is nil if there is nothing at the path.

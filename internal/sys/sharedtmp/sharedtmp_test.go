@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 // contents reads a folder as a user would, through links, and leaves out lathe's own.
@@ -88,12 +90,31 @@ func TestBothSidesSeeOneFolder(t *testing.T) {
 func TestANameThatTheHostHasIsKeptApart(t *testing.T) {
 	host, _ := filepath.EvalSymlinks(t.TempDir())
 	f := New(host)
-	defer f.Close()
-	_ = os.WriteFile(host+"/log", []byte("old"), 0o600)
-	inside, _, leave, _ := f.Enter(nil)
-	_ = os.WriteFile(inside+"/log", []byte("new"), 0o600)
-	leave()
-	if apart := f.Sync(); len(apart) != 1 || contents(inside)["log"] != "new" || contents(host)["log"] != "old" || f.Owns(host+"/log") {
-		t.Errorf("apart: %v, inside: %v, host: %v", apart, contents(inside), contents(host))
+	write := func(dir, text string) {
+		_, _ = os.Mkdir(dir+"/out", 0o700), os.Mkdir(dir+"/empty", 0o700)
+		_, _ = os.WriteFile(dir+"/log", []byte(text), 0o600), os.WriteFile(dir+"/out/file", []byte(text), 0o600)
 	}
+	write(host, "old")
+	inside, _, leave, _ := f.Enter(nil)
+	write(inside, "new")
+	leave()
+	if apart := f.Sync(); len(apart) != 2 || f.Owns(host+"/log") {
+		t.Errorf("apart: %v", apart)
+	}
+	f.Close()
+	if !maps.Equal(contents(inside), map[string]string{"log": "new", "out/": "new"}) || contents(host)["log"] != "old" || contents(host)["out/"] != "old" {
+		t.Errorf("inside: %v, host: %v", contents(inside), contents(host))
+	}
+}
+
+func TestAServersLogAppearsWhileItRuns(t *testing.T) {
+	host, _ := filepath.EvalSymlinks(t.TempDir())
+	synctest.Test(t, func(t *testing.T) {
+		inside, _, leave, _ := New(host).Enter(nil)
+		defer leave()
+		_ = os.WriteFile(inside+"/log", []byte("up"), 0o600)
+		if time.Sleep(time.Minute); contents(host)["log"] != "up" {
+			t.Errorf("the host has %v", contents(host))
+		}
+	})
 }

@@ -14,6 +14,11 @@ IFS=$'\n'
 	for __name in $(\builtin compgen -e); do
 		\builtin printf 'variable\0%s\0%s\0' "$__name" "${!__name}"
 	done
+	for __name in $(\builtin compgen -v); do
+		\builtin printf 'declaration\0%s\0' "$__name"
+		\builtin declare -p -- "$__name"
+		\builtin printf '\0'
+	done
 	for __name in extglob globstar dotglob nullglob nocaseglob; do
 		\builtin shopt -q "$__name" && \builtin printf 'option\0%s\0\0' "$__name"
 	done

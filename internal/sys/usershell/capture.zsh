@@ -21,5 +21,10 @@
 	for __name in ${(k)parameters[(R)*export*]}; do
 		\builtin printf 'variable\0%s\0%s\0' "$__name" "${(P)__name}"
 	done
+	for __name in ${(k)parameters[(R)(scalar|integer|float|array|association)(|-readonly|-unique)]}; do
+		\builtin printf 'declaration\0%s\0' "$__name"
+		\builtin typeset -p -- "$__name"
+		\builtin printf '\0'
+	done
 	\builtin printf 'end\0\0\0'
 } >&3

@@ -1,10 +1,12 @@
 package usershell
 
 import (
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -23,6 +25,9 @@ type Profile struct {
 	aliases map[string]string
 	// variables are the exported ones that lathe was not started with.
 	variables map[string]string
+	// declarations are those of the unexported variables that the aliases and functions name.
+	// Without its own, "rm -r $BUILD/tmp" would be another command.
+	declarations map[string]string
 	// zsh is the program that runs the functions, if bash cannot.
 	zsh string
 }
@@ -32,11 +37,14 @@ const builtins = `. : [ builtin cd command command_not_found_handle command_not_
 	local popd printf pushd pwd read set shopt source test unset`
 
 func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole bool) {
-	p = &Profile{Functions: map[string]string{}, aliases: map[string]string{}, variables: map[string]string{}}
-	inherited := map[string]string{}
+	p = &Profile{Functions: map[string]string{}, aliases: map[string]string{}, variables: map[string]string{}, declarations: map[string]string{}}
+	inherited, exported := map[string]string{}, map[string]bool{}
 	for _, entry := range supervisor.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		inherited[name] = value
+	}
+	withheld := func(name, value string) bool {
+		return supervisor.Withhold != nil && supervisor.Withhold(name+"="+value)
 	}
 	fields := strings.Split(report, "\x00")
 	for ; len(fields) >= 3; fields = fields[3:] {
@@ -53,19 +61,39 @@ func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole
 			}
 		case "option":
 			p.Options = append(p.Options, name)
+		case "declaration":
+			if !exported[name] && lasts(name) && !withheld(name, declaredValue(value)) {
+				p.declarations[name] = value
+			}
 		case "variable":
+			exported[name] = true
 			_, known := inherited[name]
-			withheld := supervisor.Withhold != nil && supervisor.Withhold(name+"="+value)
 			if name == "PATH" {
 				p.Path = addedFolders(inherited[name], value)
-			} else if !known && !withheld && lasts(name) {
+			} else if !known && !withheld(name, value) && lasts(name) {
 				p.variables[name] = value
 			}
 		case "end":
+			p.dropUnusedDeclarations()
 			return p, true
 		}
 	}
 	return p, false
+}
+
+func (p *Profile) dropUnusedDeclarations() {
+	used := map[string]bool{}
+	for _, text := range slices.Concat(slices.Collect(maps.Values(p.aliases)), slices.Collect(maps.Values(p.Functions))) {
+		for name := range identifiers(text) {
+			used[name] = true
+		}
+	}
+	maps.DeleteFunc(p.declarations, func(name, _ string) bool { return !used[name] })
+}
+
+// identifiers gives the words of a text that could be variables' names.
+func identifiers(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 func addedFolders(before, after string) []string {

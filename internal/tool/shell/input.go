@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"lathe/internal/sys/console"
 	"lathe/internal/tool"
 )
 
@@ -46,6 +47,8 @@ func (s *Shell) prepareInput(a inputArgs) (tool.Call, error) {
 		return tool.Call{}, fmt.Errorf("%s has no terminal; stop it and run it again with tty", a.ID)
 	case j.ended():
 		return tool.Call{}, fmt.Errorf("%s has ended (%s), so nothing was typed; BashOutput has its last screen", a.ID, j.state())
+	case j.terminal.wouldCut(a.Text):
+		return tool.Call{}, fmt.Errorf("the terminal would cut a line at %d bytes, so nothing was typed; give the program a file instead", console.LongestLine)
 	}
 	call := s.jobCall(a.ID, nil, func(ctx context.Context, j *job, g tool.Grant) error {
 		if err := j.terminal.typeIn(a.Text); err != nil {

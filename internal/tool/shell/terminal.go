@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -77,6 +78,11 @@ func (t *terminal) lineWith(text string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.pending + strings.ReplaceAll(text, "\r", "\n")
+}
+
+func (t *terminal) wouldCut(text string) bool {
+	lines := strings.FieldsFunc(t.lineWith(text), func(r rune) bool { return r < ' ' && r != '\t' })
+	return !t.TakesKeys() && slices.ContainsFunc(lines, func(line string) bool { return len(line) > console.LongestLine })
 }
 
 func (t *terminal) typeIn(text string) error {

@@ -20,6 +20,13 @@ func TestAnsweringAPrompt(t *testing.T) {
 	k.Fails("BashInput", typed("more\n"), "has ended")
 }
 
+func TestALineThatTheTerminalWouldCutIsRefused(t *testing.T) {
+	k, _ := setup(t)
+	k.OK("Bash", terminalFor("wc -c"), "bash_id")
+	k.Fails("BashInput", typed(strings.Repeat("a", 6000)+"\n"), "nothing was typed")
+	k.OK("BashInput", typed(strings.Repeat("a", 1000)+"\n\x04"), "1001")
+}
+
 func TestTheResultWaitsForTheWork(t *testing.T) {
 	k, _ := setup(t)
 	k.OK("Bash", terminalFor(`stty -icanon; while read line; do for ((i = 0; i < 200000; i++)); do :; done; echo "done $line"; done`), "bash_id")
@@ -81,6 +88,8 @@ func TestExportsLast(t *testing.T) {
 func TestLinesRunAsInTheUsersShell(t *testing.T) {
 	const rc = `echo noise; alias hi='echo hello' two='hi; hi again' echo2='echo ' loop='loop2' loop2='echo x' rm='rm -i'
 		greet() { printf '%s|' "$@"; cat; return 3; }; enter() { cd "$1"; export PLACE=$1; }
+		OUT="it's out"; LIST=(a 'b c'); declare -A MAP=([k]=v); alias sweep='echo "$OUT"/tmp'
+		tidy() { printf '%s|' "$OUT/tmp" "${LIST[@]}" "${MAP[k]}"; echo; }
 		export FROM_RC=yes PATH=/from/rc:$PATH; shopt -s globstar 2>/dev/null`
 	for shell, file := range map[string]string{"bash": ".bashrc", "zsh": ".zshrc"} {
 		t.Run(shell, func(t *testing.T) {
@@ -93,6 +102,7 @@ func TestLinesRunAsInTheUsersShell(t *testing.T) {
 			for _, line := range []string{
 				"hi there", "two", `echo "$(hi)" hi 'hi'`, "echo2 hi", "loop y", "X=1 hi | cat", "if true; then hi; fi", `\hi 2>/dev/null || echo none`,
 				"echo in | greet 'a b' c; echo $?", "(enter sub; echo $PLACE; ls)", "echo $FROM_RC **/file",
+				"sweep", "tidy", "tidy; env | grep ^OUT=; true",
 			} {
 				direct := exec.CommandContext(t.Context(), shell, "-ic", line)
 				direct.Dir, direct.Env = k.Root, s.sup.Environ()
