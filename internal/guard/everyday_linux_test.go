@@ -15,9 +15,9 @@ func TestWhatCannotWorkInTheSandboxAsksFirst(t *testing.T) {
 	r.start("", auto()).needSandbox()
 	r.expect("ask", "git push", "git add . && git commit -m x && git push -u origin HEAD", "git pull --rebase", "gh pr view", "docker ps", "ssh host ls",
 		"aws s3 ls", "npm publish", "python3 -m twine upload dist/*", "./mvnw -B deploy", "npm i -g x", "pip install x", "go install x@latest",
-		"git clone git@host:a/b", "bash -c 'git push'", "uv sync")
+		"git clone git@host:a/b", "bash -c 'git push'", "uv sync", "git config --global user.name x", "git config --system --unset a.b", "git sparse-checkout set src")
 	r.expect("sandbox", "npm ci", "npm run publish-docs", "npm publish --dry-run", "mvn test", "go get x", "cargo add x", "docker --version", "terraform fmt",
-		"git clone https://host/a/b", "npx eslint docker", "git commit -m push")
+		"git clone https://host/a/b", "npx eslint docker", "git commit -m push", "git config --global user.name", "git config --global --list", "git sparse-checkout list")
 	r.user("rm ~/.config/uv/uv.toml")
 	r.expect("sandbox", "uv sync", ".venv/bin/pip install x", "source .venv/bin/activate && pip install x")
 	r.bash("export VIRTUAL_ENV=$PWD/.venv")
@@ -71,6 +71,20 @@ func TestTmpIsOnePlace(t *testing.T) {
 	has(t, r.user("cat "+log+" "+folder+"/b "+theirs+"; test ! -L "+folder+" -a ! -e "+script), "logged\nmore\ntheirs")
 }
 
+func TestTmpIsStillItsOwnAfterAResume(t *testing.T) {
+	log, folder, taken := temporaryName(t), temporaryName(t), temporaryName(t)
+	r := newRig(t, nil).start("", auto()).needSandbox()
+	r.script("echo one > " + log + "; mkdir " + folder + "; echo inner > " + folder + "/a; touch " + taken)
+	r.gate.Close()
+	r.user("rm " + taken + "; echo theirs > " + taken + "; touch -d tomorrow " + taken)
+	r.start("", auto())
+	has(t, r.call("Read", "file_path", log)+r.bash("echo two >> "+log+"; cat "+log+" "+folder+"/a"), "one\ntwo\ninner")
+	if len(r.asked) > 0 {
+		t.Errorf("asked %+v", r.asked)
+	}
+	r.expect("ask", "rm "+taken)
+}
+
 func TestTheGateJudgesWhatAliasesAndFunctionsStandFor(t *testing.T) {
 	for shell, file := range map[string]string{"bash": ".bashrc", "zsh": ".zshrc"} {
 		t.Run(shell, func(t *testing.T) {
@@ -120,6 +134,7 @@ func TestInputPassesTheGate(t *testing.T) {
 	expect("run", sandboxedShell, "touch x\n")
 	r.call("BashInput", "bash_id", sandboxedShell, "text", "r")
 	expect("deny", sandboxedShell, "m a\n")
+	has(t, r.call("BashInput", "bash_id", sandboxedShell, "text", "m a\n"), "refused by", "Bash(rm *)")
 	r.call("BashInput", "bash_id", sandboxedShell, "text", "\x03")
 	has(t, r.call("BashInput", "bash_id", sandboxedShell, "text", "touch ~/x; echo $((6*7))\n"), "Read-only", "42", "bash_id")
 }

@@ -65,15 +65,15 @@ func (c connections) settled(to egress.Destination) (bool, error) {
 		return true, fmt.Errorf("it is refused by %s", r)
 	}
 	switch allowed, answered := c.gate.answers.Load(to.String()); {
-	case answered && allowed == false:
-		return true, errSaidNo
-	case answered:
+	case allowed == true, matches(rule.Ask) == nil && matches(rule.Allow) != nil: // a rule that was added since takes back a no
 		return true, nil
+	case answered:
+		return true, errSaidNo
 	case matches(rule.Ask) != nil:
 		return false, nil
 	}
 	registered := c.builds && (registry.IsPublic(to.Host) && to.Port == "443" || p.user().HasMirror(to.Host, to.Port))
-	return registered || matches(rule.Allow) != nil || c.gate.Mode() == protocol.ModeBypass, nil
+	return registered || c.gate.Mode() == protocol.ModeBypass, nil
 }
 
 func ruleFor(to egress.Destination) string { return rule.Network + "(" + to.String() + ")" }

@@ -116,6 +116,14 @@ func TestAnotherHostAsksOnce(t *testing.T) {
 	}
 }
 
+func TestARuleTakesBackANo(t *testing.T) {
+	theInternet(t)
+	r := newRig(t, nil).start("", auto()).needSandbox()
+	has(t, r.bash("curl -ksS https://docs.test/"), "the user said no")
+	r.grants = r.gate.ParseGrants("a test", []string{"Network(docs.test)"})
+	has(t, r.bash("curl -ksS https://docs.test/"), "reached")
+}
+
 func TestDomainsInSettings(t *testing.T) {
 	theInternet(t)
 	r := newRig(t, builder)

@@ -22,6 +22,7 @@ func (g *Gate) Run(ctx context.Context, req Request) (result tool.Result, admitt
 	if req.Workspace == nil {
 		req.Workspace = g.workspace()
 	}
+	g.confiner.Resume(req.Origin.Conversation)
 	v, err := g.weigh(ctx, req)
 	if err != nil {
 		return tool.Failure("%s", g.Mask(err.Error())), nil

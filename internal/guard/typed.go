@@ -29,7 +29,9 @@ func (v *verdict) typed(ctx context.Context, effect tool.Effect) {
 	case v.mode == protocol.ModePlan:
 		v.insistOnPlan()
 	case into.Sandboxed && (v.mode == protocol.ModeAuto || v.policy.boxed):
-		v.reason = "the program runs in the sandbox"
+		if v.behavior == rule.Allow { // a deny or ask rule keeps its own reason
+			v.reason = "the program runs in the sandbox"
+		}
 	case v.allowedBy(rules.Tool(rule.Allow, v.names()...), rules.Named(rule.Allow, []string{rule.Input}, into.Command)):
 	case isShell && strings.HasSuffix(effect.Target, "\n") && isPlain(effect.Target) && v.ruledWhole(ctx, lines[0]):
 	case isShell:

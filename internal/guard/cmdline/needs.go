@@ -65,6 +65,8 @@ func (c *Command) Needs() string {
 		return "a service on your machine"
 	case listed(installsOutside[:], program, operands), among(program, "npm pnpm yarn bun") && c.Installs() && Has(options, "-g --global"):
 		return "to change your system"
+	case isGit && git.configuresBeyondSandbox():
+		return "to change git's settings"
 	}
 	return ""
 }
@@ -88,6 +90,17 @@ func (g Git) signsIn() bool {
 	return listed([]string{"remote: update prune show", "submodule: update", "lfs: push pull fetch"}, g.Subcommand, operands)
 }
 
+// configuresBeyondSandbox is true of what would seem to work there, and then be undone in part or whole.
+func (g Git) configuresBeyondSandbox() bool {
+	options, operands := split(g.Args, "")
+	if g.Subcommand != "config" {
+		return listed([]string{"sparse-checkout: init set add disable"}, g.Subcommand, operands)
+	}
+	reads := Has(options, "--get --get-all --get-regexp --get-urlmatch") || slices.Contains(operands, "get")
+	writes := len(operands) > 1 && !reads || Has(options, "--unset --unset-all --remove-section -e --edit")
+	return writes && Has(options, "--global --system")
+}
+
 // isRemote knows "host:path" and "ssh://host/path".
 func isRemote(operand string) bool {
 	host, rest, found := strings.Cut(operand, ":")
@@ -101,5 +114,5 @@ func (g Git) Signs() bool {
 
 // Configures reports whether git may write the repository's settings, as it does to track a branch.
 func (g Git) Configures() bool {
-	return among(g.Subcommand, "branch checkout switch remote config worktree submodule sparse-checkout init")
+	return among(g.Subcommand, "branch checkout switch remote config worktree submodule init")
 }

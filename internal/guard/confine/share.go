@@ -12,6 +12,13 @@ import (
 
 const hostTemporary = "/tmp"
 
+// Resume makes what a conversation left in /tmp its own again.
+func (c *Confiner) Resume(conversation string) {
+	if conversation != "" {
+		c.Temporary.Resume(filepath.Join(c.dirs.Cache, "tmp", filepath.Base(conversation)+".json"))
+	}
+}
+
 // shareTemporary gives the command the conversation's part of /tmp. Where that cannot be written, it has one to itself.
 func (h *Confinement) shareTemporary(p *sandbox.Policy) {
 	temporary := h.confiner.Temporary

@@ -31,6 +31,8 @@ type Folder struct {
 	// expected counts the calls that may be about to make each name.
 	expected map[string]int
 	commands int
+	// records are the files from which a later run learns what is its own.
+	records []string
 }
 
 // New touches nothing.
@@ -160,6 +162,7 @@ func (f *Folder) Sync() (apart []string) {
 func (f *Folder) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	defer f.writeRecords()
 	if f.inside == "" {
 		return
 	}

@@ -3,11 +3,15 @@ package shell
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
@@ -44,7 +48,17 @@ type bashArgs struct {
 func (s *Shell) bashTool() *tool.Tool {
 	description := strings.Replace(bashDescription, "{output}", strconv.Itoa(maxResult), 1)
 	schema := fmt.Sprintf(bashSchema, s.opts.DefaultTimeout.Milliseconds(), s.opts.MaxTimeout.Milliseconds())
-	return tool.New("Bash", description, schema, s.prepare)
+	return tool.New("Bash", description, schema, s.prepare).With(tool.Traits{Does: tool.Run, CountsAs: "Bash", Restate: s.withoutAliases})
+}
+
+// withoutAliases shows hooks the line that will run, so that one which blocks "git push" blocks "gp" too.
+func (s *Shell) withoutAliases(input json.RawMessage) json.RawMessage {
+	profile, _ := s.User.Ready() // the gate has waited for it
+	line := gjson.GetBytes(input, "command").String()
+	if expanded := profile.Expand(line); expanded != line {
+		input, _ = sjson.SetBytes(input, "command", expanded)
+	}
+	return input
 }
 
 func (s *Shell) prepare(a bashArgs) (tool.Call, error) {

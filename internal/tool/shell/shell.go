@@ -75,7 +75,7 @@ func findShell() string {
 // Tools returns Bash, BashOutput, BashInput and KillBash.
 func (s *Shell) Tools() []*tool.Tool {
 	companion := tool.Traits{ComesWith: "Bash", Needs: []string{"Bash"}}
-	return []*tool.Tool{s.bashTool().With(tool.Traits{Does: tool.Run}), s.outputTool().With(companion), s.inputTool(), s.killTool().With(companion)}
+	return []*tool.Tool{s.bashTool(), s.outputTool().With(companion), s.inputTool(), s.killTool().With(companion)}
 }
 
 // Job describes a background command.

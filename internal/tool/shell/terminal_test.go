@@ -116,6 +116,17 @@ func TestLinesRunAsInTheUsersShell(t *testing.T) {
 	}
 }
 
+func TestAHookSeesWhatAnAliasStandsFor(t *testing.T) {
+	k, s := setup(t)
+	k.Put("../home/.bashrc", "alias gp='git push'")
+	s.User.Loader = usershell.NewLoader(s.sup, "bash", k.Home, func(text string) { t.Error(text) })
+	s.User.Profile(t.Context()) // as the gate has, before any hook
+	bash := s.Tools()[0]
+	if bash.Restate == nil || string(bash.Restate([]byte(`{"command":"gp -f","tty":true}`))) != `{"command":"git push -f","tty":true}` {
+		t.Error("a hook sees the alias")
+	}
+}
+
 func TestABrokenStartUpFileCostsANotice(t *testing.T) {
 	for rc, want := range map[string]string{"exit 4": "exit code 4", "sleep 600": "took over"} {
 		t.Run(rc, func(t *testing.T) {
