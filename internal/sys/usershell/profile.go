@@ -1,12 +1,10 @@
 package usershell
 
 import (
-	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -25,9 +23,9 @@ type Profile struct {
 	aliases map[string]string
 	// variables are the exported ones that lathe was not started with.
 	variables map[string]string
-	// declarations are those of the unexported variables that the aliases and functions name.
+	// forAliases and forFunctions declare the unexported variables that each kind names.
 	// Without its own, "rm -r $BUILD/tmp" would be another command.
-	declarations map[string]string
+	forAliases, forFunctions declarations
 	// zsh is the program that runs the functions, if bash cannot.
 	zsh string
 }
@@ -37,8 +35,8 @@ const builtins = `. : [ builtin cd command command_not_found_handle command_not_
 	local popd printf pushd pwd read set shopt source test unset`
 
 func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole bool) {
-	p = &Profile{Functions: map[string]string{}, aliases: map[string]string{}, variables: map[string]string{}, declarations: map[string]string{}}
-	inherited, exported := map[string]string{}, map[string]bool{}
+	p = &Profile{Functions: map[string]string{}, aliases: map[string]string{}, variables: map[string]string{}}
+	inherited, exported, unexported := map[string]string{}, map[string]bool{}, declarations{}
 	for _, entry := range supervisor.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		inherited[name] = value
@@ -63,7 +61,7 @@ func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole
 			p.Options = append(p.Options, name)
 		case "declaration":
 			if !exported[name] && lasts(name) && !withheld(name, declaredValue(value)) {
-				p.declarations[name] = value
+				unexported[name] = value
 			}
 		case "variable":
 			exported[name] = true
@@ -74,26 +72,12 @@ func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole
 				p.variables[name] = value
 			}
 		case "end":
-			p.dropUnusedDeclarations()
+			p.forAliases = unexported.namedIn(slices.Collect(maps.Values(p.aliases))...)
+			p.forFunctions = unexported.namedIn(slices.Collect(maps.Values(p.Functions))...)
 			return p, true
 		}
 	}
 	return p, false
-}
-
-func (p *Profile) dropUnusedDeclarations() {
-	used := map[string]bool{}
-	for _, text := range slices.Concat(slices.Collect(maps.Values(p.aliases)), slices.Collect(maps.Values(p.Functions))) {
-		for name := range identifiers(text) {
-			used[name] = true
-		}
-	}
-	maps.DeleteFunc(p.declarations, func(name, _ string) bool { return !used[name] })
-}
-
-// identifiers gives the words of a text that could be variables' names.
-func identifiers(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 func addedFolders(before, after string) []string {

@@ -3,7 +3,6 @@ package usershell
 import (
 	_ "embed"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -25,36 +24,19 @@ func (p *Profile) setUp(script *strings.Builder, line string, withhold func(vari
 	if len(p.Path) > 0 { // the PATH that lathe was started with wins
 		fmt.Fprintf(script, "PATH=$PATH:%s\n", Quote(strings.Join(p.Path, ":")))
 	}
-	script.WriteString(p.declare(identifiers(line), withhold))
+	script.WriteString(p.forAliases.namedIn(line).script(withhold))
 	if p.calls(line) { // there can be hundreds, which take bash milliseconds to read
-		p.defineFunctions(script, p.declare(maps.Keys(p.declarations), withhold))
+		p.defineFunctions(script, p.forFunctions.script(withhold))
 	}
 	for _, option := range p.Options {
 		fmt.Fprintf(script, "{ shopt -s %s || set -o %[1]s; } 2>/dev/null\n", option)
 	}
 }
 
-// declare gives the lines, for bash or zsh, that set those of the names that are unexported variables of the user's.
-func (p *Profile) declare(names iter.Seq[string], withhold func(variable string) bool) string {
-	var lines strings.Builder
-	for name := range names {
-		if declaration, known := p.declarations[name]; known && !withhold(name+"="+declaredValue(declaration)) {
-			fmt.Fprintf(&lines, "typeset -p %s >/dev/null 2>&1 || eval %s 2>/dev/null\n", name, Quote(declaration))
-		}
-	}
-	return lines.String()
-}
-
-// declaredValue is near enough to the value to tell a credential by.
-func declaredValue(declaration string) string {
-	_, value, _ := strings.Cut(declaration, "=")
-	return strings.Trim(value, "'\"\n")
-}
-
-func (p *Profile) defineFunctions(script *strings.Builder, declarations string) {
+func (p *Profile) defineFunctions(script *strings.Builder, variables string) {
 	names := slices.Sorted(maps.Keys(p.Functions))
 	if p.zsh == "" {
-		script.WriteString(declarations)
+		script.WriteString(variables)
 		script.WriteString("shopt -s extglob\n") // a definition may need it to be read
 		for _, name := range names {
 			fmt.Fprintf(script, "eval %s 2>/dev/null\n", Quote(p.Functions[name]))
@@ -63,7 +45,7 @@ func (p *Profile) defineFunctions(script *strings.Builder, declarations string) 
 		return
 	}
 	var all strings.Builder
-	all.WriteString(declarations)
+	all.WriteString(variables)
 	for _, name := range names {
 		all.WriteString(p.Functions[name])
 		fmt.Fprintf(script, "eval %s 2>/dev/null\n", Quote("function "+name+" { __lathe_zsh "+Quote(name)+` "$@"; }`))

@@ -89,6 +89,7 @@ func TestLinesRunAsInTheUsersShell(t *testing.T) {
 	const rc = `echo noise; alias hi='echo hello' two='hi; hi again' echo2='echo ' loop='loop2' loop2='echo x' rm='rm -i'
 		greet() { printf '%s|' "$@"; cat; return 3; }; enter() { cd "$1"; export PLACE=$1; }
 		OUT="it's out"; LIST=(a 'b c'); declare -A MAP=([k]=v); alias sweep='echo "$OUT"/tmp'
+		declare -i count=1; bump() { count+=1; }
 		tidy() { printf '%s|' "$OUT/tmp" "${LIST[@]}" "${MAP[k]}"; echo; }
 		export FROM_RC=yes PATH=/from/rc:$PATH; shopt -s globstar 2>/dev/null`
 	for shell, file := range map[string]string{"bash": ".bashrc", "zsh": ".zshrc"} {
@@ -110,6 +111,7 @@ func TestLinesRunAsInTheUsersShell(t *testing.T) {
 				k.Must(err)
 				k.Gives("Bash", run(line), strings.TrimPrefix(string(want), "noise\n")+"[exit code 0]")
 			}
+			k.OK("Bash", run("count=2*3; echo \"[$count]\""), "[2*3]") // as the gate read it
 			k.OK("Bash", run("rm sub/file; ls sub; echo ${PATH##*:}"), "/from/rc")
 			k.Fails("Bash", run("cat sub/file"))
 		})
