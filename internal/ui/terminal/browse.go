@@ -1,13 +1,7 @@
 package terminal
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -31,7 +25,7 @@ func (m *model) openReview(offer protocol.Review) {
 		Keys: &keys, Go: m.beside, Close: m.closeReview,
 		Name: func(path string) string { return short(path, root) },
 		Edit: func(path string, line int, then func(error)) {
-			m.away(func() error { return runEditorAt(path, line) }, then)
+			m.away(func() error { return runEditor(path, line) }, then)
 		},
 	})
 }
@@ -55,32 +49,4 @@ func (m *model) reviewFrame() screen.Frame {
 		alert = text.S(text.Warn|text.Bold, "? A question is waiting")
 	}
 	return m.review.View(m.screen.Width, m.screen.Height, alert)
-}
-
-func runEditorAt(path string, line int) error {
-	name := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	defer lend()()
-	cmd := exec.Command("/bin/sh", append([]string{"-c", "trap : INT QUIT; " + name + ` "$@"`, "sh"}, editorArguments(name, path, line)...)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("the editor %q failed (%w); $VISUAL or $EDITOR chooses it", name, err)
-	}
-	return nil
-}
-
-// editorArguments name a line as an editor takes it. One that is not known gets only the path, which cannot go wrong.
-func editorArguments(editor, path string, line int) []string {
-	for word := range strings.FieldsSeq(editor) {
-		switch filepath.Base(strings.Trim(word, `"'`)) {
-		case "vi", "vim", "nvim", "gvim", "mvim", "nano", "pico", "emacs", "emacsclient", "micro", "kak", "joe", "mg", "gedit", "editor":
-			return []string{fmt.Sprint("+", line), path}
-		case "code", "code-insiders", "codium", "cursor", "windsurf":
-			return []string{"--goto", fmt.Sprint(path, ":", line)}
-		case "subl", "zed", "hx", "helix":
-			return []string{fmt.Sprint(path, ":", line)}
-		case "idea", "goland", "pycharm", "webstorm", "clion", "kate", "mate":
-			return []string{"--line", fmt.Sprint(line), path}
-		}
-	}
-	return []string{path}
 }

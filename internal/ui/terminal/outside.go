@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -59,22 +60,44 @@ func lend() (end func()) {
 // borrow does the work for which a question wants the terminal.
 func borrow(e protocol.Asked) error {
 	if e.Lend == nil {
-		return runEditor(e.Edit)
+		return runEditor(e.Edit, 0)
 	}
 	defer lend()()
 	return e.Lend(os.Stdin, os.Stdout)
 }
 
-// runEditor goes through a shell, as git does, because the setting may hold arguments.
-func runEditor(path string) error {
+// runEditor opens a file at a line, or where the editor likes if that is 0.
+// It goes through a shell, as git does, because the setting may hold arguments.
+func runEditor(path string, line int) error {
 	name := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 	defer lend()()
-	cmd := exec.Command("/bin/sh", "-c", "trap : INT QUIT; "+name+` "$1"`, "sh", path)
+	cmd := exec.Command("/bin/sh", "-c", "trap : INT QUIT; "+name+` "$@"`, "sh")
+	cmd.Args = append(cmd.Args, editorArguments(name, path, line)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("the editor %q failed (%w); $VISUAL or $EDITOR chooses it", name, err)
 	}
 	return nil
+}
+
+// editorArguments name a line as an editor takes it. One that is not known gets only the path, which cannot go wrong.
+func editorArguments(editor, path string, line int) []string {
+	if line == 0 {
+		return []string{path}
+	}
+	for word := range strings.FieldsSeq(editor) {
+		switch filepath.Base(strings.Trim(word, `"'`)) {
+		case "vi", "vim", "nvim", "gvim", "mvim", "nano", "pico", "emacs", "emacsclient", "micro", "kak", "joe", "mg", "gedit", "editor":
+			return []string{fmt.Sprint("+", line), path}
+		case "code", "code-insiders", "codium", "cursor", "windsurf":
+			return []string{"--goto", fmt.Sprint(path, ":", line)}
+		case "subl", "zed", "hx", "helix":
+			return []string{fmt.Sprint(path, ":", line)}
+		case "idea", "goland", "pycharm", "webstorm", "clion", "kate", "mate":
+			return []string{"--line", fmt.Sprint(line), path}
+		}
+	}
+	return []string{path}
 }
 
 // editText has the user change a text in their editor, in a temporary file whose name fits the pattern.
@@ -89,7 +112,7 @@ func (m *model) editText(pattern, text string, then func(edited string, err erro
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
-		if err := runEditor(file.Name()); err != nil {
+		if err := runEditor(file.Name(), 0); err != nil {
 			return err
 		}
 		text, err = textfile.ReadText(file.Name())
