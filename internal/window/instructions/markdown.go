@@ -35,7 +35,7 @@ func parse(source string) (text string, imports []string) {
 	return strings.TrimSpace(kept.String()), imports
 }
 
-// Mentions gives what follows each @ that starts a word outside a code span.
+// Mentions gives what follows each @ that starts a word outside code.
 // A name with spaces is written in quotes, or with a backslash before each.
 // Each name is given once, and a pasted log is not searched past mostMentions.
 func Mentions(text string) (names []string) {
@@ -46,7 +46,7 @@ func Mentions(text string) (names []string) {
 			names = append(names, name)
 		}
 	}
-	for i, span := range strings.Split(text, "`") {
+	for i, span := range strings.Split(withoutFenced(text), "`") {
 		for at := 0; i%2 == 0 && at < len(span) && found < mostMentions; at++ {
 			// Chinese is written without spaces, so any non-ASCII byte may come before.
 			if span[at] != '@' || at > 0 && span[at-1] < 0x80 && !strings.ContainsRune(" \t\n(", rune(span[at-1])) {
@@ -66,4 +66,19 @@ func Mentions(text string) (names []string) {
 		}
 	}
 	return names
+}
+
+// withoutFenced drops each fenced block, whose own backticks open and close nothing.
+func withoutFenced(text string) string {
+	var kept strings.Builder
+	for {
+		start := strings.Index(text, "```")
+		if start < 0 {
+			return kept.String() + text
+		}
+		kept.WriteString(text[:start] + "\n")
+		inside := strings.TrimLeft(text[start:], "`")
+		fence := text[start : len(text)-len(inside)]
+		_, text, _ = strings.Cut(inside, fence)
+	}
 }

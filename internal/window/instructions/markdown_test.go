@@ -30,3 +30,11 @@ func BenchmarkCommentsThatNeverEnd(b *testing.B) {
 		parse(source)
 	}
 }
+
+func TestQuotedCodeMentionsNothing(t *testing.T) {
+	for _, code := range []string{"```\n+use `@secret`\n```", "``````diff\n ```\n @secret\n``````", "```\n+`\n @secret\n```", "so: ```\n@secret\n```"} {
+		if names := Mentions("@a\n" + code + "\nand @b"); !slices.Equal(names, []string{"a", "b"}) {
+			t.Errorf("around %q, got %q", code, names)
+		}
+	}
+}
