@@ -4,7 +4,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -24,14 +26,19 @@ func (l Line) LinkAddresses() Line {
 	if !strings.Contains(s, "://") {
 		return l
 	}
-	inAddress := func(r rune) bool { return '!' <= r && r <= '~' && !strings.ContainsRune("<>\"'`()[]", r) }
-	for from, word := range runs(s, inAddress) {
-		if word = strings.TrimRight(word, ".,;:!?"); strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://") {
-			l = l.linked(from, from+len(word), word)
-		}
+	for _, found := range webAddress().FindAllStringIndex(s, -1) {
+		from := found[0]
+		address := strings.TrimRight(s[from:found[1]], ".,;:!?")
+		l = l.linked(from, from+len(address), address)
 	}
 	return l
 }
+
+// webAddress takes brackets only in pairs, since a lone one is the sentence's.
+var webAddress = sync.OnceValue(func() *regexp.Regexp {
+	const plain = `[^[:^graph:]<>"'()[\]` + "`]"
+	return regexp.MustCompile(`\bhttps?://(?:` + plain + `|\(` + plain + `*\)|\[` + plain + `*\])+`)
+})
 
 // LinkFiles makes a link of each word that names a file under root.
 func (l Line) LinkFiles(root string) Line {
