@@ -19,11 +19,11 @@ import (
 // is a cache, made again whenever the log has changed. Its four parts end in NULs: a stamp, the root, lower and text.
 type said struct {
 	root string
-	// lower is text in lower case, line for line.
+	// lower is text as it is compared, line for line.
 	lower, text []byte
 }
 
-const saidFormat = "1"
+const saidFormat = "2"
 
 func (s Store) saidFolder(project string) string {
 	return filepath.Join(filepath.Dir(s.dir), "said", project)
@@ -53,7 +53,7 @@ func (s Store) saidIn(e Entry, mask func(string) string, buffer *bytes.Buffer) s
 		root, text = s.root, mask(spokenInTranscript(e.Path))
 	}
 	text = strings.ReplaceAll(textfile.Printable(text), "\x00", " ")
-	fresh := said{root, []byte(strings.ToLower(text)), []byte(text)}
+	fresh := said{root, []byte(folded(text)), []byte(text)}
 	// Without the cache a search is only slower.
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	_ = os.WriteFile(path, fmt.Appendf(nil, "%s\x00%s\x00%s\x00%s\x00", stamp, root, fresh.lower, fresh.text), 0o600)

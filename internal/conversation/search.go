@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/text/unicode/norm"
+
 	"lathe/internal/sys/textfile"
 )
 
@@ -31,7 +33,7 @@ func (s Store) Search(ctx context.Context, query string, everywhere bool, mask f
 	if err != nil {
 		return nil, err
 	}
-	words := bytes.Fields([]byte(strings.ToLower(query)))
+	words := bytes.Fields([]byte(folded(query)))
 	matches := make([]Match, len(entries))
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -57,9 +59,12 @@ func (s Store) Search(ctx context.Context, query string, everywhere bool, mask f
 	return slices.Concat(together, apart), ctx.Err()
 }
 
+// folded is the form in which words are compared. An accent may be a character of its own, as in macOS's file names.
+func folded(text string) string { return strings.ToLower(norm.NFC.String(text)) }
+
 // match gives the zero Match unless every word is there.
 func (said said) match(e Entry, words [][]byte) Match {
-	title := []byte(strings.ToLower(e.Title))
+	title := []byte(folded(e.Title))
 	var spoken [][]byte
 	for _, word := range words {
 		if bytes.Contains(said.lower, word) {
@@ -121,7 +126,7 @@ func lineOf(text []byte, number int) string {
 // excerpt starts shortly before the first of the words.
 func excerpt(line string, words [][]byte) string {
 	const lead, most = 24, 200
-	lower, first := strings.ToLower(line), len(line)
+	lower, first := folded(line), len(line)
 	for _, word := range words {
 		if at := strings.Index(lower, string(word)); at >= 0 {
 			first = min(first, at)

@@ -106,3 +106,13 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 }
+
+func TestSearchFindsAccentsHoweverTheyAreEncoded(t *testing.T) {
+	const composed, decomposed = "caf\u00e9", "cafe\u0301"
+	for spoken, query := range map[string]string{composed: decomposed, decomposed: composed} {
+		store, _ := fillStore(t, 1, 1, 1, func() string { return spoken })
+		if found, err := store.Search(t.Context(), query, false, unmasked); err != nil || len(found) != 1 {
+			t.Errorf("%+q found %v, %v", query, found, err)
+		}
+	}
+}
