@@ -61,6 +61,8 @@ func restoreCommand(name, short string, makePlan func(context.Context, *checkpoi
 			plan, err := makePlan(cmd.Context(), checkpoint.New(dirs), args)
 			if errors.Is(err, checkpoint.ErrNothing) && len(args) == 0 {
 				return fmt.Errorf("there is nothing to %s in %s", name, dirs.Root)
+			} else if errors.Is(err, checkpoint.ErrNothing) {
+				return fmt.Errorf("%w; run this in the folder that lathe worked in", err)
 			} else if err != nil {
 				return err
 			}

@@ -69,7 +69,7 @@ func (s *Store) UndoPaths(ctx context.Context, targets []string) (*Plan, error) 
 		for _, target := range targets {
 			turn, found := s.lastToChange(steps, target)
 			if !found {
-				return fmt.Errorf("%w: no turn has changed %s", ErrNothing, tool.ShowPath(target))
+				return fmt.Errorf("%w: no change to %s is left in the checkpoints of %s", ErrNothing, tool.ShowPath(target), tool.ShowPath(s.project.root))
 			}
 			wanted[turn] = append(wanted[turn], target)
 		}
