@@ -178,3 +178,28 @@ func TestTakingBackWhatIsNotCommitted(t *testing.T) {
 	p.say("!git diff | cmp - ../before && test -e empty && echo same-$((1+1))")
 	p.rest("same-2")
 }
+
+func TestAResumedCommandListsItsFiles(t *testing.T) {
+	p := openPane(t, scene{
+		command: `sh -c '` + unasked + `; clear; exec lathe -c'`, files: map[string]string{"a": "one\n"},
+		script: `call Bash {"command":"echo two >> a; for i in $(seq 150); do : > f$i; done"}` + "\n---\ntext Made.",
+	})
+	p.see("❯")
+	p.say("make them")
+	p.rest("Made.")
+	p.say("/exit")
+	p.until("the second lathe", func() bool { return !strings.Contains(p.screen(), "/exit") && strings.Contains(p.screen(), "Made.") })
+	if screen := strings.Join(strings.Fields(p.screen()), " "); !strings.Contains(screen, "± a +1 -0") || !strings.Contains(screen, "and 143 more") {
+		t.Errorf("the files are not listed:\n%s", p.screen())
+	}
+}
+
+func TestANestedRepositoryIsNamedAsOne(t *testing.T) {
+	p := openPane(t, scene{command: `sh -c 'git init -q; git init -q inner; exec lathe'`})
+	p.see("❯")
+	p.keys("C-x")
+	p.see("It cannot be shown")
+	if !strings.Contains(p.screen(), "it is a repository of its own") {
+		t.Errorf("got\n%s", p.screen())
+	}
+}

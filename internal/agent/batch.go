@@ -209,6 +209,9 @@ func (b *batch) run(c *call) tool.Result {
 	})
 }
 
+// mostLoggedFiles keeps a command that changes a whole project from swelling the log.
+const mostLoggedFiles = 100
+
 func (b *batch) record(c *call) {
 	record := &conversation.Result{
 		ID: c.ID, Content: append([]llm.Block{llm.Text(c.result.Text + c.result.Context)}, c.result.Media...),
@@ -217,6 +220,11 @@ func (b *batch) record(c *call) {
 	for _, change := range c.result.Changes {
 		record.Changed = append(record.Changed, b.Workspace().Rel(change.Path))
 	}
+	for _, file := range c.result.Files[:min(len(c.result.Files), mostLoggedFiles)] {
+		file.Path = b.Workspace().Rel(file.Path) // the project may be moved
+		record.Files = append(record.Files, file)
+	}
+	record.MoreFiles = len(c.result.Files) - len(record.Files)
 	b.Log.Append(conversation.Record{Result: record})
 	b.Emit(Ended(c.ID, c.result))
 }

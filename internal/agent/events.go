@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"path/filepath"
 	"slices"
 
 	"lathe/internal/conversation"
@@ -57,7 +58,7 @@ func (a *Agent) Replay() (events []protocol.Event) {
 	var waiting []llm.Block
 	giveUpWaiting := func() {
 		for _, call := range waiting {
-			events = append(events, a.retell(call, tool.Failure("Interrupted."))...)
+			events = append(events, a.retell(call, &conversation.Result{Content: []llm.Block{llm.Text("Interrupted.")}, IsError: true})...)
 		}
 		waiting = nil
 	}
@@ -76,8 +77,7 @@ func (a *Agent) Replay() (events []protocol.Event) {
 			if i < 0 {
 				continue
 			}
-			result := tool.Result{Text: llm.TextOf(r.Result.Content), Summary: r.Result.Summary, IsError: r.Result.IsError}
-			events = append(events, a.retell(waiting[i], result)...)
+			events = append(events, a.retell(waiting[i], r.Result)...)
 			waiting = slices.Delete(waiting, i, i+1)
 		}
 	}
@@ -85,9 +85,17 @@ func (a *Agent) Replay() (events []protocol.Event) {
 	return events
 }
 
-func (a *Agent) retell(call llm.Block, result tool.Result) []protocol.Event {
+func (a *Agent) retell(call llm.Block, result *conversation.Result) []protocol.Event {
 	called := a.Tool(call.Name)
-	ended := Ended(call.ID, result)
+	ended := protocol.CallEnded{
+		ID: call.ID, Text: llm.TextOf(result.Content), Summary: result.Summary, IsError: result.IsError, MoreFiles: result.MoreFiles,
+	}
+	for _, file := range result.Files {
+		if !filepath.IsAbs(file.Path) {
+			file.Path = filepath.Join(a.Workspace().Root, file.Path)
+		}
+		ended.Files = append(ended.Files, file)
+	}
 	if called != nil && called.Retell != nil && !result.IsError {
 		ended.Parts = called.Retell(call.Input, result.Summary)
 	}

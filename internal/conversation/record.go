@@ -134,6 +134,9 @@ type Result struct {
 	IsError bool        `json:"is_error,omitzero"`
 	Summary string      `json:"summary,omitempty"`
 	Changed []string    `json:"changed,omitempty"`
+	// Files are the first of those that the user was shown for a command, and MoreFiles counts the rest.
+	Files     []protocol.ChangedFile `json:"files,omitempty"`
+	MoreFiles int                    `json:"more_files,omitzero"`
 }
 
 // Goal is what must hold before a turn may end: a Command that passes, or Words that a judge finds met.

@@ -26,11 +26,14 @@ type Change struct {
 
 // ChangedFile is a change in brief.
 type ChangedFile struct {
-	Path             string // absolute
-	Created, Deleted bool
+	// Path is absolute, except in a log.
+	Path    string `json:"path"`
+	Created bool   `json:"created,omitzero"`
+	Deleted bool   `json:"deleted,omitzero"`
 	// Added and Removed count lines, if Counted. They are not for a file that is binary, huge or far down a long list.
-	Added, Removed int
-	Counted        bool
+	Added   int  `json:"added,omitzero"`
+	Removed int  `json:"removed,omitzero"`
+	Counted bool `json:"counted,omitzero"`
 }
 
 // Permission asks whether a call may run.

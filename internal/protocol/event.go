@@ -113,6 +113,8 @@ type CallEnded struct {
 	Changes []Change
 	// Files are those that it changed, if it has no Changes to show.
 	Files []ChangedFile
+	// MoreFiles counts those that a History no longer lists.
+	MoreFiles int
 	// Parts stand in for Changes in a History. Each is a part of the file that
 	// the call's title names, or all of it if it was Created.
 	Parts []Change

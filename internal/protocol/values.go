@@ -91,6 +91,8 @@ type Command struct {
 	Aliases     []string
 	Hint        string // its arguments, as in "[focus]"
 	Description string
+	// Instant says that it runs at once, also during a turn.
+	Instant bool
 }
 
 // Todo is an item of the to-do list. Status is pending, in_progress or completed.

@@ -82,6 +82,9 @@ func (r *reviewer) againstHead(top, name, committedMode string) *file {
 		if committedMode == gitSubmodule {
 			return sides, errors.New("it is a submodule")
 		}
+		if strings.HasSuffix(name, "/") { // git lists the files of any other folder
+			return sides, errors.New("it is a repository of its own")
+		}
 		if sides.New, err = onDisk(f.Path); err != nil || f.Created {
 			return sides, err
 		}

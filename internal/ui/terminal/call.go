@@ -87,7 +87,7 @@ func (f *feed) endCall(e protocol.CallEnded) {
 		f.drop(c)
 	}
 	changes := slices.DeleteFunc(slices.Clone(e.Changes), func(change protocol.Change) bool { return slices.Contains(c.edited, change.Path) })
-	r := result{call: c, root: f.root, text: e.Text, summary: e.Summary, failed: e.IsError, diffs: diffsOf(changes), files: e.Files, own: f.ownCommand}
+	r := result{call: c, root: f.root, text: e.Text, summary: e.Summary, failed: e.IsError, diffs: diffsOf(changes), files: e.Files, moreFiles: e.MoreFiles, own: f.ownCommand}
 	if len(e.Parts) > 0 {
 		r.diffs = retold(c.Title, e.Parts)
 	}
@@ -161,6 +161,7 @@ type result struct {
 	by          string
 	diffs       []diff.Diff
 	files       []protocol.ChangedFile
+	moreFiles   int
 	failed, own bool
 }
 
@@ -229,7 +230,7 @@ func (r *result) changedFiles(width int, full bool) (rows []text.Line) {
 		return nil
 	}
 	summary := wording.Count(len(r.files), "file") + " changed"
-	if left := len(r.files) - len(shown); left > 0 {
+	if left := len(r.files) + r.moreFiles - len(shown); left > 0 {
 		summary = fmt.Sprintf("and %d more", left)
 	}
 	return append(rows, text.S(text.Muted, "    "+summary+keyHint("app:review", "reviews")).Fit(width))
