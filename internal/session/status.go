@@ -50,7 +50,7 @@ func (s *Session) sendStatus() { s.Emit(protocol.StatusChanged{Status: s.Status(
 // Commands implements protocol.Session.
 func (s *Session) Commands() (list []protocol.Command) {
 	for _, c := range s.Main().Commands() {
-		list = append(list, protocol.Command{Name: c.Name, Aliases: c.Aliases, Hint: c.Hint, Description: c.Description})
+		list = append(list, protocol.Command{Name: c.Name, Aliases: c.Aliases, Hint: c.Hint, Description: c.Description, Instant: c.Instant})
 	}
 	return list
 }

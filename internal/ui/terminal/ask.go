@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lathe/internal/protocol"
+	"lathe/internal/ui/terminal/editor"
 	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/markdown"
 	"lathe/internal/ui/terminal/screen"
@@ -119,10 +120,15 @@ func (m *model) armsAt() time.Time {
 // answer gives a key to a dialog. It reports false for one that belongs to the draft after all.
 func (m *model) answer(d *dialog, key stroke) bool {
 	edits := key.Text != "" || key.name == "backspace"
+	if d.action(key) == "select:accept" && !edits && d.onOther() && m.runBesideQuestion(&d.typing) {
+		return true
+	}
 	// Over an unsent draft, a dialog must be taken up on purpose: by a number or an arrow.
 	if d.unbidden && !d.heeded && m.draft.Text() != "" {
 		if d.action(key) == "select:accept" && !edits {
-			m.say("Your draft is kept. Pick by number.", "")
+			if !m.runBesideQuestion(&m.draft) {
+				m.say("Your draft is kept. Pick by number.", "")
+			}
 			return true
 		}
 		if edits && d.number(key) == 0 {
@@ -136,6 +142,21 @@ func (m *model) answer(d *dialog, key stroke) bool {
 	}
 	d.armed, d.heeded = false, false
 	return false
+}
+
+// runBesideQuestion sends what was typed if it is a command that runs at once, such as /btw, and reports whether it was.
+// The question goes on waiting, and is guarded again so that a second Enter does not answer it.
+func (m *model) runBesideQuestion(typed *editor.Editor) bool {
+	words := strings.Fields(typed.Text())
+	isCalled := func(c protocol.Command) bool { return c.Instant && words[0] == "/"+c.Name }
+	if len(words) == 0 || !m.busy() || !slices.ContainsFunc(m.session.Commands(), isCalled) {
+		return false
+	}
+	if message, _ := typed.Message(); m.send(protocol.Prompt{Text: message}) {
+		*typed = editor.Editor{}
+		m.typed, m.dialogs[0].armed, m.dialogs[0].heeded = m.now, false, false
+	}
+	return true
 }
 
 // dialogFrame draws a dialog. A body that does not fit goes whole into the scrollback.

@@ -23,6 +23,8 @@ func (m *model) edit(s stroke) {
 	case action == "chat:submit":
 		if len(m.dialogs) == 0 { // with a question waiting, the draft must outlive it
 			m.sendDraft()
+		} else {
+			m.runBesideQuestion(&m.draft)
 		}
 	case action == "history:previous":
 		m.step(-1)
@@ -51,8 +53,8 @@ func (m *model) pressInVim(s stroke) bool {
 	switch {
 	case !m.vim.Normal && s.name == "esc":
 		m.vim.LeaveInsert(&m.draft)
-	case s.Mod&tea.ModAlt != 0 && s.action(keymap.Chat) == "" && s.Code > ' ' && s.Code < '\x7f' || s.name == "alt+esc" && !m.vim.Normal:
-		m.pressInVim(escape) // a key that follows Esc quickly arrives as Alt and that key
+	case m.followsEscape(s):
+		m.pressInVim(escape)
 		m.press(withoutAlt(s.Key))
 	case !m.vim.Normal:
 		return false
@@ -68,6 +70,20 @@ func (m *model) pressInVim(s stroke) bool {
 	m.typed = m.now
 	m.menu.close()
 	return true
+}
+
+// followsEscape reports whether a stroke with Alt is taken for Esc and a key, which most terminals send alike.
+func (m *model) followsEscape(s stroke) bool {
+	if s.name == "alt+esc" {
+		return !m.vim.Normal
+	}
+	if s.Mod&tea.ModAlt == 0 || s.Code <= ' ' || s.Code > '~' {
+		return false
+	}
+	action := s.action(keymap.Chat)
+	isDefault := action == new(keymap.Map).Action(s.name, keymap.Chat)
+	// Esc and p, say, is far likelier in insert mode than the Alt+P that the user never asked for.
+	return action == "" || isDefault && !m.vim.Normal && !m.tellsKeysApart
 }
 
 func withoutAlt(key tea.Key) tea.Key {
@@ -92,6 +108,7 @@ func (m *model) typeInVim(key string) {
 }
 
 func (m *model) paste(content string) {
+	m.typeChord()
 	if m.review != nil {
 		m.review.Paste(content)
 		return
@@ -172,7 +189,8 @@ func (m *model) unqueue() bool {
 	last := m.queued[len(m.queued)-1]
 	isCommand := func(draft string) bool { return strings.HasPrefix(draft, "/") || strings.HasPrefix(draft, "!") }
 	if m.draft.Text() != "" && (isCommand(m.draft.Text()) || isCommand(last.draft.Text())) {
-		return false
+		m.say("Send or clear the draft first: a command stands alone", "")
+		return true
 	}
 	if err := m.session.Submit(protocol.Unqueue{ID: last.ID}); err != nil {
 		m.say("That has been sent already", "")

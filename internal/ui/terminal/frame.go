@@ -207,7 +207,7 @@ func (m *model) statusRow(width int) text.Line {
 func (m *model) keyRows(width int) []text.Line {
 	hints := append([]keymap.Hint{{Key: "/", Does: "commands"}, {Key: "@", Does: "files"}, {Key: "!", Does: "shell"}}, keys.Hints(keymap.Chat, keymap.Global, keymap.Task)...)
 	for i, hint := range hints {
-		if hint.Key == "Ctrl+J" && m.shiftEnter && keys.Action("shift+enter", keymap.Chat) == keys.Action("ctrl+j", keymap.Chat) {
+		if hint.Key == "Ctrl+J" && m.tellsKeysApart && keys.Action("shift+enter", keymap.Chat) == keys.Action("ctrl+j", keymap.Chat) {
 			hints[i].Key = "Shift+Enter"
 		}
 	}

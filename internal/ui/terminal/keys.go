@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -28,13 +27,43 @@ func (s stroke) action(contexts ...keymap.Context) keymap.Action {
 	return keys.Action(s.name, contexts...)
 }
 
-// press gives a key to whatever is in front.
+// press acts on a key, or holds it while it may be the start of a chord.
 func (m *model) press(key tea.Key) {
 	m.lookAtKeys()
-	s, whole := m.strokeOf(key)
-	if !whole {
+	chord := append(slices.Clip(m.chord), key)
+	name := keymap.Name(chord...)
+	switch {
+	case keys.Begins(name, m.contexts()...):
+		m.chord = chord
+		m.say(keymap.Label(name)+" …", "")
+	case len(m.chord) == 0:
+		m.act(stroke{key, name})
+	case m.chordIsText() && keys.Action(name, m.contexts()...) == "":
+		m.typeChord()
+		m.press(key)
+	default:
+		m.chord = nil
+		m.act(stroke{name: name}) // its last key types nothing
+	}
+}
+
+// chordIsText reports whether a chord is under way that may be ordinary typing, like the j of "j k".
+func (m *model) chordIsText() bool { return len(m.chord) > 0 && m.chord[0].Text != "" }
+
+// typeChord gives up such a chord, and takes its keys one by one after all.
+func (m *model) typeChord() {
+	if !m.chordIsText() {
 		return
 	}
+	held := m.chord
+	m.chord = nil
+	for _, key := range held {
+		m.act(stroke{key, keymap.Name(key)})
+	}
+}
+
+// act gives a stroke to whatever is in front.
+func (m *model) act(s stroke) {
 	action := s.action(m.contexts()...)
 	again := m.again == action && m.now.Before(m.hintUntil)
 	m.again, m.hintUntil = "", time.Time{}
@@ -46,7 +75,7 @@ func (m *model) press(key tea.Key) {
 			m.closePager()
 		}
 	case m.review != nil:
-		m.review.Press(key, action)
+		m.review.Press(s.Key, action)
 	case action == "app:toggleTranscript":
 		m.openPager()
 	case action == "app:redraw":
@@ -70,20 +99,6 @@ func (m *model) lookAtKeys() {
 		m.keysSeen = m.now
 		m.report(keys.Refresh())
 	}
-}
-
-// strokeOf adds a key to the chord that is under way, if any, and reports whether that is now whole.
-func (m *model) strokeOf(key tea.Key) (s stroke, whole bool) {
-	s = stroke{key, strings.TrimLeft(m.chord+" "+keymap.Name(key), " ")}
-	if keys.Begins(s.name, m.contexts()...) {
-		m.chord = s.name
-		m.say(keymap.Label(s.name)+" …", "")
-		return s, false
-	}
-	if m.chord != "" {
-		s.Key, m.chord = tea.Key{}, "" // its last key types nothing
-	}
-	return s, true
 }
 
 // contexts are those of whatever is in front, the nearest first.

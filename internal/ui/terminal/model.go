@@ -65,7 +65,7 @@ type model struct {
 	// typed is when a key last went to a draft that has not been sent since.
 	typed time.Time
 	// chord is the keys so far of one that is under way.
-	chord string
+	chord []tea.Key
 	hint  string
 	// again is the action that goes further if it comes once more while its hint shows.
 	again     keymap.Action
@@ -76,7 +76,10 @@ type model struct {
 	focused    bool
 	background background
 
-	showKeys, hideTodos, shiftEnter, spoke bool
+	// tellsKeysApart says that the terminal does not send Shift+Enter as Enter, or Alt as Esc.
+	tellsKeysApart bool
+
+	showKeys, hideTodos, spoke bool
 
 	keysSeen, pressed, drawn, restUntil, wakeAt time.Time
 }
@@ -115,6 +118,9 @@ func (*model) View() tea.View { return tea.View{} }
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.now, m.commands = time.Now(), nil
 	m.measure()
+	if !m.now.Before(m.hintUntil) {
+		m.typeChord()
+	}
 	gap := burstTime
 	switch msg := msg.(type) {
 	case []protocol.Event:
@@ -139,7 +145,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.BlurMsg:
 		m.focused = false
 	case tea.KeyboardEnhancementsMsg:
-		m.shiftEnter = msg.SupportsKeyDisambiguation()
+		m.tellsKeysApart = msg.SupportsKeyDisambiguation()
 	case doneMsg:
 		msg()
 		gap = 0

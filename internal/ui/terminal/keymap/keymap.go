@@ -71,8 +71,12 @@ func (m *Map) Keys(action Action) (keys []string) {
 		if b.Action != action || b.Keys == "" {
 			continue
 		}
+		context := b.Context
+		if context == Global { // help shows these at the draft, whose own keys come first
+			context = Chat
+		}
 		for key := range strings.SplitSeq(b.Keys, ",") {
-			if m.Action(key, b.Context) == action && !m.Begins(key, b.Context, Chat) && !slices.Contains(keys, key) {
+			if m.Action(key, context) == action && !m.Begins(key, context, Chat) && !slices.Contains(keys, key) {
 				keys = append(keys, key)
 			}
 		}

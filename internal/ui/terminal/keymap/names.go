@@ -9,8 +9,16 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// Name spells a pressed key as the table does: "ctrl+c", "G", "?" or "space".
-func Name(key tea.Key) string {
+// Name spells a pressed key or chord as the table does: "ctrl+c", "G", "space" or "ctrl+k c".
+func Name(chord ...tea.Key) string {
+	var names []string
+	for _, key := range chord {
+		names = append(names, nameOf(key))
+	}
+	return strings.Join(names, " ")
+}
+
+func nameOf(key tea.Key) string {
 	if key.Text != "" && key.Text != " " && key.Mod&(tea.ModCtrl|tea.ModAlt|tea.ModSuper) == 0 {
 		return key.Text
 	}
