@@ -121,16 +121,14 @@ func NotCarriedOver(cfg *config.Config) (lines []string) {
 		if layer.Scope != config.ScopeFlag && gjson.GetBytes(raw, "enabled").Bool() && gjson.GetBytes(raw, "autoAllowBashIfSandboxed").Type != gjson.False {
 			lines = append(lines, fmt.Sprintf(`"sandbox.enabled" in %s: commands run unasked in the sandbox only in the mode auto`, layer.Path))
 		}
-		if gjson.GetBytes(raw, "network").Exists() {
-			lines = append(lines, fmt.Sprintf(`"sandbox.network" in %s: the sandbox has no network at all`, layer.Path))
+		for key := range gjson.GetBytes(raw, "network").ForEach {
+			if key.Str != "allowedDomains" && key.Str != "deniedDomains" {
+				lines = append(lines, fmt.Sprintf(`"sandbox.network.%s" in %s: of these, only allowedDomains and deniedDomains are read`, key.Str, layer.Path))
+			}
 		}
 	}
-	for _, file := range [][2]string{
-		{".credentials.json", "subscription logins are for Claude Code alone; use an API key"},
-	} {
-		if path := filepath.Join(cfg.Dirs.Claude, file[0]); exists(path) {
-			lines = append(lines, path+": "+file[1])
-		}
+	if path := filepath.Join(cfg.Dirs.Claude, ".credentials.json"); exists(path) {
+		lines = append(lines, path+": subscription logins are for Claude Code alone; use an API key")
 	}
 	return lines
 }
