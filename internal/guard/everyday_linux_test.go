@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"lathe/internal/guard"
+	"lathe/internal/protocol"
 )
 
 func TestWhatCannotWorkInTheSandboxAsksFirst(t *testing.T) {
@@ -112,6 +113,17 @@ func TestWhatASandboxedCommandSetStaysInside(t *testing.T) {
 	has(t, r.bash("echo $APPROVED/$CONFINED/${#MY_API_TOKEN}/$https_proxy"), "yes/yes/0/http://127.0.0.1")
 	lacks(t, r.bash("echo quiet; export NOTHING="), "absent.so") // only bash's children may load it, never what builds the sandbox
 	has(t, outside("echo $APPROVED/$CONFINED/$LD_PRELOAD/; false"), "yes///", "without what commands in it had exported: CONFINED")
+}
+
+func TestTheShellsOwnCredentialsAreMasked(t *testing.T) {
+	const exported, plain, fetched, written = "Zk3v9Qm2Xw7Lp4Rt8Yb", "Hd6Ns1Fc5Vj0Tg8Wq2E", "Uy7Bm4Ka9Rz3Xe6Pc1L", "Qa2Wd5Rg8Yj1Il4Pz7C"
+	r := newRig(t, map[string]string{
+		"../home/.bashrc": "export ACME_TOKEN=" + exported + "; DB_PASSWORD=" + plain + `; show() { echo "$DB_PASSWORD"; }`, "given": fetched,
+	})
+	r.shell = "bash"
+	r.start("", guard.Options{Mode: protocol.ModeBypass})
+	out := r.bash("export FETCHED_TOKEN=$(cat given) WRITTEN_TOKEN=" + written + "; show; echo $ACME_TOKEN $FETCHED_TOKEN $WRITTEN_TOKEN")
+	has(t, out, "[masked:DB_PASSWORD]\n[masked:ACME_TOKEN] [masked:FETCHED_TOKEN] "+written)
 }
 
 func TestInputPassesTheGate(t *testing.T) {

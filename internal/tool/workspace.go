@@ -40,6 +40,8 @@ type Secrets interface {
 	MaskIn(text string) string
 	// Restore gives the edited text with the original's secrets for its masks, if each is where it stood.
 	Restore(original, edited string) (string, error)
+	// AddEnviron masks, from now on, those of some NAME=VALUE variables that are plainly credentials.
+	AddEnviron(environ []string)
 }
 
 // Masked is for text that a tool is about to cut. Every result is masked

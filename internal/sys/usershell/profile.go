@@ -80,6 +80,19 @@ func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole
 	return p, false
 }
 
+// Variables lists, as NAME=VALUE, those that a command may get from the profile.
+func (p *Profile) Variables() (list []string) {
+	for name, value := range p.variables {
+		list = append(list, name+"="+value)
+	}
+	for _, unexported := range []declarations{p.forAliases, p.forFunctions} {
+		for name, declaration := range unexported {
+			list = append(list, name+"="+declaredValue(declaration))
+		}
+	}
+	return list
+}
+
 func addedFolders(before, after string) []string {
 	known := filepath.SplitList(before)
 	return slices.DeleteFunc(filepath.SplitList(after), func(dir string) bool { return !filepath.IsAbs(dir) || slices.Contains(known, dir) })

@@ -103,10 +103,10 @@ func (c changes) apply(script *strings.Builder, withhold func(variable string) b
 	}
 }
 
-// Keep records what a command changed, given the output of "export -p" before and after it.
-func (s *State) Keep(before, after string, approved bool) {
+// Keep records what a command changed, given the output of "export -p" before and after it. It lists what was set, as NAME=VALUE.
+func (s *State) Keep(before, after string, approved bool) (set []string) {
 	if before == after {
-		return
+		return nil
 	}
 	changed := difference(exported(before), exported(after))
 	s.mu.Lock()
@@ -121,7 +121,11 @@ func (s *State) Keep(before, after string, approved bool) {
 	for name, value := range changed {
 		delete(s.confined, name)
 		(*kept)[name] = value
+		if value != nil {
+			set = append(set, name+"="+*value)
+		}
 	}
+	return set
 }
 
 // InSandbox gives a variable that any command has exported.

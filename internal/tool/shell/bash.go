@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -184,12 +185,23 @@ func (s *Shell) carryOver(j *job, status proc.Status, g tool.Grant) (notes []str
 	if !said {
 		return notes
 	}
-	s.User.Keep(end.before, end.after, g.Approved)
+	exported := s.User.Keep(end.before, end.after, g.Approved)
+	s.maskCredentials(slices.DeleteFunc(exported, func(variable string) bool {
+		_, value, _ := strings.Cut(variable, "=")
+		return strings.Contains(j.command, value) // the model knows what the line spells out
+	}))
 	if dir := s.named(end.dir); dir != j.dir {
 		s.setDir(dir)
 		notes = append(notes, "The working folder is now "+dir+".")
 	}
 	return notes
+}
+
+// maskCredentials tells the filter of variables that lathe was not started with.
+func (s *Shell) maskCredentials(variables []string) {
+	if s.ws.Secrets != nil {
+		s.ws.Secrets.AddEnviron(variables)
+	}
 }
 
 // outcome is why the wait for a foreground command ended.

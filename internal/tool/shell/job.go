@@ -111,6 +111,7 @@ func (s *Shell) script(ctx context.Context, a bashArgs, g tool.Grant) (*os.File,
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	s.maskProfile.Do(func() { s.maskCredentials(profile.Variables()) })
 	withhold := g.Withhold
 	if withhold == nil {
 		withhold = func(string) bool { return false }

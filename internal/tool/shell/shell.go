@@ -42,6 +42,8 @@ type Shell struct {
 
 	// launching is held from counting the background commands until a new one is among them.
 	launching sync.Mutex
+	// maskProfile shows the filter the variables of the user's start-up files.
+	maskProfile sync.Once
 
 	mu         sync.Mutex
 	dir        string                 // named as under ws.Root, even in a private copy
