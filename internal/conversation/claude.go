@@ -31,12 +31,23 @@ func (s Store) claudeFiles() (entries []Entry) {
 		dir := s.dirs.ClaudeProject(root)
 		files, _ := namesIn(dir) // most projects have none
 		for _, file := range files {
-			if id, ok := strings.CutSuffix(file, extension); ok && uuid.Validate(id) == nil {
-				entries = append(entries, Entry{ID: id, Path: filepath.Join(dir, file), From: FromClaude})
+			path := filepath.Join(dir, file)
+			if id, ok := strings.CutSuffix(file, extension); ok && uuid.Validate(id) == nil && !s.isNamesakes(path, root) {
+				entries = append(entries, Entry{ID: id, Path: path, From: FromClaude})
 			}
 		}
 	}
 	return entries
+}
+
+// isNamesakes reports whether a transcript is another project's than the one at root. Claude Code's
+// name for a project keeps only its ASCII letters and digits, so my-app and my/app share a folder.
+func (s Store) isNamesakes(path, root string) bool {
+	began := transcript.FolderOf(path)
+	if began == root || s.dirs.ClaudeProject(began) != filepath.Dir(path) {
+		return false
+	}
+	return paths.IsDir(began) && paths.Resolve(began) != s.root
 }
 
 // withClaudes adds those of Claude Code's conversations that have no copy here yet.

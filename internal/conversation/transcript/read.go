@@ -50,6 +50,8 @@ type Transcript struct {
 const bookkeeping = ` progress summary file-history-snapshot file-history-delta queue-operation cost-state mode permission-mode pr-link tag
 	agent-name agent-color agent-setting atis-latch attribution-snapshot content-replacement worktree-state `
 
+const mostRowBytes = 1 << 30
+
 // row is a line that has a place in the tree of messages.
 type row struct {
 	kind, id, parent string
@@ -79,7 +81,7 @@ type reader struct {
 func Read(in io.Reader) (*Transcript, error) {
 	r := reader{byID: map[string]*row{}, replies: map[string]*[]*row{}, results: map[string]Entry{}, told: map[string]bool{}}
 	lines := bufio.NewScanner(in)
-	lines.Buffer(make([]byte, 256<<10), 1<<30)
+	lines.Buffer(make([]byte, 256<<10), mostRowBytes)
 	for lines.Scan() {
 		r.take(bytes.Trim(lines.Bytes(), "\x00 \t\r\ufeff"))
 	}

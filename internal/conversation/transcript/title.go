@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"io"
@@ -40,4 +41,21 @@ func TitleOf(path string, size int64) string {
 		}
 	}
 	return cmp.Or(custom, made, opening)
+}
+
+// FolderOf gives the folder that the transcript at path was begun in, if it says.
+func FolderOf(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, mostRowBytes)
+	for lines.Scan() {
+		if folder := gjson.GetBytes(lines.Bytes(), "cwd").Str; folder != "" {
+			return folder
+		}
+	}
+	return ""
 }
