@@ -21,7 +21,8 @@ import (
 )
 
 func mcpCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "mcp", Short: "Manage MCP servers, or serve the index as one"}
+	cmd := &cobra.Command{Use: "mcp", Short: "Manage MCP servers, or serve the index as one", Args: cobra.NoArgs}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // without one, cobra ignores Args
 	cmd.AddCommand(mcpAddCommand(), mcpAddJSONCommand(), mcpListCommand(), mcpRemoveCommand(), mcpLoginCommand(), mcpLogoutCommand(), mcpServeCommand())
 	return cmd
 }

@@ -43,7 +43,7 @@ type Config struct {
 	OAuth   OAuth                    `json:"oauth,omitzero"`
 
 	flaw error
-	// plugin is the one that it belongs to, or nil, and project the folder that a relative Dir starts from.
+	// plugin is the one that it belongs to, or nil, and project the folder that it was set for.
 	plugin  *plugin.Plugin
 	project string
 }

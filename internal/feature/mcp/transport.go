@@ -89,7 +89,7 @@ func (s *server) expand(text string) string {
 		value, source := s.hub.Settings.Config().Lookup(name)
 		switch {
 		case name == "CLAUDE_PROJECT_DIR":
-			return s.hub.Settings.Config().Dirs.Root, true
+			return s.projectDir(), true
 		case s.URL != "" && slices.Contains(s.hub.Keys(), strings.TrimSpace(value)):
 			return "", true
 		}
@@ -98,7 +98,7 @@ func (s *server) expand(text string) string {
 }
 
 func (s *server) spawn() (*link, error) {
-	l, root := &link{}, s.hub.Settings.Config().Dirs.Root
+	l, root := &link{}, s.projectDir()
 	asPath := func(text string) string { return s.hub.Settings.Config().Dirs.ExpandHome(s.expand(text)) }
 	command := proc.Command{Dir: cmp.Or(asPath(s.Dir), root), Env: append(s.plugin.Environ(), "CLAUDE_PROJECT_DIR="+root), Stderr: &l.output}
 	if !filepath.IsAbs(command.Dir) {
@@ -129,6 +129,11 @@ func (s *server) home() string {
 	if s.plugin != nil {
 		return s.plugin.Root
 	}
+	return s.projectDir()
+}
+
+// projectDir is where the server starts: the folder whose files have the entry, or else the start folder.
+func (s *server) projectDir() string {
 	return cmp.Or(s.project, s.hub.Settings.Config().Dirs.Root)
 }
 
