@@ -94,12 +94,17 @@ func firstString(root gjson.Result, paths ...string) string {
 	return ""
 }
 
+// OutOfCredit reports whether the account may spend no more.
+func (e *Error) OutOfCredit() bool {
+	return e.Code == "enforced_spend_limit_reached" || e.Code == "insufficient_quota"
+}
+
 // mayPass reports whether the same request might succeed later. Only a fault of
 // the server or of the rate does; any other kind that an error states is final.
 func (e *Error) mayPass(shouldRetry string) bool {
 	_, overflow := e.Overflow()
 	switch {
-	case overflow, e.Code == "enforced_spend_limit_reached", e.Code == "insufficient_quota":
+	case overflow, e.OutOfCredit():
 		return false
 	case shouldRetry != "":
 		return shouldRetry == "true"

@@ -97,11 +97,9 @@ func (x *agentHooks) onTurn(context.Context, *agent.Turn) {
 	x.waker.update(func() { x.waker.busy = true })
 }
 
-func (x *agentHooks) afterTurn(_ *agent.Turn, ended *protocol.TurnEnded) {
+func (x *agentHooks) afterTurn(t *agent.Turn, ended *protocol.TurnEnded) {
 	if ended.Outcome == protocol.APIFailed {
-		x.fire(context.Background(), hook.Event{Name: hook.StopFailure}, func() fields {
-			return fields{"error": "unknown", "error_details": x.agent.Gate.Mask(ended.Error)}
-		})
+		x.reportFailure(context.Cause(t.Context()), ended.Error)
 	}
 	x.waker.update(func() { x.waker.busy = false })
 	if ended.Outcome == protocol.Done {

@@ -23,7 +23,10 @@ const envFile = "CLAUDE_ENV_FILE"
 // put back what that took away. Otherwise it runs in the background, and the next message waits for it.
 func (x *agentHooks) onBegin(ctx context.Context, why agent.Beginning) {
 	if why == agent.Compacted {
-		x.fire(ctx, hook.Event{Name: hook.PostCompact, Subjects: []string{x.trigger}}, func() fields { return fields{"trigger": x.trigger} })
+		x.fire(ctx, hook.Event{Name: hook.PostCompact, Subjects: []string{x.trigger}}, func() fields {
+			summary := x.agent.Log.State().Messages[0].Blocks[0] // the history now starts with it
+			return fields{"trigger": x.trigger, "compact_summary": summary.Text}
+		})
 	}
 	if why == agent.Rewound || !x.Runner.Has(hook.SessionStart, x.scoped()) && x.agent.Settings.Getenv(envFile) == "" {
 		return
