@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"lathe/internal/agent"
 	"lathe/internal/config"
@@ -25,6 +26,7 @@ import (
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/usershell"
 	"lathe/internal/tool"
+	"lathe/internal/tool/file"
 	"lathe/internal/window/instructions"
 )
 
@@ -45,6 +47,7 @@ type App struct {
 	hooks      *hooks.Hooks
 	hub        *mcp.Hub
 	encodings  *textfile.Encodings
+	mainFiles  atomic.Pointer[file.Files]
 
 	// serversMu orders changes to the hub, and guards what the program that runs lathe has asked of it.
 	serversMu    sync.Mutex
@@ -184,7 +187,7 @@ func (app *App) sessionOptions(choice agent.Choice, role *skill.Agent, features 
 			Log: log, Prompt: spec.SystemPrompt, MaxSteps: spec.MaxTurns,
 			Scope: agent.Scope{Tools: tool.BuiltIn(spec.Tools), Workspace: workspace, Budget: budget},
 		}
-		main = app.team.Assume(main, role, app.settings.Config(), app.WarnOnce)
+		main = app.team.Assume(main, role, app.settings.Config(), app.Gate, app.WarnOnce)
 		if main.Prompt == nil {
 			main.Prompt = app.styles().Prompt(app.settings.Config())
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"lathe/internal/config"
 	"lathe/internal/conversation"
@@ -66,6 +67,14 @@ func (app *App) ReadFile(path string) (absolute string, data []byte, err error) 
 	}
 	data, _, err = textfile.Read(absolute, 64<<20)
 	return absolute, data, err
+}
+
+// SeedRead counts a file as read by the model, unless it has changed since a time.
+func (app *App) SeedRead(ctx context.Context, path string, asOf time.Time) {
+	absolute := app.Main().Workspace().Abs(path)
+	if !app.Gate.HiddenThroughLinks(absolute) {
+		app.mainFiles.Load().Seed(ctx, absolute, asOf)
+	}
 }
 
 // ReadResource gives the contents of an MCP server's resource, as the server sent them.

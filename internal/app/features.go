@@ -43,7 +43,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		command.Feature(command.Options{Session: app.Session, Store: app.Store, Models: app.Models.Choices}),
 		review.Feature(app.supervisor.Environ),
 		briefing.Project(app.supervisor.Environ),
-		files.Feature(codeindex.Parse, app.shareBuffers),
+		app.fileTools,
 		bash.Feature(bash.Options{Supervisor: app.supervisor, Env: app.commandEnv, User: app.shell, Tasks: app.team.Tasks}),
 		tasks.Feature(app.team.Tasks),
 		tools(func(a *agent.Agent) []*tool.Tool { return search.Tools(a.Workspace(), app.Index.Outliner) }),
@@ -124,4 +124,14 @@ func (app *App) shareBuffers(ws *tool.Workspace, f *file.Files) {
 	if buffers := app.spec.Buffers; buffers != nil && ws.Copy == "" {
 		f.Buffer, f.Saved = buffers.Read, buffers.Saved
 	}
+}
+
+// fileTools keeps hold of the main agent's, for SeedRead.
+func (app *App) fileTools(a *agent.Agent) agent.Parts {
+	keep := func(_ *tool.Workspace, f *file.Files) {
+		if a.IsMain() {
+			app.mainFiles.Store(f)
+		}
+	}
+	return files.Feature(codeindex.Parse, app.shareBuffers, keep)(a)
 }

@@ -266,4 +266,9 @@ func (c *Config) adopt(p *plugin.Plugin, id string) {
 		}
 	}
 	p.Configure(settings...)
+	for key, option := range p.Options {
+		if option.Type == "directory" || option.Type == "file" {
+			p.Values[key] = c.Dirs.ExpandHome(p.Values[key])
+		}
+	}
 }

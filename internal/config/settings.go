@@ -12,8 +12,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tidwall/gjson"
-
 	"lathe/internal/sys/textfile"
 )
 
@@ -153,30 +151,17 @@ func explain(err error) string {
 	return strings.TrimSpace(fmt.Sprintf("%s must be %s, not a JSON %s", bad.Field, want, bad.Value))
 }
 
-// Values gives each top-level key's JSON. It must not be changed.
-func (s Settings) Values() map[string]json.RawMessage { return s.raw }
-
 // CheckSettings says what would keep some JSON from being read as settings.
 func CheckSettings(text string) error {
 	_, err := parse("the settings", []byte(text))
 	return err
 }
 
-// Merge replaces the keys that a JSON object has. A null takes a key away.
-func Merge(settings map[string]json.RawMessage, object string) {
-	for key, value := range gjson.Parse(object).ForEach {
-		settings[key.Str] = json.RawMessage(value.Raw)
-		if value.Type == gjson.Null {
-			delete(settings, key.Str)
-		}
-	}
-}
-
 func (s Settings) with(path string, objects []string) (Settings, error) {
 	merged := map[string]json.RawMessage{}
 	maps.Copy(merged, s.raw)
 	for _, object := range objects {
-		Merge(merged, object)
+		replaceKeys(merged, object)
 	}
 	data, err := json.Marshal(merged)
 	if err != nil {

@@ -42,14 +42,11 @@ func Update(path string, change func(map[string]json.RawMessage) error) error {
 	if err := change(settings.raw); err != nil {
 		return err
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(settings.raw); err != nil {
+	encoded, err := readable(settings.raw)
+	if err != nil {
 		return err
 	}
-	if err := textfile.Write(path, out.Bytes(), 0o600); err != nil {
+	if err := textfile.Write(path, encoded, 0o600); err != nil {
 		return fmt.Errorf("save %s: %w; the file was left as it is", path, err)
 	}
 	return nil
@@ -84,11 +81,18 @@ func updatePermissions(path string, change func(map[string]any)) error {
 			permissions = map[string]any{}
 		}
 		change(permissions)
-		var out bytes.Buffer
-		encoder := json.NewEncoder(&out)
-		encoder.SetEscapeHTML(false) // rules hold ">" and "&", and people read this file
-		err := encoder.Encode(permissions)
-		settings["permissions"] = out.Bytes()
+		encoded, err := readable(permissions)
+		settings["permissions"] = encoded
 		return err
 	})
+}
+
+// readable encodes a value for a file that people read. Rules hold ">" and "&", which stay as they are.
+func readable(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(value)
+	return out.Bytes(), err
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"lathe/internal/sys/paths"
 )
 
 // Shelf is a folder of installed plugins. Claude Code has one and lathe has another, with the same layout.
@@ -48,10 +50,26 @@ func (s Shelf) Installed() (map[string][]Installation, error) {
 				err = fmt.Errorf("%s: the record of %s cannot be read", s.File(InstalledFile), id.Str)
 				continue
 			}
+			one.InstallPath = s.Relocate(one.InstallPath)
 			installed[id.Str] = append(installed[id.Str], one)
 		}
 	}
 	return installed, err
+}
+
+// Relocate gives where a folder on the shelf is now. Records hold absolute paths, which
+// go stale when a home is renamed, restored on another machine or mounted in a container.
+func (s Shelf) Relocate(recorded string) string {
+	if strings.HasPrefix(recorded, string(s)+"/") || paths.Exists(recorded) {
+		return recorded
+	}
+	for rest := strings.ReplaceAll(recorded, `\`, "/"); rest != ""; {
+		_, rest, _ = strings.Cut(rest, "/"+filepath.Base(string(s))+"/")
+		if filepath.IsLocal(rest) && paths.IsDir(s.File(rest)) {
+			return s.File(rest)
+		}
+	}
+	return recorded
 }
 
 // Read gives one of the shelf's files. One that is not there is empty.
@@ -75,13 +93,14 @@ func (s Shelf) Data(id string) string {
 
 // Locator finds installed plugins, and reads each marketplace only once. It is safe for concurrent use.
 type Locator struct {
+	shelf        Shelf
 	known        func() gjson.Result
 	marketplaces sync.Map
 }
 
 // Locator reads nothing until it is used.
 func (s Shelf) Locator() *Locator {
-	return &Locator{known: sync.OnceValue(func() gjson.Result {
+	return &Locator{shelf: s, known: sync.OnceValue(func() gjson.Result {
 		known, _ := s.Read(MarketplacesFile) // most plugins do without their entry
 		return known
 	})}
@@ -101,7 +120,7 @@ func (l *Locator) Locate(id string, installed Installation) Place {
 		if !known.Exists() {
 			return nil, fs.ErrNotExist
 		}
-		return ReadMarketplace(known.Get("installLocation").Str)
+		return ReadMarketplace(l.shelf.Relocate(known.Get("installLocation").Str))
 	}))
 	marketplace, err := read.(func() (*Marketplace, error))()
 	if err == nil {

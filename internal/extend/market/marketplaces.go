@@ -29,22 +29,23 @@ type listing struct {
 
 // listings gives lathe's marketplaces, then Claude Code's, then those that settings name.
 func (m *Manager) listings() (all []listing, err error) {
-	add := func(by string, entries gjson.Result) {
+	add := func(by string, shelf plugin.Shelf, entries gjson.Result) {
 		for name, entry := range entries.ForEach {
 			l := listing{Name: name.Str, By: by}
 			isNew := !slices.ContainsFunc(all, func(other listing) bool { return other.Name == l.Name })
 			if json.Unmarshal([]byte(entry.Raw), &l) == nil && isNew {
+				l.Location = shelf.Relocate(l.Location)
 				all = append(all, l)
 			}
 		}
 	}
 	own, err := m.shelf().Read(plugin.MarketplacesFile)
-	add(config.ByLathe, own)
+	add(config.ByLathe, m.shelf(), own)
 	claudes, _ := m.cfg().Dirs.ClaudePlugins().Read(plugin.MarketplacesFile) // lathe's own work does not depend on it
-	add(config.ByClaude, claudes)
+	add(config.ByClaude, m.cfg().Dirs.ClaudePlugins(), claudes)
 	for layer, raw := range m.cfg().All("extraKnownMarketplaces") {
 		before := len(all)
-		add(layer.Path, gjson.ParseBytes(raw))
+		add(layer.Path, m.shelf(), gjson.ParseBytes(raw))
 		for i := before; i < len(all); i++ {
 			all[i].Location = ""
 			if s := &all[i].Source; s.isFolder() && !filepath.IsAbs(s.Path) {

@@ -101,7 +101,7 @@ func (p *parent) specFor(t *agent.Turn, job task) agent.Spec {
 		Scope:    scope,
 		MaxSteps: cmp.Or(max(job.role.MaxTurns, 0), mostSteps),
 	}
-	return p.describe(spec, job.role, t.Settings.Config(), t.Session.WarnOnce)
+	return p.describe(spec, job.role, t.Settings.Config(), t.Gate, t.Session.WarnOnce)
 }
 
 // work is a sub-agent's one turn.

@@ -10,6 +10,8 @@ import (
 	"lathe/internal/conversation"
 	"lathe/internal/extend/hook"
 	"lathe/internal/extend/skill"
+	"lathe/internal/guard"
+	"lathe/internal/llm"
 	"lathe/internal/tool"
 )
 
@@ -33,15 +35,15 @@ func toolsOf(role *skill.Agent) []string {
 
 // Assume gives the main agent a definition. Its list of tools is the agent's
 // alone, so that one which only delegates can have sub-agents that do the work.
-func (team *Team) Assume(spec agent.Spec, role *skill.Agent, cfg *config.Config, warn func(string)) agent.Spec {
+func (team *Team) Assume(spec agent.Spec, role *skill.Agent, cfg *config.Config, gate *guard.Gate, warn func(string)) agent.Spec {
 	spec.OwnTools = tool.Set{}.Only(toolsOf(role)).Without(role.Barred)
 	spec.Scope.ReadOnly = role.ReadOnly()
 	spec.Scope.Hooks = role.Hooks
-	return team.describe(spec, role, cfg, warn)
+	return team.describe(spec, role, cfg, gate, warn)
 }
 
 // describe adds a definition's prompt, effort and skills.
-func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Config, warn func(string)) agent.Spec {
+func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Config, gate *guard.Gate, warn func(string)) agent.Spec {
 	spec.Type = role.Name
 	prompt, err := role.Instructions(cfg)
 	if err != nil {
@@ -61,6 +63,10 @@ func (team *Team) describe(spec agent.Spec, role *skill.Agent, cfg *config.Confi
 		found := cmp.Or(library.Skill(role.Plugin.Qualify(name)), library.Skill(name))
 		if found == nil {
 			warn(fmt.Sprintf("%s: there is no skill named %s", role.Path, name))
+			continue
+		}
+		if gate.HidesNamed(&tool.Tool{ToolSpec: llm.ToolSpec{Name: "Skill"}}, found.Name) {
+			warn(fmt.Sprintf("%s: a rule denies its skill %s, so it runs without", role.Path, name))
 			continue
 		}
 		loaded, err := found.Load(cfg)

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"lathe/internal/sys/textfile"
 )
@@ -147,6 +149,14 @@ func (f *Files) update(c contents, change func(*sight)) {
 	f.mu.Unlock()
 	if after != before && f.OnSeen != nil {
 		f.OnSeen(c.path, after)
+	}
+}
+
+// Seed counts a file as seen whole, unless it has changed since a time, or cannot be read.
+func (f *Files) Seed(ctx context.Context, path string, asOf time.Time) {
+	c, err := f.load(ctx, path, f.ws.Encodings.Of(path))
+	if err == nil && c.info.ModTime().UnixMilli() <= asOf.UnixMilli() {
+		f.update(c, func(s *sight) { s.through = whole })
 	}
 }
 

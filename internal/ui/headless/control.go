@@ -38,6 +38,8 @@ func (s *server) control(ctx context.Context, id string, request gjson.Result) (
 		return object{"mcpServers": servers(s.session.Status())}, nil
 	case "get_context_usage":
 		return contextUsage(s.session.Status()), nil
+	case "get_usage":
+		return s.totals.report(s.session.Status()), nil
 	case "list_models":
 		return object{"models": s.introduction()["models"]}, nil
 	case "get_binary_version":

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -29,6 +30,8 @@ type Controls interface {
 	Rename(title string)
 	StopJob(ctx context.Context, id string) error
 	ReadFile(path string) (absolute string, data []byte, err error)
+	// SeedRead counts a file as read by the model, unless it has changed since a time.
+	SeedRead(ctx context.Context, path string, asOf time.Time)
 	ReadResource(ctx context.Context, server, uri string) (json.RawMessage, error)
 	ToggleServer(ctx context.Context, name string, on bool) error
 	// ReplaceServers takes an object of servers in place of those of an earlier call, and says what came of it.
@@ -68,6 +71,9 @@ func (s *server) adjust(ctx context.Context, id string, request gjson.Result) (r
 		return object{}, c.StopJob(ctx, request.Get("task_id").Str)
 	case "read_file":
 		return s.readFile(request)
+	case "seed_read_state":
+		c.SeedRead(ctx, request.Get("path").Str, time.UnixMilli(request.Get("mtime").Int()))
+		return object{}, nil
 	case "mcp_read_resource":
 		return c.ReadResource(ctx, request.Get("serverName").Str, request.Get("uri").Str)
 	case "mcp_toggle":
@@ -91,12 +97,11 @@ func (s *server) reloaded(problems int) object {
 }
 
 func settings(cfg *config.Config) object {
-	effective, sources := map[string]json.RawMessage{}, []object{}
+	sources := []object{}
 	for _, layer := range slices.Backward(cfg.Layers) {
-		maps.Copy(effective, layer.Settings.Values())
 		sources = append(sources, object{"source": layer.Path, "settings": layer.Settings.Values()})
 	}
-	return object{"effective": effective, "sources": sources}
+	return object{"effective": cfg.Effective(), "sources": sources}
 }
 
 // applySettings adds to those of --settings. A new model is taken up before the next turn.
@@ -135,8 +140,7 @@ func (s *server) saveSettings(source string, settings gjson.Result) error {
 	}
 	defer s.controls.Reload()
 	return config.Update(path, func(saved map[string]json.RawMessage) error {
-		config.Merge(saved, settings.Raw)
-		return nil
+		return config.Patch(saved, settings)
 	})
 }
 

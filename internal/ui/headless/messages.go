@@ -128,20 +128,14 @@ func reportedName(name string) string {
 }
 
 func (t *translator) result(e protocol.TurnEnded) object {
-	models, denials := object{}, []object{}
-	for _, s := range t.status.Spend {
-		models[s.Model] = object{
-			"inputTokens": s.Input, "outputTokens": s.Output, "cacheReadInputTokens": s.CacheRead, "cacheCreationInputTokens": s.CacheWrite,
-			"webSearchRequests": s.Searches, "costUSD": price(s.Cost, !s.Unpriced), "contextWindow": s.Window, "maxOutputTokens": s.MaxOutput,
-		}
-	}
+	denials := []object{}
 	for _, d := range e.Denials {
 		denials = append(denials, object{"tool_name": reportedName(d.Tool), "tool_use_id": d.CallID, "tool_input": d.Input})
 	}
 	result := object{
 		"subtype": "success", "is_error": e.Outcome != protocol.Done, "num_turns": e.Steps, "stop_reason": orNull(e.Stop),
 		"duration_ms": e.Elapsed.Milliseconds(), "duration_api_ms": e.APITime.Milliseconds(),
-		"total_cost_usd": price(t.status.Cost()), "usage": usage(e.Usage), "modelUsage": models, "permission_denials": denials,
+		"total_cost_usd": price(t.status.Cost()), "usage": usage(e.Usage), "modelUsage": modelUsage(t.status), "permission_denials": denials,
 	}
 	switch e.Outcome {
 	case protocol.Done:

@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -28,6 +29,7 @@ type server struct {
 	start    func(*Setup) (protocol.Session, error)
 	models   []protocol.Option
 	controls Controls
+	totals   totals
 	// session is nil until the first line, which may say how to set it up.
 	session protocol.Session
 	events  <-chan protocol.Event
@@ -126,7 +128,7 @@ func (s *server) open(request gjson.Result) (err error) {
 		return err
 	}
 	s.events, s.translator.session, s.models = s.session.Events(), s.session, setup.Models
-	s.controls = setup.Controls
+	s.controls, s.totals.began = setup.Controls, time.Now()
 	return nil
 }
 
@@ -177,6 +179,7 @@ func (s *server) prompt(line gjson.Result) error {
 }
 
 func (s *server) relay(ctx context.Context, event protocol.Event) {
+	s.totals.add(event)
 	switch e := event.(type) {
 	case protocol.Asked:
 		ctx, s.asks[e.ID] = context.WithCancel(ctx)
