@@ -59,11 +59,12 @@ func restoreCommand(name, short string, makePlan func(context.Context, *checkpoi
 				return err
 			}
 			plan, err := makePlan(cmd.Context(), checkpoint.New(dirs), args)
-			if errors.Is(err, checkpoint.ErrNothing) && len(args) == 0 {
+			switch {
+			case errors.Is(err, checkpoint.ErrNothing) && len(args) == 0:
 				return fmt.Errorf("there is nothing to %s in %s", name, dirs.Root)
-			} else if errors.Is(err, checkpoint.ErrNothing) {
-				return fmt.Errorf("%w; run this in the folder that lathe worked in", err)
-			} else if err != nil {
+			case errors.Is(err, checkpoint.ErrNothing):
+				return fmt.Errorf("%w; undo works in the folder that lathe worked in", err)
+			case err != nil:
 				return err
 			}
 			if fmt.Fprint(cmd.OutOrStdout(), plan); dryRun {
