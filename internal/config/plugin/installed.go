@@ -96,6 +96,7 @@ type Locator struct {
 	shelf        Shelf
 	known        func() gjson.Result
 	marketplaces sync.Map
+	links        paths.Resolver
 }
 
 // Locator reads nothing until it is used.
@@ -109,7 +110,7 @@ func (s Shelf) Locator() *Locator {
 // Locate says where an installed plugin runs from. Claude Code runs one from a
 // marketplace in a local folder in place, so that its author sees each change.
 func (l *Locator) Locate(id string, installed Installation) Place {
-	place := Place{Root: installed.InstallPath}
+	place := Place{Root: installed.InstallPath, links: &l.links}
 	if installed.Entry != nil {
 		place.Entry = gjson.ParseBytes(installed.Entry)
 		return place

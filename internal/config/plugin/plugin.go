@@ -61,6 +61,9 @@ type Place struct {
 	Marketplace string
 	// Entry is what its marketplace says of it, if it has one.
 	Entry gjson.Result
+
+	// links, if set, is shared by plugins that lie side by side.
+	links *paths.Resolver
 }
 
 // components are the manifest's keys that say what a plugin adds.
@@ -75,15 +78,16 @@ type loader struct {
 
 // Load reads a plugin's manifest, and finds its parts.
 func Load(place Place) (*Plugin, error) {
-	root, err := filepath.EvalSymlinks(place.Root)
+	entries, err := os.ReadDir(place.Root)
 	if err != nil {
 		return nil, err
 	}
+	root, err := filepath.Abs(place.Root)
+	if err != nil {
+		return nil, err
+	}
+	root = cmp.Or(place.links, new(paths.Resolver)).Resolve(root)
 	l := loader{Plugin: &Plugin{Root: root, Bounds: cmp.Or(place.Marketplace, root)}, entry: place.Entry, present: map[string]fs.FileMode{}}
-	entries, err := os.ReadDir(root)
-	if err != nil {
-		return nil, err
-	}
 	for _, entry := range entries {
 		l.present[entry.Name()] = entry.Type()
 	}

@@ -15,7 +15,6 @@ import (
 	"lathe/internal/config/plugin"
 	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/paths"
-	"lathe/internal/sys/walk"
 )
 
 //go:embed builtin
@@ -54,15 +53,15 @@ func (l *Library) Agent(name string) *Agent {
 
 type finder struct {
 	Library
-	cfg      *config.Config
-	hidden   func(path string) bool
-	resolved map[string]string
+	cfg    *config.Config
+	hidden func(path string) bool
+	links  paths.Resolver
 	// whole reads all of a plugin's files, where otherwise their heads will do.
 	whole bool
 }
 
 func newFinder(cfg *config.Config, hidden func(path string) bool) *finder {
-	return &finder{cfg: cfg, hidden: hidden, resolved: map[string]string{}}
+	return &finder{cfg: cfg, hidden: hidden}
 }
 
 // Find reads the sources. Given are the agents from the command line, and
@@ -100,7 +99,8 @@ func FindIn(cfg *config.Config, p *plugin.Plugin) *Library {
 
 func readPlugin(cfg *config.Config, p *plugin.Plugin, whole bool) *finder {
 	f, source := newFinder(cfg, nil), []config.Source{config.SourceOf(p, "")}
-	f.whole, f.resolved[p.Root] = whole, p.Root
+	f.whole = whole
+	f.links.NoteResolved(p.Root)
 	f.skillsIn(source)
 	f.agentsIn(source)
 	f.stylesIn(source)
@@ -143,9 +143,6 @@ func (f *finder) skillsBelow(source config.Source, dir string) {
 	}
 	for _, entry := range entries {
 		folder := filepath.Join(dir, entry.Name())
-		if entry.IsDir() { // and so no link
-			f.resolved[folder] = filepath.Join(f.resolve(dir), entry.Name())
-		}
 		if source.Plugin != nil || !paths.Exists(filepath.Join(folder, plugin.ManifestFile)) {
 			f.skillAt(source, folder)
 		}
@@ -213,11 +210,7 @@ func (f *finder) eachFile(source config.Source, places []string, visit func(orig
 		}
 		seen = append(seen, info)
 		for _, entry := range f.list(path) {
-			inner := filepath.Join(path, entry.Name())
-			if entry.Type() != fs.ModeSymlink {
-				f.resolved[inner] = filepath.Join(f.resolve(path), entry.Name())
-			}
-			descend(inner, strings.TrimPrefix(name+":"+entry.Name(), ":"))
+			descend(filepath.Join(path, entry.Name()), strings.TrimPrefix(name+":"+entry.Name(), ":"))
 		}
 	}
 	for _, place := range places {
@@ -228,41 +221,27 @@ func (f *finder) eachFile(source config.Source, places []string, visit func(orig
 func (f *finder) list(dir string) []fs.DirEntry {
 	entries, err := os.ReadDir(dir)
 	f.note(err)
+	for _, entry := range entries {
+		f.links.NoteEntry(dir, entry)
+	}
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name()[0] == '.' })
 }
 
 func (f *finder) read(origin Origin) (text string, ok bool) {
-	if p := origin.Plugin; p != nil && !f.whole && paths.Within(f.resolve(filepath.Dir(origin.Path)), p.Bounds) {
+	if p := origin.Plugin; p != nil && !f.whole && paths.Within(f.links.Resolve(filepath.Dir(origin.Path)), p.Bounds) {
 		if head, ok := readHead(origin.Path); ok {
 			return head, true
 		}
 	}
 	text, err := origin.read(f.cfg)
-	if err == nil && origin.InProject && (f.hidden(origin.Path) || f.resolve(origin.Path) != origin.Path && f.hidden(f.resolve(origin.Path))) {
+	if err == nil && origin.InProject && (f.hidden(origin.Path) || f.links.Resolve(origin.Path) != origin.Path && f.hidden(f.links.Resolve(origin.Path))) {
 		err = errors.New(origin.Path + " is, or leads to, a file that may not be read")
 	}
-	if err == nil && origin.Plugin != nil && !paths.Within(f.resolve(origin.Path), origin.Plugin.Bounds) {
+	if err == nil && origin.Plugin != nil && !paths.Within(f.links.Resolve(origin.Path), origin.Plugin.Bounds) {
 		err = errors.New(origin.Path + " is a link out of its plugin, and was left out")
 	}
 	f.note(err)
 	return text, err == nil
-}
-
-// resolve follows the links in a path, looking at each folder only once.
-func (f *finder) resolve(path string) string {
-	resolved, known := f.resolved[path]
-	if dir := filepath.Dir(path); !known && dir != path {
-		if resolved = filepath.Join(f.resolve(dir), filepath.Base(path)); isLink(resolved) {
-			resolved = paths.Resolve(resolved)
-		}
-		f.resolved[path] = resolved
-	}
-	return cmp.Or(resolved, path)
-}
-
-func isLink(path string) bool {
-	e, err := walk.Lstat(path)
-	return err == nil && e.Kind == walk.Symlink
 }
 
 func (f *finder) note(err error) {
