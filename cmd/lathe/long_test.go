@@ -39,7 +39,8 @@ func TestARuleLastsAThousandTurns(t *testing.T) {
 		if previous, steps = body, steps+1; steps == turns {
 			return "text done"
 		}
-		return fmt.Sprintf("think Step %d.\ncall Read {\"file_path\":\"%d\"}", steps, steps%50)
+		// No two calls are the same, or the turn would be ended as a loop.
+		return fmt.Sprintf("think Step %d.\ncall Read {\"file_path\":\"%d\",\"limit\":%d}", steps, steps%50, 100+steps)
 	}})
 	cmd := exec.Command(binary, "-p", rule+", and read on.")
 	var stderr strings.Builder

@@ -400,7 +400,9 @@ func TestConversationCommands(t *testing.T) {
 }
 
 func TestWithNoModel(t *testing.T) {
-	p := openPane(t, scene{env: []string{"-u ANTHROPIC_API_KEY -u ANTHROPIC_BASE_URL -u ANTHROPIC_MODEL"}})
+	p := openPane(t, scene{env: []string{"-u ANTHROPIC_API_KEY -u ANTHROPIC_BASE_URL -u ANTHROPIC_MODEL"}, command: "lathe"})
+	p.see("q for none")
+	p.typeIn("q\r")
 	p.see("ANTHROPIC_API_KEY", "no model: /model")
 }
 

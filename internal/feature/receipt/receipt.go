@@ -11,6 +11,7 @@ import (
 	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
+	"lathe/internal/tool"
 )
 
 // Feature asks project which tests reach a file. Without one it gives only the receipt.
@@ -34,16 +35,20 @@ func show(t *agent.Turn, end *protocol.TurnEnded) {
 	if len(w.edited) == 0 {
 		return
 	}
-	line := "Edited " + wording.List(w.edited, 3) + "."
+	var names []string
+	for _, name := range w.edited {
+		names = append(names, tool.ShowPath(name))
+	}
+	line := "Edited " + wording.List(names, 3) + "."
 	if w.hidden && strings.HasPrefix(w.outcome, "exit code") {
 		w.outcome = "result unknown: the exit code is a later command's"
 	}
 	ran := fmt.Sprintf("%s (%s)", wording.Code(abridge(t.Gate.Mask(w.command))), w.outcome)
 	switch {
 	case w.command == "":
-		line += " Nothing was run."
+		line += " No check was run."
 	case len(w.untested) > 0:
-		line += " Nothing was run after the last edit; before it, " + ran + "."
+		line += " No check was run after the last edit; before it, " + ran + "."
 	default:
 		line += " Last ran " + ran + "."
 	}

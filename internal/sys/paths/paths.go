@@ -15,6 +15,9 @@ import (
 
 // Within reports whether path is dir or lies under it. Both must be clean.
 func Within(path, dir string) bool {
+	if dir == "" { // no folder at all, such as the repository of a project that has none
+		return false
+	}
 	if rest, found := strings.CutPrefix(path, dir); found {
 		return rest == "" || rest[0] == '/' || dir == "/"
 	}
