@@ -27,6 +27,8 @@ type Effect struct {
 	Unsandboxed bool
 	// Shell, if set, holds the aliases, functions and variables that a Run has.
 	Shell *usershell.State
+	// PowerShell marks a Run whose Target is a line of PowerShell, not of bash.
+	PowerShell bool
 	// Pipefail marks a Run whose pipelines fail if any of their commands does.
 	Pipefail bool
 	// Terminal marks a Run that gets a terminal.

@@ -1,31 +1,28 @@
+// Package console gives a command a terminal of its own, and tells when it is waiting there.
 package console
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/muesli/cancelreader"
 	"golang.org/x/term"
 )
 
 // Relay passes what the user types at their own terminal on to the console, and keeps
 // the sizes alike. It returns when done is closed, or with true once leave picks out some keys.
-func (c *Console) Relay(keyboard *os.File, done <-chan struct{}, leave func(keys []byte) bool) (left bool, err error) {
+func (c *Console) Relay(keyboard, display *os.File, done <-chan struct{}, leave func(keys []byte) bool) (left bool, err error) {
 	fd := int(keyboard.Fd())
 	cooked, err := term.MakeRaw(fd)
 	if err != nil {
 		return false, err
 	}
 	defer func() { _ = term.Restore(fd, cooked) }()
-	reader, err := cancelreader.NewReader(keyboard)
+	reader, err := readKeys(keyboard)
 	if err != nil {
 		return false, err
 	}
 	defer func() { _ = reader.Close() }()
-	resized := make(chan os.Signal, 1)
-	signal.Notify(resized, syscall.SIGWINCH)
-	defer signal.Stop(resized)
+	resized, stopWatching := WatchSize(display)
+	defer stopWatching()
 
 	ended := make(chan bool, 1)
 	go func() {
@@ -40,7 +37,7 @@ func (c *Console) Relay(keyboard *os.File, done <-chan struct{}, leave func(keys
 		}
 	}()
 	for {
-		if columns, rows, err := term.GetSize(fd); err == nil {
+		if columns, rows, err := term.GetSize(int(display.Fd())); err == nil {
 			c.Resize(columns, rows)
 		}
 		select {

@@ -1,8 +1,8 @@
-// Package proc starts the user's commands, hooks and servers. Each gets a session of its own, so it
-// has no terminal, and its whole tree ends when lathe does, even by SIGKILL.
+// Package proc starts the user's commands, hooks and servers. None shares lathe's terminal, and the whole
+// tree of each ends when lathe does, even by SIGKILL.
 //
-// A tree is the members of that session and their descendants. A daemon that
-// leaves both the session and its parent is no longer part of it.
+// On Unix, a tree is the members of the child's session and their descendants. A daemon that leaves
+// both the session and its parent is no longer part of it. On Windows it is a job object, which nothing leaves.
 package proc
 
 import (
@@ -11,10 +11,7 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 )
@@ -55,19 +52,28 @@ type Command struct {
 	// Any other stream is copied until shortly after the child exits.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Extra files become descriptors 3 and up.
+	// Extra files become descriptors 3 and up, on Unix.
 	Extra []*os.File
-	// Terminal makes Stdin, which must be one, the child's controlling terminal.
+	// Terminal makes Stdin, which must be one, the child's controlling terminal on Unix.
 	Terminal bool
+	// PseudoConsole is the handle of the child's terminal on Windows. It takes the place of the streams.
+	PseudoConsole uintptr
 }
 
 // Environ is the environment that a child would get now. It is never nil, which would mean lathe's own.
 func (s *Supervisor) Environ() []string {
-	env := append([]string{}, s.env()...)
-	if s.Withhold == nil {
+	return without(append([]string{}, s.env()...), s.Withhold)
+}
+
+// without drops the entries that withhold picks, under any spelling of their names.
+func without(env []string, withhold func(entry string) bool) []string {
+	if withhold == nil {
 		return env
 	}
-	return slices.DeleteFunc(env, s.Withhold)
+	return slices.DeleteFunc(env, func(entry string) bool {
+		folded := FoldName(entry)
+		return withhold(entry) || folded != entry && withhold(folded)
+	})
 }
 
 // Start starts c and returns at once.
@@ -75,25 +81,18 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("no program to start")
 	}
-	cmd := exec.Command(c.Argv[0], c.Argv[1:]...) //nolint:noctx // Stop ends the tree; a context would end one process.
-	cmd.Env = s.Environ()
+	env := s.Environ()
 	if c.Dir != "" {
 		// Without this check, a missing folder is reported as a missing program.
 		if _, err := os.Stat(c.Dir); err != nil {
 			return nil, fmt.Errorf("working folder: %w", err)
 		}
-		cmd.Dir, cmd.Env = c.Dir, append(cmd.Env, "PWD="+c.Dir)
+		env = withWorkingDir(env, c.Dir)
 	}
-	cmd.Env = append(cmd.Env, c.Env...)
-	if c.Withhold != nil {
-		cmd.Env = slices.DeleteFunc(cmd.Env, c.Withhold)
+	child, err := newChild(c, without(append(env, c.Env...), c.Withhold))
+	if err != nil {
+		return nil, err
 	}
-	if program := lookPath(c.Argv[0], cmd.Env); program != "" {
-		cmd.Path, cmd.Err = program, nil
-	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.Stdin, c.Stdout, c.Stderr, c.Extra
-	cmd.SysProcAttr = ownSession(c.Terminal)
-	cmd.WaitDelay = 250 * time.Millisecond
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -107,13 +106,13 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 		}
 		s.watcher, s.live = w, map[*Process]struct{}{}
 	}
-	if err := cmd.Start(); err != nil {
+	if err := child.start(); err != nil {
 		return nil, err
 	}
-	p := &Process{Pid: cmd.Process.Pid, exited: make(chan struct{}), gone: make(chan struct{}), stopped: make(chan struct{})}
+	p := &Process{Pid: child.pid, child: child, exited: make(chan struct{}), gone: make(chan struct{}), stopped: make(chan struct{})}
 	s.live[p] = struct{}{}
 	s.report()
-	go s.follow(p, cmd)
+	go s.follow(p)
 	return p, nil
 }
 
@@ -140,20 +139,20 @@ func (s *Supervisor) StartPiped(c Command) (p *Process, stdin io.WriteCloser, st
 }
 
 // follow reaps p, then waits for whatever it left running.
-func (s *Supervisor) follow(p *Process, cmd *exec.Cmd) {
-	_ = cmd.Wait() // ProcessState has the outcome
-	p.status = statusOf(cmd.ProcessState)
-	p.orphans = len(members(p.Pid)) > 0
+func (s *Supervisor) follow(p *Process) {
+	p.status = p.child.wait()
+	p.orphans = p.child.treeLives()
 	close(p.exited)
 	// The first looks come quickly: a sandbox's init outlives its command by a moment.
 	for left, pause := p.orphans, 250*time.Microsecond; left; pause = min(2*pause, time.Second) {
 		select {
 		case <-time.After(pause):
-			left = len(members(p.Pid)) > 0
+			left = p.child.treeLives()
 		case <-p.stopped:
 			left = false
 		}
 	}
+	p.child.release()
 	s.mu.Lock()
 	delete(s.live, p)
 	s.report()
@@ -190,23 +189,4 @@ func closeAll(files ...*os.File) {
 	for _, f := range files {
 		_ = f.Close()
 	}
-}
-
-// lookPath finds a program on the child's PATH, if that is not lathe's own.
-func lookPath(name string, env []string) string {
-	var path string
-	for _, entry := range env {
-		if value, isPath := strings.CutPrefix(entry, "PATH="); isPath {
-			path = value
-		}
-	}
-	if path == os.Getenv("PATH") || filepath.Base(name) != name {
-		return ""
-	}
-	for _, dir := range filepath.SplitList(path) {
-		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-			return program
-		}
-	}
-	return ""
 }

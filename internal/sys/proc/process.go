@@ -2,7 +2,6 @@ package proc
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 )
@@ -10,9 +9,13 @@ import (
 // grace is how long a tree has between the request to end and being killed.
 const grace = 500 * time.Millisecond
 
+// drainTime is how long a stream that is not a file is still copied after the child has exited.
+const drainTime = 250 * time.Millisecond
+
 // Process is a started child and the tree below it.
 type Process struct {
-	Pid int
+	Pid   int
+	child *child
 
 	// status and orphans are set before exited closes.
 	status  Status
@@ -64,17 +67,10 @@ type Activity struct {
 }
 
 // Activity takes a reading.
-func (p *Process) Activity() (sum Activity) {
-	for _, pid := range tree(p.Pid, nil) {
-		one := activityOf(pid)
-		sum.Running = sum.Running || one.Running
-		sum.Spent += one.Spent + int64(pid) // so that a new process counts as a change
-	}
-	return sum
-}
+func (p *Process) Activity() Activity { return p.child.activity() }
 
-// Stop asks the tree to end and kills what has not done so in half a second. It
-// returns when the tree has gone, or has proved to be beyond lathe's reach.
+// Stop asks the tree to end and kills what has not done so in half a second. Windows has no way to ask.
+// It returns when the tree has gone, or has proved to be beyond lathe's reach.
 func (p *Process) Stop() {
 	p.stop.Do(func() {
 		defer close(p.stopped)
@@ -83,49 +79,10 @@ func (p *Process) Stop() {
 			return // the id may be someone else's by now
 		default:
 		}
-		pids := tree(p.Pid, nil)
-		terminate(p.Pid, pids)
-		for start, pause := time.Now(), time.Millisecond; len(pids) > 0 && time.Since(start) < 4*grace; pause = min(2*pause, grace/10) {
-			time.Sleep(pause)
-			if pids = tree(p.Pid, pids); len(pids) > 0 && time.Since(start) > grace {
-				kill(p.Pid, pids)
-			}
-		}
+		p.child.endTree()
 	})
 	select {
 	case <-p.gone:
 	case <-time.After(2 * grace):
 	}
-}
-
-// members lists the living processes of a session.
-func members(session int) []int {
-	return slices.DeleteFunc(allPids(), func(pid int) bool {
-		if sessionOf(pid) != session {
-			return true
-		}
-		_, alive := parentOf(pid)
-		return !alive
-	})
-}
-
-// tree lists the living processes that are in a session, are among known, or
-// descend from either. Known ones matter because a child that left the session
-// cannot be traced once its parent has died.
-func tree(session int, known []int) []int {
-	var found []int
-	children := map[int][]int{}
-	for _, pid := range allPids() {
-		switch parent, alive := parentOf(pid); {
-		case !alive:
-		case sessionOf(pid) == session || slices.Contains(known, pid):
-			found = append(found, pid)
-		default:
-			children[parent] = append(children[parent], pid)
-		}
-	}
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
-	}
-	return found
 }

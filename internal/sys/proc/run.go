@@ -18,7 +18,7 @@ type Output struct {
 	Cut int64
 }
 
-// Run starts c, waits for it and captures its output. An exit code is not an
+// Run starts c, waits for it and captures its output as text. An exit code is not an
 // error. If ctx ends or a timeout above zero passes, the tree is stopped, and
 // the output so far comes with an error that wraps the context's.
 func (s *Supervisor) Run(ctx context.Context, c Command, timeout time.Duration) (Output, error) {
@@ -56,7 +56,7 @@ func (s *Supervisor) Run(ctx context.Context, c Command, timeout time.Duration) 
 	}
 	outTap.Detach()
 	errTap.Detach()
-	out.Stdout, out.Stderr, out.Cut = stdout.kept.Bytes(), stderr.kept.Bytes(), stdout.cut+stderr.cut
+	out.Stdout, out.Stderr, out.Cut = stdout.text(), stderr.text(), stdout.cut+stderr.cut
 	return out, err
 }
 
@@ -64,6 +64,8 @@ type capture struct {
 	kept bytes.Buffer
 	cut  int64
 }
+
+func (c *capture) text() []byte { return []byte(Decode(c.kept.String())) }
 
 func (c *capture) Write(p []byte) (int, error) {
 	n := min(len(p), MaxCapture-c.kept.Len())

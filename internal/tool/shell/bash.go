@@ -16,6 +16,7 @@ import (
 
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
 )
@@ -74,7 +75,7 @@ func (s *Shell) prepare(a bashArgs) (tool.Call, error) {
 	return tool.Call{
 		Title: title(a.Command),
 		Effects: []tool.Effect{{
-			Action: tool.Run, Target: a.Command, Dir: dir, Shell: s.User,
+			Action: tool.Run, Target: a.Command, Dir: dir, Shell: s.User, PowerShell: usershell.IsPowerShell(),
 			Unsandboxed: a.Unsandboxed, Background: a.Background, Terminal: a.Terminal, Pipefail: s.opts.Pipefail,
 		}},
 		Run: func(ctx context.Context, g tool.Grant) (tool.Result, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"lathe/internal/sys/console"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/tool"
 )
 
@@ -61,7 +62,7 @@ func (s *Shell) prepareInput(a inputArgs) (tool.Call, error) {
 	})
 	call.Title = a.ID + " " + title(strings.Trim(fmt.Sprintf("%q", a.Text), `"`))
 	call.Effects = append(call.Effects, tool.Effect{
-		Action: tool.Run, Target: j.terminal.lineWith(a.Text), Dir: j.dir, Shell: s.User,
+		Action: tool.Run, Target: j.terminal.lineWith(a.Text), Dir: j.dir, Shell: s.User, PowerShell: usershell.IsPowerShell(),
 		Into: &tool.Program{Command: j.command, Sandboxed: j.sandboxed},
 	})
 	return call, nil

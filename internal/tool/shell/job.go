@@ -84,7 +84,7 @@ func (s *Shell) start(ctx context.Context, a bashArgs, dir string, g tool.Grant)
 		command.Env = append(command.Env, s.Env()...)
 	}
 	if j.terminal != nil {
-		command.Stdin, command.Terminal = j.outputTap.File, !g.TakesTerminal
+		j.terminal.Attach(&command, !g.TakesTerminal)
 	}
 	j.process, err = s.sup.Start(command)
 	if j.terminal != nil {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -58,20 +57,9 @@ func New(ws *tool.Workspace, sup *proc.Supervisor, o Options) *Shell {
 	o.MaxTimeout = cmp.Or(o.MaxTimeout, max(10*time.Minute, o.DefaultTimeout))
 	o.DefaultTimeout = min(o.DefaultTimeout, o.MaxTimeout)
 	return &Shell{
-		User: &usershell.State{}, ws: ws, sup: sup, opts: o, program: sync.OnceValue(findShell),
+		User: &usershell.State{}, ws: ws, sup: sup, opts: o, program: sync.OnceValue(usershell.Program),
 		dir: ws.Root, foreground: map[*job]chan struct{}{},
 	}
-}
-
-// findShell ignores $SHELL, because the gate reads commands as bash does.
-func findShell() string {
-	if path, err := exec.LookPath("bash"); err == nil {
-		return path
-	}
-	if path, err := exec.LookPath("/bin/bash"); err == nil {
-		return path
-	}
-	return "/bin/sh"
 }
 
 // Tools returns Bash, BashOutput, BashInput and KillBash.

@@ -180,7 +180,7 @@ func (j *job) lendTerminal(ctx context.Context, lend Lend) outcome {
 		show(display)
 		defer show(nil)
 		defer j.outputTap.Flush()
-		left, err = t.Relay(keyboard, j.process.Exited(), backgrounds)
+		left, err = t.Relay(keyboard, display, j.process.Exited(), backgrounds)
 		return err
 	})
 	switch {

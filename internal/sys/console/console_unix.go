@@ -1,4 +1,5 @@
-// Package console gives a command a terminal of its own, and tells when it is waiting there.
+//go:build unix
+
 package console
 
 import (
@@ -40,6 +41,12 @@ func Open(columns, rows int, dst io.Writer) (*Console, error) {
 	}
 	c.Tap, err = proc.TapPair(c.control, device, dst)
 	return c, err
+}
+
+// Attach gives a command the console. Controlling is false if a wrapper in the command will take control of it.
+func (c *Console) Attach(command *proc.Command, controlling bool) {
+	command.Stdin, command.Stdout, command.Stderr = c.File, c.File, c.File
+	command.Terminal = controlling
 }
 
 // nonBlocking gives a duplicate that Go's poller serves, so that it can have deadlines.

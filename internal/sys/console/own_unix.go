@@ -1,0 +1,22 @@
+//go:build unix
+
+package console
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/muesli/cancelreader"
+)
+
+// WatchSize tells of each change to the size of the user's own terminal, until stop is called.
+func WatchSize(*os.File) (resized <-chan os.Signal, stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGWINCH)
+	return signals, func() { signal.Stop(signals) }
+}
+
+func readKeys(keyboard *os.File) (cancelreader.CancelReader, error) {
+	return cancelreader.NewReader(keyboard)
+}
