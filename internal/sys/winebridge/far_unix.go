@@ -1,0 +1,82 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/gob"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+func main() {
+	conn, err := net.Dial("tcp", os.Args[1])
+	check(err)
+	_, err = io.WriteString(conn, os.Args[2])
+	check(err)
+	in, out := gob.NewDecoder(conn), &sender{encoder: gob.NewEncoder(conn)}
+	var r request
+	check(in.Decode(&r))
+
+	cmd := command(r)
+	cmd.Stdout, cmd.Stderr = stream{out, stdout}, stream{out, stderr}
+	var listed bytes.Buffer
+	if r.Program == "git" && slices.ContainsFunc(r.Args, printsPaths) {
+		cmd.Stdout = &listed
+	}
+	input, err := cmd.StdinPipe()
+	check(err)
+	check(cmd.Start())
+	go func() {
+		_ = cmd.Wait() // ProcessState has the outcome
+		_ = out.send(frame{Stream: stdout, Data: linuxPath.ReplaceAll(listed.Bytes(), []byte("${1}Z:/"))})
+		_ = out.send(frame{Stream: exit, Code: cmd.ProcessState.ExitCode()})
+	}()
+	for {
+		var f frame
+		if in.Decode(&f) != nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // as the end of its job object would
+			return
+		}
+		if _, err := input.Write(f.Data); err != nil || len(f.Data) == 0 {
+			_ = input.Close()
+		}
+	}
+}
+
+func command(r request) *exec.Cmd {
+	cmd := exec.Command("/usr/bin/env", r.Program) //nolint:noctx // It ends with the connection.
+	for _, arg := range r.Args {
+		cmd.Args = append(cmd.Args, toLinux(arg))
+	}
+	for _, entry := range r.Env {
+		cmd.Env = append(cmd.Env, toLinux(entry))
+	}
+	cmd.Env = append(cmd.Env, "PATH=/usr/bin:/bin")
+	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = toLinux(r.Dir), &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
+	return cmd
+}
+
+var (
+	windowsPath = regexp.MustCompile(`(\\\\\?\\|\b)[Zz]:[\\/][^\s'"]*`)
+	nullDevice  = regexp.MustCompile(`(^|=)NUL$`)
+	linuxPath   = regexp.MustCompile(`(^|[\n\x00]|worktree |file:)/`)
+)
+
+func toLinux(text string) string {
+	return windowsPath.ReplaceAllStringFunc(nullDevice.ReplaceAllString(text, "${1}/dev/null"), func(path string) string {
+		_, rest, _ := strings.Cut(path, ":")
+		return strings.ReplaceAll(rest, `\`, "/")
+	})
+}
+
+func printsPaths(subcommand string) bool {
+	return slices.Contains([]string{"rev-parse", "worktree", "config"}, subcommand)
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+func main() {
+	self, err := os.Executable()
+	check(err)
+	dir, err := os.Getwd()
+	check(err)
+	conn := connect(filepath.Join(filepath.Dir(self), "..", "bridge"))
+	out := &sender{encoder: gob.NewEncoder(conn)}
+	check(out.send(request{Program: strings.TrimSuffix(filepath.Base(self), ".exe"), Dir: dir, Args: os.Args[1:], Env: os.Environ()}))
+	go func() {
+		_, _ = io.Copy(stream{out, stdin}, os.Stdin) // a missing input is an empty one
+		_ = out.send(frame{Stream: stdin})
+	}()
+	for in := gob.NewDecoder(conn); ; {
+		var f frame
+		check(in.Decode(&f))
+		switch f.Stream {
+		case stdout:
+			_, _ = os.Stdout.Write(f.Data)
+		case stderr:
+			_, _ = os.Stderr.Write(f.Data)
+		default:
+			os.Exit(f.Code)
+		}
+	}
+}
+
+// connect starts the Linux half, which proves itself by a token.
+func connect(program string) net.Conn {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(err)
+	token := rand.Text()
+	_, _, err = syscall.StartProcess(program, []string{program, listener.Addr().String(), token}, &syscall.ProcAttr{Dir: `Z:\`, Files: make([]uintptr, 3)})
+	check(err)
+	conn, err := listener.Accept()
+	check(err)
+	proof := make([]byte, len(token))
+	if _, err := io.ReadFull(conn, proof); err != nil || string(proof) != token {
+		check(errors.New("another program has connected"))
+	}
+	return conn
+}
