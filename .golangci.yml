@@ -66,6 +66,9 @@ linters:
         below-config:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/doctor/**", "!**/internal/ui/**", "!**/internal/app/**", "!**/internal/command/**", "!**/internal/feature/**", "!**/internal/session/**", "!**/internal/agent/**", "!**/internal/tool/*/**", "!**/internal/extend/**", "!**/internal/window/**", "!**/internal/guard/**", "!**/internal/tool/*.go", "!**/internal/conversation/**", "!**/internal/code/**", "!**/internal/llm/provider/**", "!**/internal/protocol/**", "!**/internal/llm/**", "!**/internal/config/**", "!$test"]
           deny: [{pkg: lathe/internal/config}]
+        one-spelling-of-paths:
+          files: ["**/internal/**", "!**/internal/sys/filepath/**", "!**/internal/sys/disk/**", "!**/*_windows.go", "!$test"]
+          deny: [{pkg: path/filepath, desc: "use lathe/internal/sys/filepath, which gives forward slashes on Windows too"}]
         code-knows-no-models:
           files: ["**/internal/code/**"]
           deny: [{pkg: lathe/internal/llm}]

@@ -2,6 +2,9 @@ module lathe
 
 go 1.26.0
 
+// On Windows, a junction counts as a symbolic link: it is resolved, and never walked into.
+godebug winsymlink=0
+
 require (
 	charm.land/bubbletea/v2 v2.4.1
 	github.com/JohannesKaufmann/dom v0.3.1

@@ -6,13 +6,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/llm/llmtest"
+	"lathe/internal/sys/filepath"
 )
 
 // editor is the other end of `lathe acp`.

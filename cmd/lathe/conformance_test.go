@@ -6,10 +6,11 @@ import (
 	"image"
 	"image/png"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"lathe/internal/sys/filepath"
 )
 
 // TestConformance runs the one suite in testdata/conformance on every adapter.

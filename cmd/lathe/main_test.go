@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 // binary is lathe, built once for all the tests here. LATHE_TEST_BINARY names

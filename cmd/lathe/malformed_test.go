@@ -7,13 +7,13 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"lathe/internal/llm/llmtest"
+	"lathe/internal/sys/filepath"
 )
 
 // meant is a call as the schema wants it. In its arguments, @ stands for a file of the case's own, which holds three lines.

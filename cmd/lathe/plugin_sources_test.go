@@ -10,10 +10,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"lathe/internal/sys/filepath"
 )
 
 // A plugin is installed from a zip file's URL and from npm, whose scripts do not run, and a wrong digest stops one.

@@ -1,9 +1,10 @@
 package main
 
 import (
-	"path/filepath"
 	"regexp"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 func TestAPluginIsInstalledAndItsHookWakesTheModel(t *testing.T) {

@@ -19,7 +19,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -28,6 +27,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lathe/internal/llm/llmtest"
+	"lathe/internal/sys/filepath"
 )
 
 // privateProxy stands for a company's proxy: it answers for any host itself,

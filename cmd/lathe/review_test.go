@@ -3,9 +3,10 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 func store(extra map[string]string) map[string]string {

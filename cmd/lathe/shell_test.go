@@ -1,10 +1,10 @@
 package main
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

@@ -3,12 +3,13 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"lathe/internal/sys/filepath"
 )
 
 // numbered gives lines that each hold a text found nowhere else.

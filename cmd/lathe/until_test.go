@@ -7,13 +7,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"lathe/internal/llm"
 	"lathe/internal/llm/llmtest"
+	"lathe/internal/sys/filepath"
 )
 
 // TestUntilTellsFixesFromClaims has a model change a real project and say that it is done. The oracle is

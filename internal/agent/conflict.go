@@ -1,9 +1,9 @@
 package agent
 
 import (
-	"path/filepath"
 	"slices"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )

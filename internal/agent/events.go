@@ -1,12 +1,12 @@
 package agent
 
 import (
-	"path/filepath"
 	"slices"
 
 	"lathe/internal/conversation"
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool"
 )
 

@@ -3,7 +3,6 @@ package app_test
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/llm/llmtest"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 )
 
 var (

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"lathe/internal/llm/llmtest"
 	"lathe/internal/lsp/lsptest"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 )
 
 // place is where lathe is started.

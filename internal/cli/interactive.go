@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -11,6 +10,7 @@ import (
 	"lathe/internal/code"
 	"lathe/internal/config"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 	"lathe/internal/ui/terminal"
 )

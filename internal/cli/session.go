@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 	"lathe/internal/feature/mcp"
 	"lathe/internal/guard"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 )

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"lathe/internal/config"
 	"lathe/internal/guard/checkpoint"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"lathe/internal/app"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 // A form is one way in which a file can hold a name. In its text, TYPE and METHOD are the names that

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/code/graph"
 	"lathe/internal/code/index"
 	"lathe/internal/code/pack"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 )

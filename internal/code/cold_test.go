@@ -3,12 +3,13 @@ package code
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"lathe/internal/sys/filepath"
 )
 
 // ballast makes a project too large to be indexed before a first answer.

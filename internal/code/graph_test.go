@@ -2,12 +2,13 @@ package code
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"lathe/internal/sys/filepath"
 )
 
 // TestGraphs reads the projects in testdata. Each starts with all of its edges, as "FROM:LINE TO", and

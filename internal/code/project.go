@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -17,6 +16,7 @@ import (
 
 	"lathe/internal/code/embed"
 	"lathe/internal/code/index"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"reflect"
 	"runtime"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"lathe/internal/code/embed"
 	"lathe/internal/code/pack"
+	"lathe/internal/sys/filepath"
 )
 
 type fixture struct {

@@ -5,10 +5,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 func (f fixture) git(args ...string) []string {

@@ -3,13 +3,13 @@ package command
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/agent"
 	"lathe/internal/conversation"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

@@ -2,11 +2,11 @@ package config
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"unicode/utf16"
+
+	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 )
 
 // Dirs are the folders that lathe reads and writes. None need exist yet.
@@ -26,11 +28,12 @@ type Dirs struct {
 
 // FindDirs locates the folders for the project at root.
 func FindDirs(root string) (Dirs, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
+	home := paths.Home()
+	if home == "" {
 		return Dirs{}, errors.New("HOME is not set, so lathe has nowhere to keep its files")
 	}
-	if root, err = filepath.Abs(root); err != nil {
+	root, err := filepath.Abs(root)
+	if err != nil {
 		return Dirs{}, err
 	}
 	if root, err = filepath.EvalSymlinks(root); err != nil {
@@ -40,16 +43,17 @@ func FindDirs(root string) (Dirs, error) {
 		if dir := os.Getenv(variable); filepath.IsAbs(dir) {
 			return filepath.Join(dir, "lathe")
 		}
-		return filepath.Join(home, fallback, "lathe")
+		return fallback
 	}
+	config, state, cache := ownFolders(home)
 	d := Dirs{
 		Home:    home,
 		Root:    root,
-		Claude:  cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")),
+		Claude:  filepath.Clean(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home+"/.claude")),
 		Managed: managedDir,
-		Config:  xdg("XDG_CONFIG_HOME", ".config"),
-		State:   xdg("XDG_STATE_HOME", ".local/state"),
-		Cache:   xdg("XDG_CACHE_HOME", ".cache"),
+		Config:  xdg("XDG_CONFIG_HOME", config),
+		State:   xdg("XDG_STATE_HOME", state),
+		Cache:   xdg("XDG_CACHE_HOME", cache),
 	}
 	d.identify()
 	return d, nil

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 
@@ -49,7 +49,7 @@ func folderID(path string) string {
 func keyFor(root, salt string) string {
 	sum := sha256.Sum256([]byte(root + salt))
 	name := []rune(filepath.Base(root))
-	if root == string(filepath.Separator) {
+	if root == filepath.Dir(root) {
 		name = []rune("root")
 	}
 	return string(name[:min(len(name), 40)]) + "-" + hex.EncodeToString(sum[:6])

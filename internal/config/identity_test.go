@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Folders are made, moved, copied, deleted and opened at random. Whatever the order, a folder is

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/filepath"
 )
 
 // Load reads the settings. A file that does not parse is an error, whoever

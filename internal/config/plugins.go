@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/paths"
 )

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

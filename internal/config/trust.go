@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unsafe"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/paths"
 )

@@ -2,10 +2,10 @@ package config
 
 import (
 	"crypto/sha256"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 )
 

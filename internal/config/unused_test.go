@@ -3,11 +3,12 @@ package config
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 // The user is told that any key outside the list has no effect, so the list must have each that the code reads.

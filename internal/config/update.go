@@ -6,18 +6,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 
 // Update edits a settings file under a lock, making it if need be. Readers see
 // the old content or the new. A file that does not parse is left as it is.
 func Update(path string, change func(map[string]json.RawMessage) error) error {
-	lock := flock.New(path + ".lock")
+	lock := disk.NewLock(path + ".lock")
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/disk"
 	"lathe/internal/sys/textfile"
 )
 
@@ -23,7 +24,7 @@ func Export(w io.Writer, path string, resultBytes int) error {
 	write := func(format string, args ...any) {
 		_, _ = out.WriteString(textfile.Inert(fmt.Sprintf(format, args...)) + "\n\n") // Flush reports an error
 	}
-	write("# %s\n\nConversation %s, in %s.", cmp.Or(string(start(labelOf(path), make([]byte, 1024))), reader.Header.Opening), reader.Header.ID, reader.Header.Root)
+	write("# %s\n\nConversation %s, in %s.", cmp.Or(string(disk.ReadStart(labelOf(path), make([]byte, 1024))), reader.Header.Opening), reader.Header.ID, reader.Header.Root)
 	names := map[string]string{}
 	for _, r := range reader.Records("user", "assistant", "result", "restate") {
 		switch {

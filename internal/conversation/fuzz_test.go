@@ -3,11 +3,11 @@ package conversation
 import (
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/filepath"
 )
 
 // Whatever a log holds, it opens or is refused by version, and what is appended to it can be read.

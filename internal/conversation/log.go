@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
+
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 )
 
 // Log is a conversation that is open for appending, by this process alone. It
@@ -27,7 +28,7 @@ type Log struct {
 	mu    sync.Mutex
 	state State
 	file  io.WriteCloser
-	lock  *flock.Flock
+	lock  *disk.Lock
 	// unwritten is what the disk has not taken yet. It goes out before anything
 	// newer, so a full disk delays records and loses none.
 	unwritten []byte
@@ -80,8 +81,8 @@ func (l *Log) open(flags int) error {
 }
 
 // lock takes a log for this process. The kernel frees it when the process ends.
-func lock(path string) (*flock.Flock, error) {
-	lock := flock.New(path)
+func lock(path string) (*disk.Lock, error) {
+	lock := disk.NewLock(path)
 	if taken, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !taken {
@@ -182,7 +183,7 @@ func (l *Log) Close() error {
 		err = errors.Join(err, l.file.Close())
 	}
 	if l.lock != nil {
-		err = errors.Join(err, l.lock.Close())
+		err = errors.Join(err, l.lock.Unlock())
 	}
 	return err
 }

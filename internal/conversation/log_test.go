@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"lathe/internal/llm/anthropic"
 	"lathe/internal/llm/llmtest"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 )
 
 func TestMain(m *testing.M) {

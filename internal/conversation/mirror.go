@@ -4,11 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"lathe/internal/conversation/transcript"
 	"lathe/internal/llm"
+	"lathe/internal/sys/filepath"
 )
 
 // Mirror keeps a copy of a log in Claude Code's format, for the programs that parse that. It is safe for concurrent use.

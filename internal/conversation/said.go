@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"lathe/internal/conversation/transcript"
 	"lathe/internal/llm"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

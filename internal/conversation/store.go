@@ -8,18 +8,18 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/config"
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 )
@@ -106,7 +106,7 @@ func (s Store) list(everywhere, withClaudes bool) ([]Entry, error) {
 		}
 		for _, file := range files {
 			if id, ok := strings.CutSuffix(file, extension); ok {
-				entries = append(entries, Entry{ID: id, Path: dir + string(filepath.Separator) + file})
+				entries = append(entries, Entry{ID: id, Path: dir + "/" + file})
 			} else if id, ok := strings.CutSuffix(file, labelExtension); ok {
 				labelled[id] = true
 			}
@@ -149,24 +149,12 @@ func (e *Entry) describe(labelled bool, buffer []byte) {
 		return
 	}
 	if labelled {
-		e.Title = string(start(labelOf(e.Path), buffer))
+		e.Title = string(disk.ReadStart(labelOf(e.Path), buffer))
 	}
 	if e.Title == "" {
-		header, _, _ := bytes.Cut(start(e.Path, buffer), []byte{'\n'})
+		header, _, _ := bytes.Cut(disk.ReadStart(e.Path, buffer), []byte{'\n'})
 		e.Title = gjson.GetBytes(header, "header.opening").Str
 	}
-}
-
-// start reads as much of a file as fits the buffer, or nothing. An os.File
-// would take three times the system calls, which shows in a list of thousands.
-func start(path string, buffer []byte) []byte {
-	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = syscall.Close(file) }()
-	n, _ := syscall.Read(file, buffer)
-	return buffer[:max(n, 0)]
 }
 
 // Find gives the log of the conversation with this id in any project, or else
@@ -247,7 +235,7 @@ func (s Store) Delete(path string) error {
 	project := filepath.Base(filepath.Dir(path))
 	output := filepath.Join(s.outputs(project), idOf(path))
 	said := filepath.Join(s.saidFolder(project), idOf(path))
-	return errors.Join(dropPrompts(s.prompts(project), idOf(path)), os.RemoveAll(said), os.RemoveAll(FolderOf(path)), os.RemoveAll(output), os.RemoveAll(labelOf(path)), os.Remove(path), held.Close())
+	return errors.Join(dropPrompts(s.prompts(project), idOf(path)), os.RemoveAll(said), os.RemoveAll(FolderOf(path)), os.RemoveAll(output), os.RemoveAll(labelOf(path)), os.Remove(path), held.Unlock())
 }
 
 // Prompts is the file of JSON lines in which the terminal keeps what was typed,

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"lathe/internal/feature/diagnostics"
 	"lathe/internal/guard"
 	"lathe/internal/lsp"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 )
 

@@ -3,13 +3,13 @@ package doctor
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/config"
 	"lathe/internal/llm/provider"
+	"lathe/internal/sys/filepath"
 )
 
 // definition is one place where something is set.

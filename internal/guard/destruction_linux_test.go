@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"lathe/internal/guard/checkpoint"
 	"lathe/internal/guard/replica"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 )
 
 // Whatever scripts do in auto mode, undo leaves nothing changed but what a build makes again.

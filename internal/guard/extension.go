@@ -2,10 +2,10 @@ package guard
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"lathe/internal/guard/rule"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool"
 )
 

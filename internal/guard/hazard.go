@@ -2,12 +2,12 @@ package guard
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/guard/checkpoint"
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"

@@ -2,9 +2,9 @@ package guard
 
 import (
 	"cmp"
-	"path/filepath"
 
 	"lathe/internal/guard/rule"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )

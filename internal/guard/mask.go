@@ -2,7 +2,6 @@ package guard
 
 import (
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +9,7 @@ import (
 	"lathe/internal/guard/confine"
 	"lathe/internal/guard/rule"
 	"lathe/internal/guard/secret"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool"
 )
 

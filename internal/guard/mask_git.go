@@ -1,13 +1,13 @@
 package guard
 
 import (
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"lathe/internal/guard/cmdline"
 	"lathe/internal/guard/rule"
 	"lathe/internal/guard/secret"
+	"lathe/internal/sys/filepath"
 )
 
 // Files also come out of git's objects, where no sandbox hides them and where

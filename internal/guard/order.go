@@ -2,7 +2,6 @@ package guard
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 
 	"lathe/internal/guard/checkpoint"
@@ -11,6 +10,7 @@ import (
 	"lathe/internal/guard/registry"
 	"lathe/internal/guard/rule"
 	"lathe/internal/guard/secret"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

@@ -2,11 +2,11 @@ package guard
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 
 	"lathe/internal/guard/cmdline"
 	"lathe/internal/guard/registry"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )

@@ -1,11 +1,11 @@
 package guard
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/guard/secret"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	"lathe/internal/guard/confine"
 	"lathe/internal/guard/rule"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/usershell"
 	"lathe/internal/tool"

@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"lathe/internal/sys/filepath"
 )
 
 // snapshot describes all that is around the project, byte for byte, but for lathe's
@@ -19,7 +20,7 @@ func (r *rig) snapshot() map[string]string {
 	_ = filepath.WalkDir(base, func(path string, entry fs.DirEntry, err error) error {
 		name := filepath.Base(path)
 		if path == r.dirs.Home+"/.cache" || path == r.dirs.Home+"/.local" || path == r.dirs.Home+"/bin" || name == "node_modules" || name == "__pycache__" {
-			return filepath.SkipDir
+			return fs.SkipDir
 		}
 		info, statErr := entry.Info()
 		if err != nil || statErr != nil {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/uri"
+
+	"lathe/internal/sys/filepath"
 )
 
 // capabilities are what lathe asks of a server: errors, by pull or by push, and word of when it is busy.

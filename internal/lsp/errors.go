@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/uri"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Problem is one error in a file. Warnings and hints are left out.

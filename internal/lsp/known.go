@@ -3,8 +3,9 @@ package lsp
 import (
 	"encoding/json"
 	"os/exec"
-	"path/filepath"
 	"slices"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Language is one for which lathe knows servers.

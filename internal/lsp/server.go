@@ -4,7 +4,8 @@ package lsp
 
 import (
 	"encoding/json"
-	"path/filepath"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Server describes a language server that speaks over stdin and stdout. Its JSON is that of one entry of a plugin's .lsp.json.

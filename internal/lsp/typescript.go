@@ -2,10 +2,11 @@ package lsp
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
 
 	"go.lsp.dev/uri"
+
+	"lathe/internal/sys/filepath"
 )
 
 // isUnconfigured reports whether a TypeScript server says that no tsconfig.json includes a file. Its two servers have each their own request for that.

@@ -3,9 +3,9 @@ package tamper
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"

@@ -3,10 +3,10 @@ package tamper_test
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tamper"
 )
 

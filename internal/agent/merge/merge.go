@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -13,6 +12,7 @@ import (
 	"lathe/internal/agent"
 	"lathe/internal/guard/replica"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
 )

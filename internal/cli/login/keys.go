@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
 
 	"lathe/internal/config"
 	"lathe/internal/llm/provider"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 )

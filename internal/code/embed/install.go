@@ -7,10 +7,10 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

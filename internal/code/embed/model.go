@@ -12,10 +12,10 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/text/unicode/norm"
 
 	"lathe/internal/code/term"
+	"lathe/internal/sys/disk"
 )
 
 // Model is a compiled model. It is mapped rather than parsed, so that opening it costs a query nothing.
@@ -58,7 +58,7 @@ func Open(path string) (*Model, error) {
 		info.Size() != int64(rows)+4*int64(h.Tokens)*int64(h.Dimensions) {
 		return nil, fmt.Errorf("the embedding model in %s is damaged", path)
 	}
-	data, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
+	data, _, err := disk.Map(file, int(info.Size()))
 	if err != nil {
 		return nil, fmt.Errorf("mapping %s: %w", path, err)
 	}

@@ -3,13 +3,13 @@ package graph
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/code/index"
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
+	"lathe/internal/sys/filepath"
 )
 
 // goResolver follows modules, workspaces, replacements and vendor folders. A file depends on the

@@ -2,10 +2,10 @@ package graph
 
 import (
 	"path"
-	"path/filepath"
 	"strings"
 
 	"lathe/internal/code/index"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

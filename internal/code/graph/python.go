@@ -2,11 +2,11 @@ package graph
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/code/syntax"
+	"lathe/internal/sys/filepath"
 )
 
 // pythonResolver searches the folders that would be on sys.path. A meaning's space is the folder

@@ -10,18 +10,18 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 	"unsafe"
 
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 )
 
@@ -227,7 +227,7 @@ func (b *build) read(ctx context.Context, c change) (source, bool) {
 // readText returns nil for a file that is binary or too large, without reading much of it.
 func (ix *Index) readText(path string) ([]byte, error) {
 	encoding := ix.Encodings.ByGlob(path)
-	file, err := os.OpenFile(filepath.Join(ix.Root, path), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, err := disk.OpenPlain(filepath.Join(ix.Root, path), os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}

@@ -3,10 +3,10 @@ package index
 import (
 	"context"
 	"path"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/walk"
 )

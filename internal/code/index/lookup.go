@@ -2,7 +2,6 @@ package index
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unsafe"
@@ -10,6 +9,7 @@ import (
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
 	"lathe/internal/code/term"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

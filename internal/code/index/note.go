@@ -4,7 +4,8 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"os"
-	"path/filepath"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Content is the hash of a file's text.

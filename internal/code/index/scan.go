@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"math/bits"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/watch"

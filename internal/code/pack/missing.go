@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +12,7 @@ import (
 	"lathe/internal/code/index"
 	"lathe/internal/code/lang"
 	"lathe/internal/code/term"
+	"lathe/internal/sys/filepath"
 )
 
 // missingFiles returns what looks like the name of a source file in a question, but names none.

@@ -3,12 +3,12 @@ package plugin
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

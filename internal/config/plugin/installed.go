@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

@@ -2,11 +2,11 @@ package plugin
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

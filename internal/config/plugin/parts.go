@@ -3,12 +3,12 @@ package plugin
 import (
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

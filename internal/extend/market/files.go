@@ -11,11 +11,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/config"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 )
@@ -219,7 +219,7 @@ func (c *copier) copy(path, name string, followed []string) error {
 
 func (c *copier) copyLink(path, name string, followed []string) error {
 	target := paths.Resolve(path)
-	inGit := slices.Contains(strings.Split(strings.TrimPrefix(target, c.bounds), string(filepath.Separator)), ".git")
+	inGit := slices.Contains(strings.Split(strings.TrimPrefix(target, c.bounds), "/"), ".git")
 	switch {
 	case !paths.IsDir(path) && !isFile(path) || !paths.Within(target, c.bounds) || inGit || slices.Contains(followed, target):
 		c.dropped = append(c.dropped, name)

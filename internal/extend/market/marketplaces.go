@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"lathe/internal/config"
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/filepath"
 )
 
 // listing is a marketplace that is known here, as known_marketplaces.json has it.
@@ -103,9 +103,9 @@ func (m *Manager) addMarketplace(ctx context.Context, from source) (added listin
 }
 
 func (m *Manager) discardFetched(l listing) {
-	fetched := filepath.Join(string(m.shelf()), "marketplaces") + string(filepath.Separator)
+	fetched := filepath.Join(string(m.shelf()), "marketplaces") + "/"
 	if rest, isOwn := strings.CutPrefix(l.Location, fetched); isOwn && !l.Source.isFolder() {
-		first, _, _ := strings.Cut(rest, string(filepath.Separator))
+		first, _, _ := strings.Cut(rest, "/")
 		m.discard(fetched + first)
 	}
 }

@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
 
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/network"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/proc"

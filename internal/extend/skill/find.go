@@ -6,13 +6,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"lathe/internal/config"
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/paths"
 )

@@ -2,7 +2,8 @@ package skill
 
 import (
 	"bytes"
-	"syscall"
+
+	"lathe/internal/sys/disk"
 )
 
 // headBytes is enough for nearly any front matter, and the line after it.
@@ -12,14 +13,8 @@ const headBytes = 2048
 // A start reads hundreds of these, and this takes a third of the system calls of reading each whole.
 // It gives up on a link, and on anything else that is not plain.
 func readHead(path string) (text string, ok bool) {
-	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return "", false
-	}
-	defer func() { _ = syscall.Close(file) }()
 	var buffer [headBytes]byte
-	n, _ := syscall.Read(file, buffer[:])
-	head := buffer[:max(n, 0)]
+	head := disk.ReadStart(path, buffer[:])
 	body := head
 	if bytes.HasPrefix(head, []byte("---\n")) {
 		_, body, _ = bytes.Cut(head, []byte("\n---\n"))

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"lathe/internal/config/plugin"
 	"lathe/internal/extend/hook"
 	"lathe/internal/guard/rule"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/frontmatter"
 	"lathe/internal/sys/textfile"
 )

@@ -2,12 +2,12 @@ package briefing
 
 import (
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"os"
-	"path/filepath"
 	"time"
 
 	"lathe/internal/agent"
@@ -14,6 +13,7 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/conversation"
 	"lathe/internal/llm"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"

@@ -3,10 +3,10 @@ package diagnostics
 import (
 	"context"
 	"maps"
-	"path/filepath"
 
 	"lathe/internal/lsp"
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 	"lathe/internal/tool"
 )

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"lathe/internal/config"
 	"lathe/internal/guard"
 	"lathe/internal/lsp"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool"
 )
 

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
 	"lathe/internal/code"
 	"lathe/internal/lsp"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

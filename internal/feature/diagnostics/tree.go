@@ -3,7 +3,6 @@ package diagnostics
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"lathe/internal/agent"
 	"lathe/internal/code/index"
 	"lathe/internal/lsp"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"

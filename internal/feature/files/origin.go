@@ -2,13 +2,13 @@ package files
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"lathe/internal/agent"
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
 	"lathe/internal/tool"

@@ -3,7 +3,6 @@ package frames
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"sync"
 
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 	"lathe/internal/tool"
 )

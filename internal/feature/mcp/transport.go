@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/network"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"

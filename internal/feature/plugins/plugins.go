@@ -4,13 +4,13 @@ package plugins
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/agent"
 	"lathe/internal/config"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 )
 

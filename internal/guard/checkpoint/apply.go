@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"

@@ -1,10 +1,10 @@
 package checkpoint
 
 import (
-	"path/filepath"
 	"slices"
 
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 )
 

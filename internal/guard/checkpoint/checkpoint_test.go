@@ -8,13 +8,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"lathe/internal/config"
+	"lathe/internal/sys/filepath"
 )
 
 type project struct {
@@ -254,7 +254,8 @@ func TestAKillDuringACall(t *testing.T) {
 }
 
 func size(dir string) (total int64) {
-	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, _ error) error {
+		info, err := entry.Info()
 		if err == nil && !info.IsDir() {
 			total += info.Size()
 		}

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 )
 

@@ -11,11 +11,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 )
@@ -57,7 +57,7 @@ func (p *pack) add(data []byte) (place, error) {
 
 // clone adds a file. A file system that has reflinks shares its blocks, so the copy takes no room.
 func (p *pack) clone(path string, size int64) (place, error) {
-	source, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	source, err := disk.OpenPlain(path, os.O_RDONLY)
 	if err != nil {
 		return place{}, errUnreadable
 	}

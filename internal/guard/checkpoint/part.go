@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 )
@@ -28,7 +27,7 @@ type part struct {
 	recorded []change
 	// marker is the part's index, locked while the call runs. One that is found
 	// unlocked was left by a lathe that was killed, or that had no room for the record.
-	marker *flock.Flock
+	marker *disk.Lock
 }
 
 // header is what a part knew when it began, the snapshot aside.
@@ -105,7 +104,7 @@ func (p *part) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	p.marker = flock.New(filepath.Join(s.mirror, rand.Text()+".step"))
+	p.marker = disk.NewLock(filepath.Join(s.mirror, rand.Text()+".step"))
 	if err := os.WriteFile(p.marker.Path(), index, 0o600); err != nil {
 		return errors.Join(err, os.Remove(p.marker.Path()))
 	}
@@ -135,7 +134,7 @@ func (p *part) release() {
 // recoverParts records what was left unrecorded. Its error is that of one which still cannot be.
 func (s *Store) recoverParts(ctx context.Context) (failure error) {
 	for _, path := range s.mirrorFiles(".step") {
-		marker := flock.New(path)
+		marker := disk.NewLock(path)
 		if free, _ := marker.TryLock(); free {
 			failure = errors.Join(failure, s.recoverPart(ctx, path), marker.Unlock())
 		}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/tool"

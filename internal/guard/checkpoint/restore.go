@@ -8,11 +8,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"syscall"
 
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 
@@ -90,7 +90,7 @@ func (r *restoration) remove(f File) {
 		r.try(f.rel, r.dir.Rename(f.rel, inTransit(f.now)))
 	case f.now.Kind != f.target.Kind:
 		err := r.dir.Remove(f.rel)
-		if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, syscall.EEXIST) {
+		if disk.IsNotEmpty(err) {
 			err = r.removeWithBuildOutput(f)
 		}
 		if r.try(f.rel, err); !r.failed[f.rel] {

@@ -12,13 +12,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"lathe/internal/config"
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
@@ -127,7 +126,7 @@ func (s *Store) locked(do func() error) error {
 	if err := os.MkdirAll(filepath.Join(s.history, "objects"), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(s.history, "lock"))
+	lock := disk.NewLock(filepath.Join(s.history, "lock"))
 	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("lock the checkpoints: %w", err)
 	}

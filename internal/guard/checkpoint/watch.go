@@ -1,9 +1,9 @@
 package checkpoint
 
 import (
-	"path/filepath"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/watch"
 )

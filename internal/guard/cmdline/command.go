@@ -1,8 +1,9 @@
 package cmdline
 
 import (
-	"path/filepath"
 	"strings"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Command is one simple command. It has no Args when it only assigns or redirects.

@@ -4,10 +4,10 @@ package cmdline
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 
 	"mvdan.cc/sh/v3/syntax"

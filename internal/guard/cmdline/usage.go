@@ -1,10 +1,10 @@
 package cmdline
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

@@ -1,9 +1,9 @@
 package confine
 
 import (
-	"path/filepath"
 	"slices"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

@@ -2,12 +2,12 @@ package confine
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/guard/sandbox"
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
 )

@@ -2,11 +2,11 @@ package confine
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"lathe/internal/guard/egress"
 	"lathe/internal/guard/sandbox"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

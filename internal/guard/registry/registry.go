@@ -4,12 +4,12 @@ package registry
 import (
 	"net"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

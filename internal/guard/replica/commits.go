@@ -7,11 +7,11 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/textfile"
 )

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,6 +20,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 )
@@ -222,7 +223,7 @@ func (p *plan) protectObjects() error {
 	if !slices.Contains(p.Shared, filepath.Join(p.root, ".git", "objects")) || !paths.Exists(config) {
 		return nil
 	}
-	file, err := os.OpenFile(config, os.O_WRONLY|os.O_APPEND|syscall.O_NOFOLLOW, 0)
+	file, err := disk.OpenPlain(config, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return err
 	}

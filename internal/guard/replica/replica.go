@@ -8,12 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 )
@@ -35,7 +34,7 @@ type Replica struct {
 	Project string
 
 	root, dir string
-	lock      *flock.Flock
+	lock      *disk.Lock
 }
 
 // manifest is kept on disk between the copy and the merge.
@@ -80,7 +79,7 @@ func (r *Replica) Remove() {
 }
 
 func hold(root, dir string) (*Replica, error) {
-	r := &Replica{Project: root, root: root, dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	r := &Replica{Project: root, root: root, dir: dir, lock: disk.NewLock(filepath.Join(dir, "lock"))}
 	if held, err := r.lock.TryLock(); err != nil || !held {
 		return nil, errors.Join(err, errors.New(dir+" is in use"))
 	}

@@ -2,11 +2,11 @@ package rule
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
 

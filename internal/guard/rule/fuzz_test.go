@@ -1,11 +1,11 @@
 package rule
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/sys/filepath"
 )
 
 var fuzzOrigin = Origin{Source: "a flag", Root: "/project", Base: "/project", Home: "/home/user"}

@@ -2,9 +2,9 @@ package rule
 
 import (
 	"errors"
-	"path/filepath"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 
 	"github.com/bmatcuk/doublestar/v4"

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"net"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"lathe/internal/guard/cmdline"
+	"lathe/internal/sys/filepath"
 )
 
 // Set is a list of rules. Each method returns the first rule of the given

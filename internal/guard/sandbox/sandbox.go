@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 )
@@ -96,7 +96,7 @@ func (s *Sandbox) folder() (string, error) {
 	entries, _ := os.ReadDir(s.parent)
 	for _, entry := range entries { // left by a lathe that was killed
 		owner, _, _ := strings.Cut(entry.Name(), "-")
-		if pid, err := strconv.Atoi(owner); err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+		if pid, err := strconv.Atoi(owner); err == nil && hasEnded(pid) {
 			textfile.RemoveAll(filepath.Join(s.parent, entry.Name()))
 		}
 	}
@@ -109,6 +109,11 @@ func (s *Sandbox) folder() (string, error) {
 	}
 	s.dir = dir
 	return dir, cmp.Or(os.Mkdir(filepath.Join(dir, "tmp"), 0o700), os.Mkdir(filepath.Join(dir, "stand-ins"), 0o700))
+}
+
+func hasEnded(pid int) bool {
+	process, err := os.FindProcess(pid)
+	return err != nil || errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
 // keep gives a file of the sandbox's own with this content.

@@ -4,10 +4,10 @@ package secret
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 // homes are kinds of file, each with a place for a secret. Those in code take only what a program generated.

@@ -2,9 +2,10 @@ package secret
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 func TestWhatIsMasked(t *testing.T) {

@@ -6,10 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
+
+	"lathe/internal/sys/filepath"
 )
 
 // extract finds the credentials in a file's text. The more the file's name says, the less a value need say.

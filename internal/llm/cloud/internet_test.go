@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -21,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/filepath"
 )
 
 const fetchedToken = "a-fetched-dummy-token"

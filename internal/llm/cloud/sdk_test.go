@@ -3,7 +3,6 @@ package cloud_test
 import (
 	"maps"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,6 +18,7 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/llm/llmtest"
 	"lathe/internal/llm/provider"
+	"lathe/internal/sys/filepath"
 )
 
 // TestRequestsAreThoseOfTheOfficialSDK sends one request to each cloud by lathe

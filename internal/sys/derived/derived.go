@@ -6,9 +6,11 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Kind is what made a folder.
@@ -92,7 +94,7 @@ func holdsAny(dir string, patterns []string) bool {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		for _, pattern := range patterns {
-			if matches, _ := filepath.Match(pattern, entry.Name()); matches {
+			if matches, _ := path.Match(pattern, entry.Name()); matches {
 				return true
 			}
 		}
@@ -117,5 +119,5 @@ func Program(path string) bool {
 	}
 	defer func() { _ = file.Close() }()
 	magic, _ := io.ReadAll(io.LimitReader(file, 4))
-	return bytes.Equal(magic, []byte("\x7fELF")) || bytes.Equal(magic, []byte("\xcf\xfa\xed\xfe"))
+	return bytes.Equal(magic, []byte("\x7fELF")) || bytes.Equal(magic, []byte("\xcf\xfa\xed\xfe")) || bytes.Equal(magic, []byte("MZ\x90\x00"))
 }

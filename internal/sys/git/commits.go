@@ -3,9 +3,10 @@ package git
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
+
+	"lathe/internal/sys/filepath"
 )
 
 // MadeBefore reports whether a commit was made in an earlier second than a moment.

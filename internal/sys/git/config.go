@@ -5,11 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"lathe/internal/sys/filepath"
 )
 
 // HooksPath is the folder that core.hooksPath names, or "".

@@ -3,9 +3,10 @@ package git
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Whatever the layout and wherever a setting is made, the answers are git's own.

@@ -3,10 +3,11 @@ package git
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Index remembers which files git tracks under one folder, for as long as git's index is unchanged.

@@ -3,8 +3,9 @@ package git
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"strings"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Repository is where a work tree's git data lives. It is found by reading two

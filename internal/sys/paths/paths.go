@@ -4,13 +4,14 @@ package paths
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Within reports whether path is dir or lies under it. Both must be clean.
@@ -19,7 +20,7 @@ func Within(path, dir string) bool {
 		return false
 	}
 	if rest, found := strings.CutPrefix(path, dir); found {
-		return rest == "" || rest[0] == '/' || dir == "/"
+		return rest == "" || rest[0] == '/' || dir[len(dir)-1] == '/'
 	}
 	start := leading(path, strings.Count(dir, "/")+1)
 	return filepath.IsAbs(dir) && alike(start, dir) && sameFile(start, dir)
@@ -100,16 +101,6 @@ func leading(path string, n int) string {
 		}
 	}
 	return path
-}
-
-// respell gives a name that only a lenient file system takes for the same.
-func respell(name string) string {
-	for _, other := range [...]string{norm.NFC.String(name), norm.NFD.String(name)} {
-		if other != name {
-			return other
-		}
-	}
-	return swapCase(name)
 }
 
 func swapCase(name string) string {

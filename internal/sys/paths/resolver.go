@@ -3,8 +3,9 @@ package paths
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Resolver follows the links in many absolute paths, and looks at each folder only once. It is safe for concurrent use.

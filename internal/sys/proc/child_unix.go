@@ -5,8 +5,9 @@ package proc
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
+
+	"lathe/internal/sys/filepath"
 )
 
 // child leads a session of its own.

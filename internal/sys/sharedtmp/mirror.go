@@ -3,7 +3,8 @@ package sharedtmp
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"lathe/internal/sys/filepath"
 )
 
 // sync carries each side's changes over to the other. A step that fails leaves the entry where it is.

@@ -3,10 +3,10 @@ package sharedtmp
 import (
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

@@ -5,11 +5,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"lathe/internal/sys/filepath"
 )
 
 // contents reads a folder as a user would, through links, and leaves out lathe's own.

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 func must(t *testing.T, errs ...error) {

@@ -2,12 +2,11 @@ package textfile
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 )
 
 // Lock waits until no other process holds any of the files. Since a file is replaced by rename, it is
@@ -20,14 +19,14 @@ func Lock(ctx context.Context, files ...string) (unlock func(), err error) {
 		}
 	}
 	slices.Sort(folders) // or two processes could each hold what the other waits for
-	var held []*flock.Flock
+	var held []*disk.Lock
 	unlock = func() {
 		for _, lock := range held {
 			_ = lock.Unlock()
 		}
 	}
 	for _, folder := range slices.Compact(folders) {
-		lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
+		lock := disk.NewFolderLock(folder)
 		if locked, _ := lock.TryLockContext(ctx, time.Millisecond); locked {
 			held = append(held, lock)
 		}

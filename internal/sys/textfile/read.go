@@ -9,7 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"syscall"
+
+	"lathe/internal/sys/disk"
 )
 
 // MaxText is the size of the largest file that ReadText takes.
@@ -47,8 +48,7 @@ func Read(path string, limit int64) ([]byte, fs.FileInfo, error) {
 	if err := readable(info, limit); err != nil {
 		return nil, info, &fs.PathError{Op: "read", Path: path, Err: err}
 	}
-	// O_NONBLOCK covers a file that became a pipe since the check.
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, err := disk.Open(path)
 	if err != nil {
 		return nil, info, err
 	}

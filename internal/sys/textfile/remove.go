@@ -3,7 +3,8 @@ package textfile
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"lathe/internal/sys/filepath"
 )
 
 // RemoveAll removes a folder, even if a tool has left parts of it without write permission.

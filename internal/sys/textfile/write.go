@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
+
+	"lathe/internal/sys/disk"
+	"lathe/internal/sys/filepath"
 )
 
 // Write makes data the contents of path, or fails and leaves the old contents.
@@ -36,6 +38,9 @@ func cause(err error) error {
 }
 
 func write(path string, data []byte, perm fs.FileMode) error {
+	if err := checkName(path); err != nil {
+		return err
+	}
 	path, err := follow(path)
 	if err != nil {
 		return err
@@ -58,7 +63,7 @@ func write(path string, data []byte, perm fs.FileMode) error {
 	if err := mayWrite(path); err != nil {
 		return err
 	}
-	if links(old) == 1 {
+	if links(path, old) == 1 {
 		if err := byRename(path, data, 0o600, old); !needsInPlace(err) {
 			return err
 		}
@@ -79,7 +84,7 @@ func follow(path string) (string, error) {
 		}
 		if !filepath.IsAbs(target) {
 			// Join would drop a "link/.." from the target before it is resolved.
-			target = filepath.Dir(path) + string(filepath.Separator) + target
+			target = filepath.Dir(path) + "/" + target
 		}
 		path = target
 	}
@@ -103,10 +108,9 @@ func byRename(path string, data []byte, perm fs.FileMode, old fs.FileInfo) error
 	temp := filepath.Join(filepath.Dir(path), besideName(path)+rand.Text()[:12]+".tmp")
 	err := create(temp, data, perm)
 	if err == nil && old != nil {
-		err = inherit(temp, path, old)
-	}
-	if err == nil {
-		err = os.Rename(temp, path)
+		err = supersede(temp, path, old)
+	} else if err == nil {
+		err = disk.Rename(temp, path)
 	}
 	if err != nil {
 		_ = os.Remove(temp)

@@ -12,9 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+func checkName(string) error { return nil }
+
 func mayWrite(path string) error { return unix.Access(path, unix.W_OK) }
 
-func links(info fs.FileInfo) int {
+func links(_ string, info fs.FileInfo) int {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
 		return int(stat.Nlink)
 	}
@@ -27,8 +29,8 @@ func needsInPlace(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EBUSY) || errors.Is(err, unix.EINVAL)
 }
 
-// inherit gives temp the owner, mode and extended attributes of the file at path.
-func inherit(temp, path string, old fs.FileInfo) error {
+// supersede puts temp in the place of the file at path, and keeps that one's owner, mode and extended attributes.
+func supersede(temp, path string, old fs.FileInfo) error {
 	if stat, ok := old.Sys().(*syscall.Stat_t); ok {
 		if err := os.Chown(temp, int(stat.Uid), int(stat.Gid)); err != nil {
 			return err
@@ -43,5 +45,8 @@ func inherit(temp, path string, old fs.FileInfo) error {
 			}
 		}
 	}
-	return os.Chmod(temp, old.Mode())
+	if err := os.Chmod(temp, old.Mode()); err != nil {
+		return err
+	}
+	return os.Rename(temp, path)
 }

@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 )
 

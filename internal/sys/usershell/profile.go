@@ -2,12 +2,12 @@ package usershell
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 )
 

@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"lathe/internal/sys/filepath"
 )
 
 // State is what lasts from one of an agent's commands to the next. The zero value has no profile.

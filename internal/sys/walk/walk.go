@@ -11,14 +11,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
+	"lathe/internal/sys/filepath"
 )
 
 // Kind says what a name in a folder stands for.
@@ -98,7 +97,7 @@ func List(ctx context.Context, root string, opts Options) ([]Entry, error) {
 // Lstat describes one path as a walk would. The entry's Path is path as given.
 func Lstat(path string) (Entry, error) {
 	e := Entry{Path: path}
-	if err := e.stat(unix.AT_FDCWD, path); err != nil {
+	if err := e.lstat(); err != nil {
 		return e, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
 	return e, nil
@@ -107,39 +106,10 @@ func Lstat(path string) (Entry, error) {
 // LstatIn is Lstat for a path in an open folder, which spares the kernel finding that folder again.
 func LstatIn(dir *os.File, path string) (Entry, error) {
 	e := Entry{Path: path}
-	if err := e.stat(int(dir.Fd()), path); err != nil {
+	if err := e.lstatIn(dir); err != nil {
 		return e, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
 	return e, nil
-}
-
-func (e *Entry) stat(dir int, name string) error {
-	var st unix.Stat_t
-	if err := retry(func() error { return unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW) }); err != nil {
-		return err
-	}
-	switch st.Mode & unix.S_IFMT {
-	case unix.S_IFREG:
-		e.Kind = File
-	case unix.S_IFDIR:
-		e.Kind = Dir
-	case unix.S_IFLNK:
-		e.Kind = Symlink
-	default:
-		e.Kind = Special
-	}
-	e.Linked = e.Kind == File && st.Nlink > 1
-	e.Info = Info{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, fs.FileMode(st.Mode).Perm()}
-	return nil
-}
-
-// retry repeats a system call that a signal interrupted, which network file systems allow.
-func retry(call func() error) error {
-	for {
-		if err := call(); !errors.Is(err, unix.EINTR) {
-			return err
-		}
-	}
 }
 
 // folder is a folder waiting to be read.
@@ -223,14 +193,10 @@ func (r *reader) work(ctx context.Context) {
 // read visits the entries of one folder and leaves its subfolders in r.below.
 func (r *reader) read(ctx context.Context, f folder) error {
 	abs := r.root + f.prefix
-	var fd int
-	err := retry(func() (err error) {
-		fd, err = unix.Open(abs, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-		return err
-	})
+	dir, err := open(abs)
 	if err == nil {
-		defer unix.Close(fd) //nolint:errcheck // read-only
-		r.entries, err = readDir(fd, f.prefix, r.buf, r.entries[:0])
+		defer dir.close()
+		r.entries, err = dir.list(f.prefix, r.buf, r.entries[:0])
 	}
 	if err != nil {
 		if f.prefix == "" {
@@ -266,7 +232,7 @@ func (r *reader) read(ctx context.Context, f folder) error {
 		} else if r.MaxFiles > 0 && !e.Ignored && r.files.Add(1) > int64(r.MaxFiles) {
 			return ErrTooMany
 		}
-		if r.Stat && e.stat(fd, name) != nil {
+		if r.Stat && dir.describe(&e, name) != nil {
 			continue // removed since it was listed
 		}
 		if err := r.visit(e); err != nil {

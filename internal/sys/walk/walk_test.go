@@ -6,12 +6,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"lathe/internal/sys/filepath"
 )
 
 func must(t *testing.T, err error) {

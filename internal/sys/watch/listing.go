@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"sync"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 )
 

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"testing"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/walk"
 )
 

@@ -3,12 +3,12 @@ package file
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool"
 )
 

@@ -4,13 +4,13 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/picture"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"

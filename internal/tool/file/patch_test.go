@@ -7,10 +7,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool/file"
 	"lathe/internal/tool/tooltest"
 )

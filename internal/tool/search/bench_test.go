@@ -2,13 +2,13 @@ package search
 
 import (
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool/tooltest"
 )
 

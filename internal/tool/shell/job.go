@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/usershell"
 	"lathe/internal/task"

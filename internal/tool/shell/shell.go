@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/usershell"
 	"lathe/internal/task"

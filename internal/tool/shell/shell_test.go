@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/usershell"
 	"lathe/internal/tool/tooltest"

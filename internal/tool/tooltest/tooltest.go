@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool"
 )
 

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +18,7 @@ import (
 
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/picture"
 )
 

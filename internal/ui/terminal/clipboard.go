@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/picture"
 	"lathe/internal/sys/textfile"
 )

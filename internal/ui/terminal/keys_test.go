@@ -2,13 +2,13 @@ package terminal
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
 
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/ui/terminal/keymap"
 )
 

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )

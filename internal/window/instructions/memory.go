@@ -2,10 +2,10 @@ package instructions
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"lathe/internal/config"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

@@ -2,12 +2,12 @@ package instructions
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/frontmatter"
 )
 

@@ -4,7 +4,6 @@ package trace
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/llm/anthropic"
 	"lathe/internal/llm/ollama"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/window"
 )
 

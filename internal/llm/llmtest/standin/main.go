@@ -13,11 +13,11 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"lathe/internal/llm/llmtest"
+	"lathe/internal/sys/filepath"
 )
 
 func main() {

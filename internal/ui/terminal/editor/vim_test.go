@@ -5,10 +5,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 // typeInVim starts in normal mode at the top, and gives the text with the caret in it. ESC leaves insert mode.

@@ -4,12 +4,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
+
+	"lathe/internal/sys/filepath"
 )
 
 var update = flag.Bool("update-manual", false, "rewrite the manual's lists of keys")

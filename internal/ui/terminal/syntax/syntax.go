@@ -3,10 +3,10 @@
 package syntax
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/ui/terminal/text"
 )
 

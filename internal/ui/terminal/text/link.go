@@ -3,11 +3,12 @@ package text
 import (
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 	"unicode"
+
+	"lathe/internal/sys/filepath"
 )
 
 // linked makes a part of the line a link. The address must be printable ASCII.

@@ -1,0 +1,3 @@
+package config
+
+const managedDir = "C:/Program Files/ClaudeCode"

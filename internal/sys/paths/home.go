@@ -1,0 +1,19 @@
+package paths
+
+import (
+	"os"
+
+	"lathe/internal/sys/filepath"
+)
+
+// Home is the user's home folder, or "" if the environment names none.
+func Home() string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Clean(home)
+}
+
+// Native gives lathe's spelling of a path that another program wrote, such as Git Bash's /c/Users.
+func Native(path string) string { return filepath.Clean(path) }
