@@ -183,7 +183,7 @@ func (c *comparison) check(path string, was *entry) {
 		content, err := c.before.content(was)
 		if err != nil {
 			c.area.last = nil
-			_ = os.Remove(c.before.pack.file.Name())
+			removePack(c.before.pack.file.Name())
 			c.uncover(path, "perhaps changed", err)
 			return
 		}

@@ -62,6 +62,9 @@ func (p *pack) clone(path string, size int64) (place, error) {
 		return place{}, errUnreadable
 	}
 	defer func() { _ = source.Close() }()
+	if at, err := p.addClone(source); !errors.Is(err, errors.ErrUnsupported) {
+		return at, err
+	}
 	start, err := p.file.Seek((p.end+block-1)/block*block, io.SeekStart)
 	if err != nil {
 		return place{}, err
@@ -76,6 +79,9 @@ func (p *pack) clone(path string, size int64) (place, error) {
 }
 
 func (p *pack) read(at place) ([]byte, error) {
+	if data, found := p.readClone(at); found {
+		return data, nil
+	}
 	data := make([]byte, at.size)
 	if _, err := p.file.ReadAt(data, at.offset); err != nil || crc32.ChecksumIEEE(data) != at.sum {
 		return nil, errDamaged
@@ -129,7 +135,7 @@ func (a *area) newPack() (*pack, error) {
 	if len(s.mirrorFiles(".step")) == 0 { // a step that is not yet recorded needs its pack
 		for _, old := range s.mirrorFiles(".pack") {
 			if key, _, keyed := strings.Cut(filepath.Base(old), "-"); !keyed || key+"-" == a.key() {
-				_ = os.Remove(old)
+				removePack(old)
 			}
 		}
 	}

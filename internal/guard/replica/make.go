@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -19,6 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"lathe/internal/sys/clone"
 	"lathe/internal/sys/derived"
 	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
@@ -275,20 +275,19 @@ func copyBytes(f *record, from, to string, kept []byte) (_ []byte, err error) {
 		return kept, err
 	}
 	defer func() { _ = source.Close() }()
+	if f.Original.Size > mostMergeable {
+		f.Offset = -1
+		return kept, clone.File(source, to, f.Original.Mode)
+	}
 	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, f.Original.Mode)
 	if err != nil {
 		return kept, err
 	}
-	if f.Original.Size > mostMergeable {
-		f.Offset = -1
-		_, err = io.Copy(target, source)
-	} else {
-		buffer := bytes.NewBuffer(kept)
-		if _, err = buffer.ReadFrom(source); err == nil {
-			_, err = target.Write(buffer.Bytes()[len(kept):])
-		}
-		kept = buffer.Bytes()
+	buffer := bytes.NewBuffer(kept)
+	if _, err = buffer.ReadFrom(source); err == nil {
+		_, err = target.Write(buffer.Bytes()[len(kept):])
 	}
+	kept = buffer.Bytes()
 	if f.Original.Mode&0o022 != 0 { // the umask may have taken these
 		err = cmp.Or(err, target.Chmod(f.Original.Mode))
 	}
