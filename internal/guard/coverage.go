@@ -96,7 +96,7 @@ func (cover *coverage) redirect(c *cmdline.Command, r cmdline.Redirect) {
 
 // read checks one path that is read without a rule's approval.
 func (cover *coverage) read(at paths.Place) {
-	ownTemporary := cover.auto && at.Real == "/tmp"
+	ownTemporary := cover.auto && at.Real == paths.Resolve("/tmp")
 	if ownTemporary || isPublic(at.Real) || !paths.Exists(at.Real) && !cover.auto || cover.v.readable(at) {
 		return
 	}

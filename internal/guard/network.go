@@ -52,6 +52,12 @@ func (c connections) Admit(ctx context.Context, to egress.Destination) error {
 	return c.ask(ctx, to)
 }
 
+// Allows implements egress.Policy.
+func (c connections) Allows(to egress.Destination) bool {
+	settled, err := c.settled(to)
+	return settled && err == nil
+}
+
 func (c connections) settled(to egress.Destination) (bool, error) {
 	p := c.gate.policy.Load().granting(c.req.Grants)
 	matches := func(behavior rule.Behavior) *rule.Rule {

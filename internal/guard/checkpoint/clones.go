@@ -6,9 +6,9 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
-	"path/filepath"
 
 	"lathe/internal/sys/clone"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 

@@ -3,10 +3,10 @@ package checkpoint
 import (
 	"io"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"lathe/internal/sys/clone"
+	"lathe/internal/sys/filepath"
 )
 
 func TestUndoRestoresFromWholeClones(t *testing.T) {

@@ -31,8 +31,7 @@ const (
 	// toolSettings, and those of the package managers, are shown with their secrets masked.
 	toolSettings = ".m2/toolchains.xml .gradle/gradle.properties .config/mise/config.toml .config/git/attributes"
 	// caches hold only what their tool fetches or builds again, and can be written.
-	caches = `.npm/_cacache .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .nuget/packages .ivy2/cache .ccache .bun/install/cache .local/share/pnpm/store
-		Library/Caches/go-build Library/Caches/pip Library/Caches/Yarn`
+	caches = `.npm/_cacache .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .nuget/packages .ivy2/cache .ccache .bun/install/cache .local/share/pnpm/store`
 	// namedCaches are those under XDG_CACHE_HOME.
 	namedCaches = "go-build golangci-lint staticcheck goimports gopls pip uv yarn pnpm node-gyp typescript deno ccache sccache zig bazel coursier composer"
 	// scratch folders are empty at first, and take what tools write beside their caches.
@@ -105,7 +104,7 @@ func (c *Confiner) toolchains(home string, getenv func(string) string, added []s
 	if path := strings.Join(append([]string{getenv("PATH")}, added...), ":"); c.home.toolchains == nil || c.home.path != path {
 		c.home.path, c.home.toolchains = path, onPath(home, path)
 	}
-	found := slices.Concat(c.home.toolchains, slices.DeleteFunc(inHome(home, toolchains), func(path string) bool { return !paths.Exists(path) }))
+	found := slices.Concat(c.home.toolchains, slices.DeleteFunc(inHome(home, toolchains+onMac(libraryToolchains)), func(path string) bool { return !paths.Exists(path) }))
 	for name := range strings.FieldsSeq(toolchainVariables) {
 		found = append(found, getenv(name))
 	}
@@ -155,7 +154,7 @@ func generalCache(home string, getenv func(string) string) string {
 }
 
 func cacheFolders(home string, getenv func(string) string) []string {
-	return slices.Concat(inHome(home, caches), inHome(generalCache(home, getenv), namedCaches), cargoCaches(home, getenv), goCaches(home, getenv),
+	return slices.Concat(inHome(home, caches+onMac(libraryCaches)), inHome(generalCache(home, getenv), namedCaches), cargoCaches(home, getenv), goCaches(home, getenv),
 		[]string{getenv("CARGO_TARGET_DIR"), getenv("CCACHE_DIR")})
 }
 
@@ -169,7 +168,7 @@ func goCaches(home string, getenv func(string) string) []string {
 }
 
 func goBuildCache(home string, getenv func(string) string) string {
-	return cmp.Or(getenv("GOCACHE"), generalCache(home, getenv)+"/go-build")
+	return cmp.Or(getenv("GOCACHE"), onMac(home+"/Library/Caches/go-build"), generalCache(home, getenv)+"/go-build")
 }
 
 func existingCaches(home string, getenv func(string) string) []string {
@@ -191,8 +190,12 @@ func makeCaches(programs []string, home string, getenv func(string) string) {
 		case "npm", "npx":
 			needed = append(needed, inHome(home, ".npm/_cacache")...)
 		case "pnpm":
-			needed = append(needed, inHome(home, ".local/share/pnpm/store")...)
-		case "pip", "uv", "yarn":
+			needed = append(needed, inHome(home, cmp.Or(onMac("Library/pnpm/store Library/Caches/pnpm"), ".local/share/pnpm/store"))...)
+		case "yarn":
+			needed = append(needed, cmp.Or(onMac(home+"/Library/Caches/Yarn"), generalCache(home, getenv)+"/yarn"))
+		case "pip":
+			needed = append(needed, cmp.Or(onMac(home+"/Library/Caches/pip"), generalCache(home, getenv)+"/pip"))
+		case "uv":
 			needed = append(needed, inHome(generalCache(home, getenv), program)...)
 		case "mvn", "mvnw":
 			needed = append(needed, inHome(home, ".m2/repository .m2/wrapper")...)

@@ -22,7 +22,11 @@ func (c *Confiner) Resume(conversation string) {
 // shareTemporary gives the command the conversation's part of /tmp. Where that cannot be written, it has one to itself.
 func (h *Confinement) shareTemporary(p *sandbox.Policy) {
 	temporary := h.confiner.Temporary
-	if !sandbox.ReplacesTemporary || paths.Within(paths.Resolve(hostTemporary), p.Root) {
+	if paths.Within(paths.Resolve(hostTemporary), p.Root) {
+		return
+	}
+	if !sandbox.ReplacesTemporary {
+		h.shareTemporaryInPlace(p)
 		return
 	}
 	inside, scratch, leave, err := temporary.Enter(append([]string{p.Root}, h.order.Command.Writable...))
@@ -33,6 +37,15 @@ func (h *Confinement) shareTemporary(p *sandbox.Policy) {
 	p.Temporary, p.Variables = inside, append(p.Variables, "TMPDIR="+scratch)
 	p.Visible = slices.DeleteFunc(p.Visible, temporary.Owns)
 	p.Writable = append(p.Writable, scratch)
+}
+
+func (h *Confinement) shareTemporaryInPlace(p *sandbox.Policy) {
+	scratch, foreign, leave, err := h.confiner.Temporary.EnterInPlace()
+	if err != nil {
+		return
+	}
+	h.releases = append(h.releases, leave)
+	p.Temporary, p.SharesTemporary, p.Foreign = scratch, true, foreign
 }
 
 // connect gives the command its way to the network.
@@ -48,6 +61,7 @@ func (h *Confinement) connect(p *sandbox.Policy) error {
 	}
 	h.pass, h.releases = pass, append(h.releases, pass.Close)
 	p.Variables = append(p.Variables, pass.Env(h.order.Config.Getenv)...)
+	p.ClosedPorts = pass.ClosedPorts()
 	return nil
 }
 

@@ -25,6 +25,8 @@ type Gateway struct {
 	mu sync.Mutex
 	// passes are those of the commands that are running, oldest first.
 	passes []*Pass
+	// services are the ports of the host's own servers, where there is no bridge.
+	services []uint16
 	// notes are what each agent's model has yet to be told.
 	notes map[any][]string
 	// servers holds when each port inside was first seen, or the zero time once the user knows of it.
@@ -81,7 +83,7 @@ func (g *Gateway) newest() *Pass {
 // admitService asks again for an older command if the newest ends before there is an answer.
 func (g *Gateway) admitService(port uint16) bool {
 	for pass := g.newest(); pass != nil; pass = g.newest() {
-		err := pass.admit(Destination{Host: Localhost, Port: fmt.Sprint(port)})
+		err := pass.admit(service(port))
 		if pass.life.Err() == nil {
 			return err == nil
 		}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -36,6 +37,8 @@ func (d Destination) String() string {
 type Policy interface {
 	// Admit may ask the user. Its error says why not, and how to allow the destination.
 	Admit(context.Context, Destination) error
+	// Allows reports whether Admit would agree without asking.
+	Allows(Destination) bool
 	// AdmitAddress has the last word when a name that was admitted leads to a private address.
 	AdmitAddress(Destination, netip.Addr) error
 }
@@ -55,6 +58,8 @@ type Pass struct {
 	proxy   net.Listener
 	life    context.Context
 	end     context.CancelFunc
+	// services are the host's, if the command shares its loopback.
+	services []uint16
 	// background is under the gateway's lock.
 	background bool
 }
@@ -62,6 +67,9 @@ type Pass struct {
 // Open starts a proxy for one command of an agent.
 func (g *Gateway) Open(agent any, policy Policy) (p *Pass, err error) {
 	p = &Pass{gateway: g, agent: agent, policy: policy}
+	if p.services, err = g.findServices(); err != nil {
+		return nil, fmt.Errorf("find this machine's services: %w", err)
+	}
 	for port := range uint16(proxyPorts) {
 		if p.proxy, err = g.inside.Listen(loopback.Localhost(firstProxyPort + port)[0]); !errors.Is(err, syscall.EADDRINUSE) {
 			break
@@ -90,9 +98,11 @@ func (p *Pass) Close() {
 	_ = p.proxy.Close() // at once, so that the next command gets the same port
 }
 
+func (p *Pass) address() *net.TCPAddr { return p.proxy.Addr().(*net.TCPAddr) }
+
 // Env gives the variables that send programs to the proxy. Java's tools take options in their place.
 func (p *Pass) Env(getenv func(string) string) (env []string) {
-	address := p.proxy.Addr().(*net.TCPAddr)
+	address := p.address()
 	for _, name := range []string{"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"} {
 		env = append(env, name+"=http://"+address.String())
 	}
@@ -124,7 +134,12 @@ func (p *Pass) route(ctx context.Context, host, port string, secure bool) (proxy
 		return proxy.Route{}, proxy.Refusal("That is not a host and a port.")
 	}
 	if host == Localhost || strings.HasSuffix(host, "."+Localhost) || address.Unmap().IsLoopback() || address.IsUnspecified() {
-		// It means the sandbox's own, where the bridge stands for the host's services.
+		// It means the sandbox's own, where the bridge stands for the host's services. Without a bridge, they are asked about here.
+		if slices.Contains(p.services, uint16(number)) {
+			if err := p.admit(service(uint16(number))); err != nil {
+				return proxy.Route{}, err
+			}
+		}
 		return proxy.Route{Dial: func(context.Context) (net.Conn, error) { return p.gateway.inside.DialPort(uint16(number)) }}, nil
 	}
 	to := Destination{Host: host, Port: strconv.FormatUint(number, 10)}

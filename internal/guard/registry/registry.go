@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ type Ecosystem struct {
 	programs string
 	// hosts are the public registries.
 	hosts string
-	// variables and files are where a user names a mirror.
+	// variables and files are where a user names a mirror. A plus stands for a space, and ~/Library is macOS's.
 	variables, files string
 }
 
@@ -27,15 +28,15 @@ var ecosystems = [...]Ecosystem{
 		programs:  "npm npx pnpm pnpx yarn bun bunx corepack deno",
 		hosts:     "registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com nodejs.org jsr.io npm.jsr.io",
 		variables: "npm_config_registry NPM_CONFIG_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY BUN_CONFIG_REGISTRY",
-		files:     ".npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pnpm/rc",
+		files:     ".npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pnpm/rc Library/Preferences/pnpm/rc",
 	},
 	{
 		programs:  "pip pip3 pipx uv uvx poetry pdm pipenv hatch tox nox pip-compile pip-sync build pre-commit",
 		hosts:     "pypi.org files.pythonhosted.org",
 		variables: "PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL",
-		files:     ".config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml /etc/pip.conf",
+		files:     ".config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml /etc/pip.conf Library/Application+Support/pip/pip.conf",
 	},
-	{programs: "go golangci-lint", hosts: "proxy.golang.org sum.golang.org", variables: "GOPROXY GOSUMDB", files: ".config/go/env"},
+	{programs: "go golangci-lint", hosts: "proxy.golang.org sum.golang.org", variables: "GOPROXY GOSUMDB", files: ".config/go/env Library/Application+Support/go/env"},
 	{programs: "cargo", hosts: "index.crates.io static.crates.io crates.io", files: ".cargo/config .cargo/config.toml"},
 	{
 		programs: "mvn mvnw", hosts: "repo.maven.apache.org repo1.maven.org",
@@ -89,6 +90,10 @@ func (u User) SettingsFiles() (files []string) {
 
 func (u User) files(e *Ecosystem) (files []string) {
 	for pattern := range strings.FieldsSeq(e.files) {
+		if strings.HasPrefix(pattern, "Library/") && runtime.GOOS != "darwin" {
+			continue
+		}
+		pattern = strings.ReplaceAll(pattern, "+", " ")
 		if strings.Contains(pattern, "*") {
 			matches, _ := filepath.Glob(u.path(pattern))
 			files = append(files, matches...)

@@ -45,8 +45,13 @@ type Policy struct {
 	Repository string
 	// Alone says that the command needs no server started by another, which spares some set-up.
 	Alone bool
-	// Temporary, if set, is the folder to show as /tmp.
+	// Temporary, if set, is the folder to show as /tmp, or as TMPDIR where /tmp cannot be replaced.
 	Temporary string
+	// SharesTemporary says that it can use the host's /tmp there, all but the Foreign entries.
+	SharesTemporary bool
+	Foreign         []string
+	// ClosedPorts cannot be reached, where the loopback is the host's.
+	ClosedPorts []uint16
 	// Variables are set for the command.
 	Variables []string
 	// Terminal says that its input is a terminal, which it should control.

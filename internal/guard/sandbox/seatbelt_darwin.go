@@ -1,20 +1,24 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/loopback"
+	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )
 
-type platform struct{}
+type platform struct {
+	// older is what mktemp had made before the sandbox's first command. It is nil until then.
+	older []string
+}
 
 const (
 	sandboxExec = "/usr/bin/sandbox-exec"
@@ -24,24 +28,13 @@ const (
 	TakesTerminal = false
 )
 
-// preamble allows what ordinary programs need and denies the rest. The last
-// rule that matches wins. There is no private network here, so loopback is the host's.
-const preamble = `(version 1)
-(deny default)
-(allow process-exec process-fork sysctl-read ipc-posix* pseudo-tty file-read* file-ioctl user-preference-read)
-(allow signal process-info* (target same-sandbox))
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.opendirectoryd.membership"
-  "com.apple.system.logger" "com.apple.logd" "com.apple.system.notification_center" "com.apple.bsd.dirhelper"))
-(allow network-bind network-inbound (local ip "localhost:*"))
-(allow network-outbound (remote ip "localhost:*"))
-(allow file-write* (literal "/dev/null" "/dev/zero" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))
-`
-
 func (s *Sandbox) probe() error {
-	if out, err := exec.Command(sandboxExec, "-p", preamble, "/usr/bin/true").CombinedOutput(); err != nil {
-		return fmt.Errorf("sandbox-exec does not work here (%s: %w); it cannot run inside another sandbox", strings.TrimSpace(string(out)), err)
+	build, err := unix.Sysctl("kern.osversion")
+	if err != nil {
+		return err
 	}
-	return nil
+	sample := Policy{Root: "/a", ReadOnly: []string{"/b"}, Denied: []string{"/c"}, SharesTemporary: true, ClosedPorts: []uint16{1}}
+	return selfTestOnce(s.parent, build+strings.Join(seatbeltOptions(sample, "/d"), " "), s.wrapper)
 }
 
 // Wrapper returns the command line to put in front of a command that runs in dir.
@@ -49,45 +42,56 @@ func (s *Sandbox) Wrapper(p Policy) (func(argv []string, dir string) []string, e
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
+	return s.wrapper(p)
+}
+
+func (s *Sandbox) wrapper(p Policy) (func(argv []string, dir string) []string, error) {
 	if p.Copy != "" {
 		return nil, s.CanMount()
 	}
-	// Paths go in as parameters, so that no name can be read as part of the profile.
-	argv, profile := []string{sandboxExec}, preamble
-	add := func(rule, filter string, paths ...string) {
-		for _, path := range paths {
-			name := fmt.Sprint("P", len(argv))
-			argv = append(argv, "-D", name+"="+path)
-			profile += fmt.Sprintf("(%s (%s (param %q)))\n", rule, filter, name)
-		}
-	}
-	temporary, err := filepath.EvalSymlinks(os.TempDir())
+	folder, err := s.folder()
 	if err != nil {
 		return nil, err
 	}
-	add("deny file-read-data", "subpath", p.Emptied...)
-	add("allow file-read-data", "subpath", slices.Concat(p.Visible, p.Writable)...)
-	add("allow file-write*", "subpath", temporary, "/private/tmp")
-	add("deny file-write*", "subpath", p.Root)
-	add("allow file-write*", "subpath", p.Writable...)
-	add("deny file-write*", "subpath", p.ReadOnly...)
-	add("deny file-write-unlink", "literal", p.Pinned...)
-	add("deny file-read-data file-write*", "subpath", slices.AppendSeq(slices.Clone(p.Denied), maps.Keys(p.Replaced))...)
-	argv = append(argv, "-p", profile, "/usr/bin/env")
+	folder = paths.Resolve(folder)
+	if attributes := p.gitAttributes(); attributes != nil {
+		file, err := keep(filepath.Join(folder, "stand-ins"), attributes)
+		if err != nil {
+			return nil, err
+		}
+		setting := "GIT_CONFIG_PARAMETERS='core.attributesFile=" + strings.ReplaceAll(file, "'", `'\''`) + "'"
+		p.Variables = append(slices.Clone(p.Variables), setting)
+	}
+	if p, err = p.redirect(folder); err != nil {
+		return nil, err
+	}
+	if p.SharesTemporary {
+		p.Foreign = slices.Concat(p.Foreign, s.madeByOthers())
+	}
+	temporary := cmp.Or(p.Temporary, filepath.Join(folder, "tmp"))
+	argv := slices.Concat([]string{sandboxExec}, seatbeltOptions(p, temporary), []string{"--", "/usr/bin/env"})
 	for _, name := range unreachable {
 		argv = append(argv, "-u", name)
 	}
-	argv = slices.Concat(argv, []string{"TMPDIR=" + temporary}, p.Variables)
-	for path, content := range p.Replaced { // nothing can be mounted here, but git can be told where its settings are
-		if filepath.Base(path) == ".gitconfig" {
-			file, err := keep(temporary, content)
-			if err != nil {
-				return nil, err
-			}
-			argv = append(argv, "GIT_CONFIG_GLOBAL="+file)
-		}
-	}
+	argv = slices.Concat(argv, temporaryVariables(temporary), p.Variables)
 	return func(command []string, _ string) []string { return slices.Concat(argv, command) }, nil
+}
+
+// temporaryVariables bring to TMPDIR the programs that would ask the system for a folder instead.
+// The JVM is also kept from its IPv6 spelling of 127.0.0.1, to which it could not connect.
+func temporaryVariables(dir string) []string {
+	java := os.Getenv("JAVA_TOOL_OPTIONS") + ` -Djava.net.preferIPv4Stack=true "-Djava.io.tmpdir=` + dir + `"`
+	return []string{"TMPDIR=" + dir, "TMPPREFIX=" + dir + "/zsh", "CLANG_MODULE_CACHE_PATH=" + dir + "/clang", "JAVA_TOOL_OPTIONS=" + strings.TrimSpace(java)}
+}
+
+func (s *Sandbox) madeByOthers() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.older == nil {
+		found, _ := filepath.Glob("/private/var/folders/*/*/T/tmp.*")
+		s.older = append([]string{}, found...)
+	}
+	return s.older
 }
 
 // Mounted would put a copy in the project's place, which macOS cannot do.

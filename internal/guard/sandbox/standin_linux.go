@@ -1,17 +1,14 @@
 package sandbox
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 
 	"lathe/internal/sys/filepath"
-	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 )
 
@@ -20,24 +17,16 @@ import (
 // "git status" is true and "git commit -a" cannot commit the stand-in.
 const trustStandIns = "'core.checkStat=minimal' 'core.trustctime=false'"
 
-// gitOptions has git trust the stand-ins, and treat the denied files as binary,
-// which keeps their committed text out of "git log -p" and "git grep".
+// gitOptions has git trust the stand-ins, and withhold the denied files' text.
 func (p Policy) gitOptions(folder string) ([]string, error) {
 	if len(p.Denied) == 0 {
 		return nil, nil
 	}
-	var denied []byte
-	for _, path := range p.Denied {
-		if p.Repository != "" && paths.Within(path, p.Repository) {
-			pattern := strings.NewReplacer(`\`, `\\\\`, `"`, `\"`, "\n", `\n`, "*", `\\*`, "?", `\\?`, "[", `\\[`).Replace(path[len(p.Repository):])
-			denied = fmt.Appendf(denied, "\n\"%s\" -diff\n\"%[1]s/**\" -diff\n", pattern)
-		}
-	}
-	if denied == nil {
+	attributes := p.gitAttributes()
+	if attributes == nil {
 		return []string{"--setenv", "GIT_CONFIG_PARAMETERS", trustStandIns}, nil
 	}
-	attributes, _ := os.ReadFile(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), os.Getenv("HOME")+"/.config") + "/git/attributes") // the user's own still apply
-	file, err := keep(folder, append(attributes, denied...))
+	file, err := keep(folder, attributes)
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,14 @@
+//go:build unix
+
 package clone
 
 import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"testing"
+
+	"lathe/internal/sys/filepath"
 )
 
 func TestACloneIsApartFromItsSourceAndReplacesNothing(t *testing.T) {
