@@ -16,6 +16,7 @@ import (
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/usershell"
 )
 
 // Models are those that the settings reach, as the settings change. A client
@@ -80,7 +81,7 @@ func (m *Models) all() []*provider.Set {
 }
 
 func (m *Models) runKeyHelper(ctx context.Context, line string) (string, error) {
-	out, err := m.Supervisor.Run(ctx, proc.Command{Argv: []string{"sh", "-c", line}, Dir: m.settings.Config().Dirs.Root}, time.Minute)
+	out, err := m.Supervisor.Run(ctx, proc.Command{Argv: usershell.PlainLine(line), Dir: m.settings.Config().Dirs.Root}, time.Minute)
 	if err == nil && out.Code != 0 {
 		err = fmt.Errorf("%s: %s", out.Status, textfile.Head(strings.TrimSpace(string(out.Stderr)), 300))
 	}

@@ -14,6 +14,8 @@ import (
 
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
+	sysconsole "lathe/internal/sys/console"
+	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/ui/headless"
 	"lathe/internal/ui/terminal"
@@ -25,6 +27,7 @@ import (
 func Main() int {
 	ctx, stop := untilSignal()
 	defer stop()
+	sysconsole.EnableEscapes(os.Stdout)
 	root := Root()
 	root.SetArgs(spread(root, os.Args[1:]))
 
@@ -37,7 +40,7 @@ func Main() int {
 	if err == nil {
 		return 0
 	}
-	if command != root && errors.Is(err, syscall.EPIPE) && strings.Contains(err.Error(), os.Stdout.Name()) {
+	if command != root && proc.IsBrokenPipe(err) && strings.Contains(err.Error(), os.Stdout.Name()) {
 		return 128 + int(syscall.SIGPIPE) // as in `lathe trace | head`: the reader has what it wanted
 	}
 	fmt.Fprintln(os.Stderr, "lathe:", textfile.Inert(err.Error()))

@@ -8,9 +8,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
-	"syscall"
 	"time"
 )
 
@@ -46,13 +44,7 @@ func (h Home) Run(dir string, argv ...string) Result {
 	if err := cmd.Run(); err != nil {
 		log.Fatalf("%s in %s: %v\n%s", argv[0], dir, err, stderr.Bytes())
 	}
-	r := Result{stdout.Bytes(), time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), 0}
-	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		if r.PeakMB = float64(usage.Maxrss) / 1024; runtime.GOOS == "darwin" {
-			r.PeakMB /= 1024
-		}
-	}
-	return r
+	return Result{stdout.Bytes(), time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peakMB(cmd.ProcessState)}
 }
 
 func (r Result) String() string {

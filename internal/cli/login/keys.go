@@ -15,6 +15,7 @@ import (
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/usershell"
 )
 
 // keyring is the shell lines that use the system's own program for one profile's key. A profile
@@ -48,7 +49,7 @@ const unlockTime = time.Minute
 func run(ctx context.Context, cfg *config.Config, line, input string) (string, error) {
 	supervisor := proc.Following(cfg.Environ)
 	defer supervisor.Close()
-	out, err := supervisor.Run(ctx, proc.Command{Argv: []string{"sh", "-c", line}, Stdin: strings.NewReader(input)}, unlockTime)
+	out, err := supervisor.Run(ctx, proc.Command{Argv: usershell.PlainLine(line), Stdin: strings.NewReader(input)}, unlockTime)
 	if err == nil && out.Code != 0 {
 		err = fmt.Errorf("`%s`: %s", line, out.Status)
 	}

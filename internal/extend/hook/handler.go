@@ -10,13 +10,13 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"lathe/internal/sys/network"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/usershell"
 )
 
 // reply is what a handler gave back. An HTTP body or a callback's output is its stdout.
@@ -69,7 +69,7 @@ func (r *Runner) command(ctx context.Context, h *Hook, event Event, input []byte
 	project := cmp.Or(h.Project, r.settings.Config().Dirs.Root)
 	folders := h.Plugin.Variables()
 	folders["CLAUDE_PROJECT_DIR"] = project
-	argv := Shell(quoteFolders(h.Command, folders))
+	argv := usershell.Line(quoteFolders(h.Command, folders))
 	if h.Args != nil { // no shell is there to expand the variables
 		argv = append([]string{h.Command}, h.Args...)
 		for i := range argv {
@@ -86,13 +86,6 @@ func (r *Runner) command(ctx context.Context, h *Hook, event Event, input []byte
 	// A shell exits with 126 or 127 if it cannot run a program, or find it.
 	unstarted := out.Code == 126 || out.Code == 127 || err != nil && ctx.Err() == nil
 	return reply{code: out.Code, stdout: out.Stdout, stderr: out.Stderr, err: err, unstarted: unstarted}
-}
-
-// Shell gives the command line that runs a hook's line. Many are written on
-// systems where sh is bash, and use its syntax.
-func Shell(line string) []string {
-	bash, _ := exec.LookPath("bash")
-	return []string{cmp.Or(bash, "/bin/sh"), "-c", line}
 }
 
 func (r *Runner) post(ctx context.Context, h *Hook, input []byte) ([]byte, error) {

@@ -6,12 +6,13 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"lathe/internal/config/plugin"
+	"lathe/internal/sys/usershell"
 )
 
 // quoteFolders has a shell line take the variables for folders as its author meant: whole,
 // even with a space in them, and as ${NAME} even between single quotes.
 func quoteFolders(line string, folders map[string]string) string {
-	if !strings.Contains(line, "CLAUDE_") {
+	if !strings.Contains(line, "CLAUDE_") || usershell.IsPowerShell() { // which never splits a variable
 		return line
 	}
 	script, err := syntax.NewParser().Parse(strings.NewReader(line), "")

@@ -14,6 +14,7 @@ import (
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/usershell"
 )
 
 // envFile names a script whose variables reach every command. The user may set it, and SessionStart hooks are given one.
@@ -88,7 +89,7 @@ func (x *agentHooks) startSession(ctx context.Context, why agent.Beginning) hook
 
 // applyExports runs a script of the user's or of a hook's, and keeps the variables that it changed.
 func (x *agentHooks) applyExports(ctx context.Context, script string) {
-	command := proc.Command{Argv: []string{"bash", "-c", `test -r "$0" || { echo "it cannot be read" >&2; exit 1; }; . "$0" >&2; exec env -0`, script}}
+	command := proc.Command{Argv: usershell.Sourcing(script)}
 	command.Dir, command.Env = x.agent.Workspace().Root, x.exported()
 	out, err := x.Supervisor.Run(ctx, command, 30*time.Second)
 	if err != nil || out.Code != 0 {

@@ -13,6 +13,7 @@ import (
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/usershell"
 )
 
 // The statusLine command runs at most once in lineRest, for at most lineTimeout.
@@ -111,7 +112,7 @@ func (l *statusLine) run(ctx context.Context, input []byte) string {
 		root = layer.Project
 		break
 	}
-	command := proc.Command{Argv: hook.Shell(setting.Command), Dir: root, Env: []string{"CLAUDE_PROJECT_DIR=" + root}, Stdin: bytes.NewReader(input)}
+	command := proc.Command{Argv: usershell.Line(setting.Command), Dir: root, Env: []string{"CLAUDE_PROJECT_DIR=" + root}, Stdin: bytes.NewReader(input)}
 	l.hooks.main.Load().updateTranscript()
 	out, err := l.hooks.Supervisor.Run(ctx, command, lineTimeout)
 	failed := err != nil || out.Code != 0 && len(out.Stdout) == 0

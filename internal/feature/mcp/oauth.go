@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -239,8 +238,11 @@ func (a *authorizer) visit(ctx context.Context, args *auth.AuthorizationArgs) (*
 	}()
 
 	a.hub.Notice(fmt.Sprintf("Sign in to %s in your browser. If none opens, visit %s", a.Name, args.URL))
-	opener := cmp.Or(a.hub.Settings.Getenv("BROWSER"), map[bool]string{true: "open", false: "xdg-open"}[runtime.GOOS == "darwin"])
-	_, _ = a.hub.Supervisor.Start(proc.Command{Argv: append(strings.Fields(opener), args.URL)}) // the notice has the address
+	if browser := strings.Fields(a.hub.Settings.Getenv("BROWSER")); len(browser) > 0 {
+		_, _ = a.hub.Supervisor.Start(proc.Command{Argv: append(browser, args.URL)}) // the notice has the address
+	} else {
+		a.hub.Supervisor.Browse(args.URL)
+	}
 	select {
 	case query := <-returned:
 		if query.Has("error") {

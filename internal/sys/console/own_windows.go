@@ -1,15 +1,17 @@
 package console
 
 import (
+	"errors"
+	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
-	uv "github.com/charmbracelet/ultraviolet"
-	"github.com/muesli/cancelreader"
+	"golang.org/x/sys/windows"
 	"golang.org/x/term"
 )
 
-// WatchSize tells of each change to the size of the user's own terminal, until stop is called.
+// WatchSize tells of each change to the size of the user's own terminal, until stop closes the channel.
 // Windows tells only the reader of the keyboard, so this looks every so often, and its signals are nil.
 func WatchSize(display *os.File) (resized <-chan os.Signal, stop func()) {
 	changes, stopped := make(chan os.Signal), make(chan struct{})
@@ -18,6 +20,7 @@ func WatchSize(display *os.File) (resized <-chan os.Signal, stop func()) {
 		return [2]int{columns, rows}
 	}
 	go func() {
+		defer close(changes)
 		for known, ticks := size(), time.Tick(100*time.Millisecond); ; {
 			select {
 			case <-stopped:
@@ -36,7 +39,52 @@ func WatchSize(display *os.File) (resized <-chan os.Signal, stop func()) {
 	return changes, func() { close(stopped) }
 }
 
-// readKeys keeps the console's keys as escape sequences, which the cancelreader package would turn off.
-func readKeys(keyboard *os.File) (cancelreader.CancelReader, error) {
-	return uv.NewCancelReader(keyboard)
+// EnableEscapes has a console obey escape sequences. Any other file is left alone.
+func EnableEscapes(display *os.File) {
+	var mode uint32
+	if handle := windows.Handle(display.Fd()); windows.GetConsoleMode(handle, &mode) == nil {
+		_ = windows.SetConsoleMode(handle, mode|windows.ENABLE_PROCESSED_OUTPUT|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING)
+	}
+}
+
+// keyReader reads a console as UTF-8. The cancelreader package would read it in its code page.
+type keyReader struct {
+	keyboard  *os.File
+	cancelled atomic.Bool
+	closed    chan struct{}
+}
+
+func readKeys(keyboard *os.File) (*keyReader, error) { //nolint:unparam // It can fail on Unix.
+	return &keyReader{keyboard: keyboard, closed: make(chan struct{})}, nil
+}
+
+func (r *keyReader) Read(keys []byte) (int, error) {
+	n, err := r.keyboard.Read(keys)
+	if r.cancelled.Load() {
+		return 0, os.ErrClosed
+	}
+	if errors.Is(err, io.EOF) { // which is how Go reports Ctrl+Z
+		return copy(keys, "\x1a"), nil
+	}
+	return n, err
+}
+
+// Cancel ends the next read too, since none may have begun yet.
+func (r *keyReader) Cancel() {
+	r.cancelled.Store(true)
+	go func() {
+		for {
+			_ = windows.CancelIoEx(windows.Handle(r.keyboard.Fd()), nil)
+			select {
+			case <-r.closed:
+				return
+			case <-time.After(10 * time.Millisecond):
+			}
+		}
+	}()
+}
+
+func (r *keyReader) Close() error {
+	close(r.closed)
+	return nil
 }

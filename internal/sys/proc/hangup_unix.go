@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// IsBrokenPipe reports whether a write failed because nobody reads any more.
+func IsBrokenPipe(err error) bool { return errors.Is(err, unix.EPIPE) }
+
 // OnHangUp calls f once nobody reads the pipe or socket out any more.
 func OnHangUp(out *os.File, f func()) {
 	go func() {

@@ -1,12 +1,18 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
+
+// IsBrokenPipe reports whether a write failed because nobody reads any more.
+func IsBrokenPipe(err error) bool {
+	return errors.Is(err, windows.ERROR_NO_DATA) || errors.Is(err, windows.ERROR_BROKEN_PIPE)
+}
 
 // OnHangUp calls f once nobody reads the pipe out any more. Windows has no event for that, so it looks every so often.
 func OnHangUp(out *os.File, f func()) {

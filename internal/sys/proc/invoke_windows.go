@@ -40,6 +40,12 @@ func invoke(argv []string, dir string, env []string) (call invocation, err error
 	return call, nil
 }
 
+// Unsupervised prepares a program that shares lathe's console, such as the user's editor. It may be a batch file.
+func Unsupervised(argv []string) (*exec.Cmd, error) {
+	call, err := invoke(argv, "", os.Environ())
+	return &exec.Cmd{Path: call.program, Env: call.env, SysProcAttr: &windows.SysProcAttr{CmdLine: call.line}}, err
+}
+
 // lookPath finds a bare name in the absolute folders of the child's PATH, then of lathe's own.
 func lookPath(name, dir string, env []string) (string, error) {
 	if filepath.IsAbs(name) {

@@ -1,11 +1,10 @@
-// Package usershell makes commands feel like the user's own terminal. Each runs in a fresh bash, which is given
+// Package usershell makes commands feel like the user's own terminal. Each runs in a fresh shell, which is given
 // the aliases, functions and options of the user's interactive shell, and the variables that earlier commands exported.
 package usershell
 
 import (
 	"bytes"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -15,14 +14,6 @@ import (
 
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
-)
-
-// The scripts that have a shell describe itself.
-var (
-	//go:embed capture.bash
-	bashCapture string
-	//go:embed capture.zsh
-	zshCapture string
 )
 
 // captureLimit is how long the user's start-up files may take.
@@ -40,7 +31,7 @@ type Loader struct {
 // NewLoader starts nothing yet. Program is the user's $SHELL.
 func NewLoader(supervisor *proc.Supervisor, program, home string, warn func(string)) *Loader {
 	l := &Loader{done: make(chan struct{}), profile: &Profile{}}
-	script := map[string]string{"bash": bashCapture, "zsh": zshCapture}[filepath.Base(program)]
+	script := captureScript(program)
 	load := func() {
 		defer close(l.done)
 		profile, err := capture(supervisor, program, script, home)

@@ -119,6 +119,7 @@ func matters(name, value string) bool {
 // Expand replaces the aliases in a line by what they stand for. The gate
 // judges the result and bash runs it, so the two cannot disagree.
 func (p *Profile) Expand(line string) string {
+	line = withNullDevice(line)
 	if len(p.aliases) == 0 {
 		return line
 	}

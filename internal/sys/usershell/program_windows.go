@@ -47,3 +47,17 @@ func besideGit() string {
 	}
 	return ""
 }
+
+// Name is what the model is told that its commands run in.
+func Name() string {
+	switch {
+	case !IsPowerShell():
+		return "Git Bash on Windows (write paths with /)"
+	case strings.EqualFold(filepath.Base(Program()), "powershell.exe"):
+		return "Windows PowerShell 5.1 (not bash, and it has no && or ||)"
+	}
+	return "PowerShell 7 (not bash)"
+}
+
+// captureScript is empty: start-up files are not read on Windows.
+func captureScript(string) string { return "" }

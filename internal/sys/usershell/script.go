@@ -14,6 +14,11 @@ var zshBridge string
 // Quote spells a text as one word of a shell line.
 func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
+// QuotePowerShell is Quote for PowerShell, which takes curly quotes for straight ones.
+func QuotePowerShell(text string) string {
+	return "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(text) + "'"
+}
+
 // setUp writes the part of a script that gives a line the profile.
 func (p *Profile) setUp(script *strings.Builder, line string, withhold func(variable string) bool) {
 	for _, name := range slices.Sorted(maps.Keys(p.variables)) {

@@ -87,19 +87,23 @@ func (s *State) SetUp(profile *Profile, line string, sandboxed bool, withhold fu
 	if sandboxed {
 		s.confined.apply(&script, func(string) bool { return false })
 	}
-	if strings.Contains(line, "deactivate") {
+	if strings.Contains(line, "deactivate") && !IsPowerShell() {
 		script.WriteString(deactivate)
 	}
 	return script.String()
 }
 
 func (c changes) apply(script *strings.Builder, withhold func(variable string) bool) {
+	unset, export, quote := "unset %s\n", "export %s=%s\n", Quote
+	if IsPowerShell() {
+		unset, export, quote = "$env:%s = $null\n", "$env:%s = %s\n", QuotePowerShell
+	}
 	for _, name := range slices.Sorted(maps.Keys(c)) {
 		switch value := c[name]; {
 		case value == nil && !withhold(name+"="):
-			fmt.Fprintf(script, "unset %s\n", name)
+			fmt.Fprintf(script, unset, name)
 		case value != nil && !withhold(name+"="+*value):
-			fmt.Fprintf(script, "export %s=%s\n", name, Quote(*value))
+			fmt.Fprintf(script, export, name, quote(*value))
 		}
 	}
 }

@@ -59,13 +59,19 @@ func command(r request) *exec.Cmd {
 	for _, entry := range r.Env {
 		cmd.Env = append(cmd.Env, toLinux(entry))
 	}
-	cmd.Env = append(cmd.Env, "PATH=/usr/bin:/bin")
+	cmd.Env = append(cmd.Env, "PATH=/usr/bin:/bin", pwdFunction, sourceFunction)
 	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = toLinux(r.Dir), &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
 	return cmd
 }
 
+// Git Bash's pwd can print a Windows path, and its scripts may hold some.
+const (
+	pwdFunction    = `BASH_FUNC_pwd%%=() { if [ "${1-}" = -W ]; then echo "Z:$(builtin pwd -P)"; else builtin pwd "$@"; fi; }`
+	sourceFunction = `BASH_FUNC_source%%=() { local text=$(<"$1"); eval "${text//Z:\///}"; }`
+)
+
 var (
-	windowsPath = regexp.MustCompile(`(\\\\\?\\|\b)[Zz]:[\\/][^\s'"]*`)
+	windowsPath = regexp.MustCompile(`(\\\\\?\\|\b)[Zz]:(\\[^\s'"]*|/)`)
 	nullDevice  = regexp.MustCompile(`(^|=)NUL$`)
 	linuxPath   = regexp.MustCompile(`(^|[\n\x00]|worktree |file:)/`)
 )

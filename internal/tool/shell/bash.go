@@ -48,7 +48,7 @@ type bashArgs struct {
 }
 
 func (s *Shell) bashTool() *tool.Tool {
-	description := strings.Replace(bashDescription, "{output}", strconv.Itoa(maxResult), 1)
+	description := strings.NewReplacer("{shell}", usershell.Name(), "{output}", strconv.Itoa(maxResult)).Replace(bashDescription)
 	schema := fmt.Sprintf(bashSchema, s.opts.DefaultTimeout.Milliseconds(), s.opts.MaxTimeout.Milliseconds())
 	return tool.New("Bash", description, schema, s.prepare).With(tool.Traits{Does: tool.Run, CountsAs: "Bash", Restate: s.withoutAliases})
 }

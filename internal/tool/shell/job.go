@@ -2,8 +2,6 @@ package shell
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,9 +23,9 @@ type job struct {
 	// terminal is nil unless it has one.
 	terminal *terminal
 
-	// report is where the shell says what it was left with.
-	output, report       buffer
-	outputTap, reportTap *proc.Tap
+	driver    *driver
+	output    buffer
+	outputTap *proc.Tap
 
 	stopped atomic.Bool
 	// outlived says that something went on after the shell.
@@ -35,10 +33,12 @@ type job struct {
 	told     atomic.Bool // the model knows that it has ended
 }
 
-// driver is all that is on the shell's command line, so "pgrep -f" cannot mistake it for the command.
-// The command comes on descriptor 4, reaches eval byte for byte, and never sees that descriptor or the report's.
-const driver = `eval "$(%s)"; exec 4<&-; export -p >&3; eval "$__lathe_line" 3>&-` + "\n" +
-	`{ set -- $?; set +ex; command printf '\0'; command export -p; command printf '\0'; command pwd -P; exec >&-; exit "$1"; } >&3 2>/dev/null`
+// runAndReport is the end of bash's driver. The line reaches eval byte for byte. On descriptor 3 go
+// the variables before it, those after it, and the working folder as printDir gives it.
+func runAndReport(printDir string) string {
+	return `export -p >&3; eval "$__lathe_line" 3>&-` + "\n" +
+		`{ set -- $?; set +ex; command printf '\0'; command export -p; command printf '\0'; ` + printDir + `; exec >&-; exit "$1"; } >&3 2>/dev/null`
+}
 
 // noEditor accepts a commit's message as it is. It fails a rebase's list, which would be accepted with nothing edited.
 const noEditor = `edit() { case $1 in *git-rebase-todo) echo "Nothing can edit the list of commits: set tty, or GIT_SEQUENCE_EDITOR." >&2; return 1;; esac; }; edit`
@@ -55,31 +55,25 @@ func variables(t *terminal) []string {
 	return env
 }
 
-func (s *Shell) start(ctx context.Context, a bashArgs, dir string, g tool.Grant) (j *job, err error) {
-	j = &job{command: a.Command, dir: dir, sandboxed: g.Sandboxed}
+func (s *Shell) start(ctx context.Context, a bashArgs, dir string, g tool.Grant) (*job, error) {
+	j := &job{command: a.Command, dir: dir, sandboxed: g.Sandboxed}
 	script, err := s.script(ctx, a, g)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = script.Close() }()
-	if j.reportTap, err = proc.NewTap(&j.report); err != nil {
+	if j.driver, err = newDriver(script); err != nil {
 		return nil, err
 	}
-	defer j.reportTap.Release()
+	defer func() { j.driver.started(j.process) }()
 	if err := j.openOutput(a); err != nil {
 		return nil, err
 	}
 	defer j.outputTap.Release()
 
-	read := "</dev/fd/4"
-	if filepath.Base(s.program()) != "bash" {
-		read = "cat <&4"
-	}
-	command := proc.Command{
-		Dir: s.ws.Disk(dir), Env: variables(j.terminal), Withhold: g.Withhold,
-		Stdout: j.outputTap.File, Stderr: j.outputTap.File, Extra: []*os.File{j.reportTap.File, script},
-	}
-	command.Argv = g.Wrap([]string{s.program(), "-c", fmt.Sprintf(driver, read)}, command.Dir)
+	command := j.driver.command(s.program(), j.terminal != nil)
+	command.Dir, command.Env, command.Withhold = s.ws.Disk(dir), variables(j.terminal), g.Withhold
+	command.Stdout, command.Stderr = j.outputTap.File, j.outputTap.File
+	command.Argv = g.Wrap(command.Argv, command.Dir)
 	if s.Env != nil {
 		command.Env = append(command.Env, s.Env()...)
 	}
@@ -104,12 +98,12 @@ func (j *job) openOutput(a bashArgs) (err error) {
 	return err
 }
 
-// script gives a pipe that holds the command, after the user's aliases, functions and variables.
+// script holds the command, after the user's aliases, functions and variables.
 // Those are set by the shell itself, so that they cannot steer the programs that build the sandbox.
-func (s *Shell) script(ctx context.Context, a bashArgs, g tool.Grant) (*os.File, error) {
+func (s *Shell) script(ctx context.Context, a bashArgs, g tool.Grant) (string, error) {
 	profile := s.User.Profile(ctx)
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return "", err
 	}
 	s.maskProfile.Do(func() { s.maskCredentials(profile.Variables()) })
 	withhold := g.Withhold
@@ -117,22 +111,18 @@ func (s *Shell) script(ctx context.Context, a bashArgs, g tool.Grant) (*os.File,
 		withhold = func(string) bool { return false }
 	}
 	line := profile.Expand(a.Command)
-	text := s.User.SetUp(profile, line, g.Sandboxed, withhold) + "__lathe_line=" + usershell.Quote(line)
+	text := s.User.SetUp(profile, line, g.Sandboxed, withhold)
+	if usershell.IsPowerShell() { // whose pipelines always fail if one of their commands does
+		return text + "$__lathe_line = " + usershell.QuotePowerShell(line), nil
+	}
+	text += "__lathe_line=" + usershell.Quote(line)
 	if s.opts.Pipefail {
 		text += "\ncommand set -o pipefail 2>/dev/null"
 	}
 	if a.lend != nil { // or the shell's end would hang up on "server &"
 		text += "\ntrap '' HUP"
 	}
-	r, w, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	go func() {
-		_, _ = w.WriteString(text) // this fails only if the shell has gone
-		_ = w.Close()
-	}()
-	return r, nil
+	return text, nil
 }
 
 // ending is what a shell was left with. Before and after are its variables, as it lists them.
@@ -140,8 +130,7 @@ type ending struct{ before, after, dir string }
 
 // ending is false if the shell did not say, as after "exit".
 func (j *job) ending() (ending, bool) {
-	j.reportTap.Detach()
-	parts := strings.Split(j.report.peek(), "\x00")
+	parts := strings.Split(j.driver.report(), "\x00")
 	if len(parts) != 3 || !filepath.IsAbs(parts[2]) {
 		return ending{}, false
 	}

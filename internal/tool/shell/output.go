@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 )
@@ -21,12 +22,15 @@ const (
 
 // clean makes raw output fit to show.
 func (s *Shell) clean(raw string) string {
-	return s.ws.Masked(strings.ReplaceAll(textfile.Printable(tool.StripEscapes(settle(raw))), "\x00", "␀"))
+	return s.ws.Masked(strings.ReplaceAll(textfile.Printable(tool.StripEscapes(settle(proc.Decode(raw)))), "\x00", "␀"))
 }
 
 // collect takes j's unread output. If it had to cut, cut says so for a summary.
 func (s *Shell) collect(j *job, filter *regexp.Regexp) (text, cut string) {
 	live := !closed(j.process.Exited()) || j.process.LeftOrphans() && !j.ended()
+	if !live && j.terminal != nil { // on Windows, it draws its last output as it closes
+		<-j.terminal.closed
+	}
 	j.outputTap.Flush()
 	text, tail, dropped := j.output.take(live && s.ws.Mask != nil && !j.hasScreen())
 	if dropped > 0 {

@@ -20,6 +20,7 @@ type Lend func(ctx context.Context, work func(keyboard, display *os.File) error)
 type terminal struct {
 	*console.Console
 	screen *screen
+	closed chan struct{}
 
 	mu      sync.Mutex
 	output  *buffer
@@ -33,7 +34,7 @@ type terminal struct {
 }
 
 func openTerminal(output *buffer, forModel bool) (t *terminal, err error) {
-	t = &terminal{output: output}
+	t = &terminal{output: output, closed: make(chan struct{})}
 	t.mu.Lock() // until the screen is there
 	defer t.mu.Unlock()
 	if t.Console, err = console.Open(columns, rows, outputOf{t}); err == nil && forModel {
@@ -62,6 +63,7 @@ func (t outputOf) Write(p []byte) (int, error) {
 
 // closeAfter waits for a process, if one was started.
 func (t *terminal) closeAfter(process *proc.Process) {
+	defer close(t.closed)
 	if process != nil {
 		<-process.Gone()
 	}

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -28,17 +27,6 @@ const (
 	mostImageBytes    = 50 << 20
 )
 
-// clipboardTools gives the desktop's commands to copy text and to paste an image.
-func clipboardTools() (copyText, pasteImage []string) {
-	switch {
-	case runtime.GOOS == "darwin":
-		return []string{"pbcopy"}, []string{"osascript", "-e", "the clipboard as «class PNGf»"}
-	case os.Getenv("WAYLAND_DISPLAY") != "":
-		return []string{"wl-copy"}, []string{"wl-paste", "--type", "image/png"}
-	}
-	return []string{"xclip", "-selection", "clipboard"}, []string{"xclip", "-selection", "clipboard", "-target", "image/png", "-out"}
-}
-
 // copy asks both the terminal, which works over SSH, and the desktop, since either may decline.
 func (m *model) copy(s string) {
 	m.screen.Write(ansi.SetSystemClipboard(s))
@@ -46,7 +34,7 @@ func (m *model) copy(s string) {
 		ctx, cancel := context.WithTimeout(m.ctx, clipboardPatience)
 		defer cancel()
 		argv, _ := clipboardTools()
-		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+		cmd := clipboardCommand(ctx, argv)
 		cmd.Stdin = strings.NewReader(s)
 		_ = cmd.Run()
 		return nil
@@ -64,7 +52,7 @@ func clipboardImage(ctx context.Context) (picture.Picture, error) {
 	ctx, cancel := context.WithTimeout(ctx, clipboardPatience)
 	defer cancel()
 	_, argv := clipboardTools()
-	data, err := exec.CommandContext(ctx, argv[0], argv[1:]...).Output()
+	data, err := clipboardCommand(ctx, argv).Output()
 	if errors.Is(err, exec.ErrNotFound) {
 		return picture.Picture{}, fmt.Errorf("reading the clipboard needs %s; install it, or paste the image's path", argv[0])
 	}

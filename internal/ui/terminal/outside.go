@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
 	"strings"
 	"sync/atomic"
@@ -67,14 +66,15 @@ func borrow(e protocol.Asked) error {
 }
 
 // runEditor opens a file at a line, or where the editor likes if that is 0.
-// It goes through a shell, as git does, because the setting may hold arguments.
 func runEditor(path string, line int) error {
-	name := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	name := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), defaultEditor)
 	defer lend()()
-	cmd := exec.Command("/bin/sh", "-c", "trap : INT QUIT; "+name+` "$@"`, "sh")
-	cmd.Args = append(cmd.Args, editorArguments(name, path, line)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); err != nil {
+	cmd, err := editorCommand(name, editorArguments(name, path, line))
+	if err == nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+		err = cmd.Run()
+	}
+	if err != nil {
 		return fmt.Errorf("the editor %q failed (%w); $VISUAL or $EDITOR chooses it", name, err)
 	}
 	return nil
@@ -86,7 +86,8 @@ func editorArguments(editor, path string, line int) []string {
 		return []string{path}
 	}
 	for word := range strings.FieldsSeq(editor) {
-		switch filepath.Base(strings.Trim(word, `"'`)) {
+		program := filepath.Base(strings.Trim(word, `"'`))
+		switch strings.TrimSuffix(strings.TrimSuffix(program, ".exe"), ".cmd") {
 		case "vi", "vim", "nvim", "gvim", "mvim", "nano", "pico", "emacs", "emacsclient", "micro", "kak", "joe", "mg", "gedit", "editor":
 			return []string{fmt.Sprint("+", line), path}
 		case "code", "code-insiders", "codium", "cursor", "windsurf":

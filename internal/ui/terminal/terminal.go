@@ -7,14 +7,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
-	"syscall"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
 	"lathe/internal/protocol"
+	"lathe/internal/sys/console"
 	"lathe/internal/ui/terminal/screen"
 )
 
@@ -71,10 +70,8 @@ func run(ctx context.Context, build func(*screen.Screen, *screen.TTY) *model) er
 	program := tea.NewProgram(m, tea.WithInput(&screen.Input{File: tty.In}),
 		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics(), tea.WithFPS(1), tea.WithColorProfile(profile))
 	defer context.AfterFunc(ctx, func() { program.Send(tea.QuitMsg{}) })()
-	resized := make(chan os.Signal, 1)
-	signal.Notify(resized, syscall.SIGWINCH)
-	defer close(resized)
-	defer signal.Stop(resized)
+	resized, stopWatching := console.WatchSize(tty.Out)
+	defer stopWatching()
 	go func() {
 		for range resized {
 			program.Send(wakeMsg{})

@@ -3,12 +3,11 @@ package screen
 import (
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
+
+	"lathe/internal/sys/console"
 )
 
 // TTY is the terminal's modes, which lathe borrows and must give back.
@@ -34,6 +33,7 @@ func (t *TTY) Take() error {
 	if t.cooked == nil {
 		t.cooked = state
 	}
+	console.EnableEscapes(t.Out) // each time, since an editor may have turned them off
 	_, err = io.WriteString(t.Out, borrow)
 	return err
 }
@@ -50,19 +50,4 @@ func (t *TTY) Size() (width, height int) {
 		return width, height
 	}
 	return 80, 24
-}
-
-// Suspend stops lathe as Ctrl+Z would, and returns when it is continued.
-func Suspend() error {
-	continued := make(chan os.Signal, 1)
-	signal.Notify(continued, syscall.SIGCONT)
-	defer signal.Stop(continued)
-	if err := syscall.Kill(0, syscall.SIGTSTP); err != nil {
-		return err
-	}
-	select {
-	case <-continued:
-	case <-time.After(200 * time.Millisecond): // with no shell to go back to, the kernel drops the signal
-	}
-	return nil
 }
