@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 // The part of tree-sitter's API used here. The Go binding links the library but does not export its
 // header; TestFlattenMatchesTheBinding fails if an upgrade changes these.
@@ -78,11 +81,20 @@ typedef struct {
 	int64_t started;
 } job;
 
+// thread_time is the processor time that this thread has used, in nanoseconds.
+#ifdef _WIN32
+static int64_t thread_time(void) {
+	FILETIME created, ended, kernel, user;
+	GetThreadTimes(GetCurrentThread(), &created, &ended, &kernel, &user);
+	return ((int64_t)user.dwHighDateTime << 32 | user.dwLowDateTime) * 100;
+}
+#else
 static int64_t thread_time(void) {
 	struct timespec now;
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
+#endif
 
 static const char *read_text(void *payload, uint32_t offset, TSPoint point, uint32_t *size) {
 	job *j = payload;
