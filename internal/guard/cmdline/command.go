@@ -1,10 +1,6 @@
 package cmdline
 
-import (
-	"strings"
-
-	"lathe/internal/sys/filepath"
-)
+import "strings"
 
 // Command is one simple command. It has no Args when it only assigns or redirects.
 type Command struct {
@@ -47,7 +43,7 @@ func (c *Command) Name() string {
 	if len(c.Args) == 0 {
 		return ""
 	}
-	return filepath.Base(c.Args[0].Text)
+	return ProgramName(c.Args[0].Text)
 }
 
 // String is the command as it was written.

@@ -334,7 +334,8 @@ func (p *parser) call(c *Command, node *syntax.CallExpr, input string) {
 
 // move follows a change of folder.
 func (p *parser) move(c *Command) (succeeded, ended []string) {
-	if !c.moves && !slices.Contains([]string{"cd", "pushd", "popd"}, c.Name()) {
+	builtin := len(c.Args) > 0 && among(c.Args[0].Text, "cd pushd popd") // a program of that name moves only itself
+	if !c.moves && !builtin {
 		return c.Dirs, c.Dirs
 	}
 	p.line.Moves = true

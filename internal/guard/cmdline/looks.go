@@ -103,7 +103,7 @@ func asksOnly(name string, args []string) bool {
 	options, _ := split(args, "")
 	switch name {
 	case "sed":
-		return !Has(options, "-i -f --in-place --file") && !slices.ContainsFunc(args, sedActs)
+		return !Has(options, "-i -I -f --in-place --file") && !slices.ContainsFunc(args, sedActs)
 	case "awk", "gawk":
 		return !Has(options, "-i -f") && !slices.ContainsFunc(args, awkActs)
 	case "fd", "fdfind":

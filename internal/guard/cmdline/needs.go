@@ -1,6 +1,7 @@
 package cmdline
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -57,6 +58,8 @@ func (c *Command) Needs() string {
 	options, _ := split(c.Texts()[1:], "")
 	git, isGit := c.Git()
 	switch {
+	case runtime.GOOS == "darwin" && c.needsOnMac() != "":
+		return c.needsOnMac()
 	case listed(publishes[:], program, operands) && !slices.Contains(options, "--dry-run"):
 		return "your credentials to publish"
 	case listed(signsIn[:], program, operands), isGit && git.signsIn(), program == "rsync" && slices.ContainsFunc(operands, isRemote):

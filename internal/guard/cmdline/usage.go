@@ -195,7 +195,7 @@ func (c *Command) read(name string, p program, args []string) Usage {
 		}
 		p.here = p.access == ReadTree
 	case "sed":
-		if Has(options, "-i --in-place") {
+		if Has(options, "-i -I --in-place") {
 			p.access = Write
 		}
 		if u.Class = classIf(only(options, "nEr") && len(operands) > 0 && printsOnly(operands[0]), ReadOnly); u.Class == ReadOnly {

@@ -73,7 +73,7 @@ func (p *commandPattern) catches(c *cmdline.Command) bool {
 	if git, ok := c.Git(); ok {
 		args = append([]string{git.Subcommand}, git.Args...)
 	}
-	want[0] = filepath.Base(want[0])
+	want[0] = cmdline.ProgramName(want[0])
 	return wildcard(strings.Join(want, " "), strings.Join(append([]string{c.Name()}, args...), " ")) ||
 		want[0] == c.Name() && reordered(c.Name(), want[1:], args)
 }
