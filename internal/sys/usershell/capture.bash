@@ -4,7 +4,9 @@
 IFS=$'\n'
 {
 	for __name in $(\builtin compgen -a); do
-		\builtin printf 'alias\0%s\0%s\0' "$__name" "${BASH_ALIASES[$__name]}"
+		\builtin printf 'quoted alias\0%s\0' "$__name"
+		\builtin alias -- "$__name" # macOS has bash 3.2, which lacks BASH_ALIASES
+		\builtin printf '\0'
 	done
 	for __name in $(\builtin compgen -A function); do
 		\builtin printf 'function\0%s\0' "$__name"

@@ -49,6 +49,9 @@ func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole
 		kind, name, value := fields[0], fields[1], fields[2]
 		builtin := slices.Contains(strings.Fields(builtins), name)
 		switch kind {
+		case "quoted alias":
+			value = unquoteAlias(name, value)
+			fallthrough
 		case "alias":
 			if value = forBash(value); !builtin && matters(name, value) {
 				p.aliases[name] = value
@@ -96,6 +99,12 @@ func (p *Profile) Variables() (list []string) {
 func addedFolders(before, after string) []string {
 	known := filepath.SplitList(before)
 	return slices.DeleteFunc(filepath.SplitList(after), func(dir string) bool { return !filepath.IsAbs(dir) || slices.Contains(known, dir) })
+}
+
+// unquoteAlias reads what bash's "alias NAME" prints: the name, and the value in single quotes.
+func unquoteAlias(name, printed string) string {
+	_, quoted, _ := strings.Cut(printed, name+"='")
+	return strings.ReplaceAll(strings.TrimSuffix(quoted, "'\n"), `'\''`, "'")
 }
 
 // forBash drops the words with which zsh turns off its own corrections and globs.

@@ -75,7 +75,7 @@ func (s *State) Path(ctx context.Context) []string {
 }
 
 // deactivate stands in for the function that a Python environment defined in an earlier command.
-const deactivate = `deactivate() { PATH=${PATH//"$VIRTUAL_ENV/bin:"/}; unset VIRTUAL_ENV VIRTUAL_ENV_PROMPT; }` + "\n"
+const deactivate = `deactivate() { local bin=$VIRTUAL_ENV/bin:; PATH=${PATH//"$bin"/}; unset VIRTUAL_ENV VIRTUAL_ENV_PROMPT; }` + "\n"
 
 // SetUp gives the script that prepares a shell for a line. Withhold picks the user's variables that it must not get.
 func (s *State) SetUp(profile *Profile, line string, sandboxed bool, withhold func(variable string) bool) string {

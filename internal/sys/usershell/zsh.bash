@@ -10,7 +10,9 @@ __lathe_zsh() {
 			*) export -- "$entry" 2>/dev/null ;;
 			esac
 		done < <(
-			"$__lathe_program" -fc 'source "$1"; shift; "$@" 9>&-; s=$?; { env -0; printf "__lathe_status=%d\0" $s; } >&9' \
+			"$__lathe_program" -fc 'source "$1"; shift; "$@" 9>&-; __status=$?
+				for __name in ${(k)parameters[(R)*export*]}; do builtin printf "%s=%s\0" $__name "${(P)__name}"; done >&9
+				builtin printf "__lathe_status=%d\0" $__status >&9' \
 				zsh <(printf %s "$__lathe_functions") "$@" 9>&1 >&8 <&7 7<&- 8>&-
 		)
 	} 7<&0 8>&1
