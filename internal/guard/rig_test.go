@@ -217,14 +217,6 @@ func (r *rig) needSandbox() *rig {
 	return r
 }
 
-// breakSandbox puts a bubblewrap that fails, as it does in most containers, first in PATH.
-func (r *rig) breakSandbox() *rig {
-	r.put("../bin/bwrap", "#!/bin/sh\necho 'No permissions to create new namespace' >&2\nexit 1\n")
-	check(r.t, os.Chmod(r.path("../bin/bwrap"), 0o755))
-	r.t.Setenv("PATH", r.path("../bin")+":"+os.Getenv("PATH"))
-	return r
-}
-
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

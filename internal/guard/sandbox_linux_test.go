@@ -194,3 +194,11 @@ func TestAgain(t *testing.T) {
 		})
 	}
 }
+
+// breakSandbox puts a bubblewrap that fails, as it does in most containers, first in PATH.
+func (r *rig) breakSandbox() *rig {
+	r.put("../bin/bwrap", "#!/bin/sh\necho 'No permissions to create new namespace' >&2\nexit 1\n")
+	check(r.t, os.Chmod(r.path("../bin/bwrap"), 0o755))
+	r.t.Setenv("PATH", r.path("../bin")+":"+os.Getenv("PATH"))
+	return r
+}

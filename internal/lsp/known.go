@@ -3,6 +3,7 @@ package lsp
 import (
 	"encoding/json"
 	"os/exec"
+	"runtime"
 	"slices"
 
 	"lathe/internal/sys/filepath"
@@ -26,10 +27,14 @@ func Known(cache string) []Language {
 		".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".jsx": "javascriptreact",
 	}
 	c := map[string]string{".c": "c", ".h": "c", ".cc": "cpp", ".cpp": "cpp", ".cxx": "cpp", ".hh": "cpp", ".hpp": "cpp"}
+	javaData := "/tmp/jdtls" // private to the conversation, in Linux's sandbox
+	if runtime.GOOS != "linux" {
+		javaData = filepath.Join(cache, "jdtls-data")
+	}
 	return []Language{
 		{"Go", []Server{{
 			Name: "gopls", Command: "gopls", Languages: golang,
-			Env: map[string]string{"GOCACHE": filepath.Join(cache, "go-build"), "GOPROXY": "off"},
+			Env: map[string]string{"GOCACHE": filepath.Join(cache, "go-build"), "GOPLSCACHE": filepath.Join(cache, "gopls"), "GOPROXY": "off"},
 			// Analyzers give only warnings, and these would first study every dependency.
 			InitializationOptions: json.RawMessage(`{"pullDiagnostics": true, "diagnosticsTrigger": "Save", "staticcheck": false, "analyses": {
 				"printf": false, "lostcancel": false, "nilness": false, "unusedwrite": false, "yield": false, "inline": false, "deprecated": false, "newexpr": false
@@ -59,7 +64,7 @@ func Known(cache string) []Language {
 		}, "apt install clangd, or brew install llvm"},
 		{"Java", []Server{{
 			Name: "jdtls", Command: "jdtls", Languages: map[string]string{".java": "java"},
-			Args: []string{"-data", "/tmp/jdtls", "-configuration", filepath.Join(cache, "jdtls")},
+			Args: []string{"-data", javaData, "-configuration", filepath.Join(cache, "jdtls")},
 		}}, "brew install jdtls, or conda install -c conda-forge jdtls"},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -121,6 +122,9 @@ func has(t testing.TB, text string, wants ...string) {
 // randomScript changes a tree in ways that stay inside it.
 func randomScript(random *rand.Rand, length int) string {
 	names := []string{"a", "b", "c.txt", "'with space'", "é", `$'\xff\n'`, "-dash"}
+	if runtime.GOOS == "darwin" { // APFS takes only UTF-8
+		names[5] = `$'\n'`
+	}
 	path := func() string {
 		parts := []string{"."}
 		for range 1 + random.IntN(3) {

@@ -36,6 +36,7 @@ func (h *Confinement) policy() sandbox.Policy {
 	}
 	if command.Cache != "" {
 		p.Writable = append(p.Writable, command.Cache)
+		p.Variables = append(p.Variables, "XDG_CACHE_HOME="+command.Cache)
 	}
 	return p
 }

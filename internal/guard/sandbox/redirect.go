@@ -29,7 +29,8 @@ var redirects = [...]struct{ suffix, variable string }{
 func (p Policy) redirect(folder string) (Policy, error) {
 	copies := filepath.Join(folder, "stand-ins")
 	p.Visible, p.Writable = append(slices.Clone(p.Visible), copies), slices.Clone(p.Writable)
-	p.Denied, p.Variables = slices.Clone(p.Denied), slices.Clone(p.Variables)
+	p.Denied = slices.Clone(p.Denied)
+	var variables []string
 	targets := map[string]string{}
 	for _, path := range slices.Concat(p.Visible, p.Writable) {
 		targets[path] = path
@@ -46,7 +47,7 @@ func (p Policy) redirect(folder string) (Policy, error) {
 		}
 		p.Denied = append(p.Denied, paths.Resolve(path))
 		if variable := variableFor(path); variable != "" {
-			p.Variables = append(p.Variables, variable+"="+file)
+			variables = append(variables, variable+"="+file)
 		}
 	}
 	for _, dir := range p.Scratch {
@@ -58,8 +59,9 @@ func (p Policy) redirect(folder string) (Policy, error) {
 		if err != nil {
 			return p, err
 		}
-		p.Writable, p.Variables = append(p.Writable, own), append(p.Variables, variable+"="+own)
+		p.Writable, variables = append(p.Writable, own), append(variables, variable+"="+own)
 	}
+	p.Variables = append(variables, p.Variables...) // the policy's own win
 	return p, nil
 }
 

@@ -72,7 +72,7 @@ func TestARebaseNeverSucceedsUnedited(t *testing.T) {
 	k, _ := setup(t, "GIT_AUTHOR_NAME=n", "GIT_COMMITTER_NAME=n", "EMAIL=e@example.com")
 	k.OK("Bash", run("git init -q; for n in 1 2; do echo $n > f; git add f; git commit -qm $n; done; git commit -q --amend"))
 	k.Fails("Bash", run("git rebase -i HEAD~"), "set tty")
-	k.OK("Bash", run("git -c sequence.editor='sed -i s/^pick/drop/' rebase -qi HEAD~; cat f"), "1\n")
+	k.OK("Bash", run("git -c sequence.editor='sed -i.old s/^pick/drop/' rebase -qi HEAD~; cat f"), "1\n")
 }
 
 func TestExportsLast(t *testing.T) {
