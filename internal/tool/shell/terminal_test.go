@@ -99,6 +99,7 @@ func TestLinesRunAsInTheUsersShell(t *testing.T) {
 			}
 			k, s := setup(t)
 			k.Put("../home/"+file, rc)
+			k.Put("../home/.bash_profile", ". ~/.bashrc") // on macOS the shell is a login shell
 			s.User.Loader = usershell.NewLoader(s.sup, shell, k.Home, func(text string) { t.Error(text) })
 			for _, line := range []string{
 				"hi there", "two", `echo "$(hi)" hi 'hi'`, "echo2 hi", "loop y", "X=1 hi | cat", "if true; then hi; fi", `\hi 2>/dev/null || echo none`,
