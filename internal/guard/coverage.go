@@ -31,7 +31,7 @@ type gapInLine struct{ save, reason string }
 func (v *verdict) cover(ctx context.Context, auto bool) coverage {
 	cover := coverage{v: v, auto: auto}
 	if v.line.Err != nil {
-		cover.lack("", "the line does not parse: "+v.line.Err.Error())
+		cover.lack("", "lathe cannot read the line: "+v.line.Err.Error())
 	} else if v.line.Opaque != "" {
 		cover.lack("", "the line holds "+v.line.Opaque+", which rules cannot see into")
 	}
@@ -63,6 +63,8 @@ func (cover *coverage) command(c *cmdline.Command) {
 	admitted := usage.Class == cmdline.ReadOnly || usage.Class == cmdline.Filing && v.editsFreely()
 	for _, use := range usage.Uses {
 		switch at := v.locate(use.Path); {
+		case use.Access > cmdline.Mention && v.isForeign(use.Path):
+			cover.strays = append(cover.strays, gapInLine{"", v.show(at) + " is outside the working folders"})
 		case use.Access >= cmdline.Write:
 			admitted = admitted && v.writesUnasked(at)
 		case use.Access > cmdline.Mention && (paths.Exists(at.Real) || admitted && !cover.auto):
@@ -83,7 +85,7 @@ func (cover *coverage) redirect(c *cmdline.Command, r cmdline.Redirect) {
 	switch {
 	case v.allowedBy(v.policy.rules.CoversRedirect(c, r)):
 		cover.approved = true
-	case !known || r.IsSocket():
+	case !known || r.IsSocket() || slices.ContainsFunc(files, v.isForeign):
 		cover.lack("", "it is redirected to "+abridge(target))
 	case r.Writes && slices.ContainsFunc(files, func(path string) bool { return !v.writesUnasked(v.locate(path)) }):
 		cover.lack("", "it writes to "+abridge(target))

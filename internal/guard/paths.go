@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strings"
 
@@ -62,7 +61,29 @@ func (v *verdict) readable(at paths.Place) bool {
 	return free || v.isOwnTemporary(at.Real) || v.allowedBy(allowsPath(p.rules.Read, at))
 }
 
+// isForeign reports whether a path on Windows, or where it leads, is one that lathe must not look at unasked.
+func (v *verdict) isForeign(path string) bool {
+	if !filepath.OnWindows {
+		return false
+	}
+	at := v.locate(path)
+	return (paths.Foreign(at.Named) || paths.Foreign(at.Real)) && !(paths.Foreign(at.Real) && paths.WithinAny(at.Real, v.policy.folders))
+}
+
+// restrictForeign asks if any rule could apply, since such a path may be another name for any file.
+func (v *verdict) restrictForeign(path string) {
+	v.restrictPath(v.policy.rules.Read, v.locate(path))
+	if len(v.policy.rules.Unreadable())+len(v.policy.rules.Unwritable()) > 0 || !v.bypassed() {
+		v.offer("")
+		v.insist(byGuard, "lathe cannot tell which file %s is: it is on another machine, a device, or on no drive", tool.ShowPath(path))
+	}
+}
+
 func (v *verdict) read(path string) {
+	if v.isForeign(path) {
+		v.restrictForeign(path)
+		return
+	}
 	at := v.locate(path)
 	v.restrictPath(v.policy.rules.Read, at)
 	v.reads = append(v.reads, at.Real)
@@ -71,7 +92,7 @@ func (v *verdict) read(path string) {
 		return
 	}
 	dir := at.Real
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !paths.IsDir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	save := v.pathRule("Read", dir) + "/**)"
@@ -92,7 +113,12 @@ func (v *verdict) pathRule(toolName, path string) string {
 
 func (v *verdict) write(path string) {
 	at, rules := v.locate(path), v.policy.rules
-	v.restrictWrite(at)
+	if v.isForeign(path) {
+		v.restrictPath(rules.Write, at)
+		v.restrictForeign(path)
+	} else {
+		v.restrictWrite(at)
+	}
 	if paths.WithinAny(at.Real, v.policy.writable) {
 		return
 	}

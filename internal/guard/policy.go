@@ -7,6 +7,7 @@ import (
 
 	"lathe/internal/config"
 	"lathe/internal/guard/rule"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
@@ -138,7 +139,7 @@ func (p *policy) addLayer(layer config.Layer, start *tool.Workspace) (problems [
 	pattern := func(path string) string {
 		if strings.HasPrefix(path, "/") {
 			return "//" + strings.TrimLeft(path, "/")
-		} else if strings.HasPrefix(path, "~") {
+		} else if strings.HasPrefix(path, "~") || filepath.IsAbs(path) {
 			return path
 		}
 		return "./" + path

@@ -63,6 +63,7 @@ func (p *policy) holdsSecret(path string) bool {
 var startUp = [...]string{
 	".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zlogin",
 	".zlogout", ".kshrc", ".cshrc", ".tcshrc", ".envrc", ".gitconfig", ".ripgreprc", ".claude.json", ".mcp.json",
+	"profile.ps1", "microsoft.powershell_profile.ps1",
 }
 
 // steering are the names of folders whose content is run or obeyed by git, an agent or an editor.

@@ -40,7 +40,11 @@ func parse(ctx context.Context, effect tool.Effect, home string) *cmdline.Line {
 }
 
 func parseAs(profile *usershell.Profile, effect tool.Effect, home string) *cmdline.Line {
-	return cmdline.Shell{Home: home, Functions: profile.Functions, Options: profile.Options}.Parse(profile.Expand(effect.Target), effect.Dir)
+	if effect.PowerShell {
+		return cmdline.Shell{Home: home, Windows: true, PowerShell: true}.Parse(effect.Target, effect.Dir)
+	}
+	bash := cmdline.Shell{Home: home, Functions: profile.Functions, Options: profile.Options, Windows: filepath.OnWindows}
+	return bash.Parse(profile.Expand(effect.Target), effect.Dir)
 }
 
 func (v *verdict) parse(ctx context.Context, effect tool.Effect) *cmdline.Line {
@@ -88,7 +92,11 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	if !v.roams && !searches(line) {
 		v.sights = sync.OnceValue(v.policy.lookout.glance)
 	}
-	exact := rules.Exactly(line)
+	exact, names := rules.Exactly(line), v.names()
+	if effect.PowerShell {
+		names = append(names, rule.PowerShell)
+		v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Tool(b, rule.PowerShell) }, "")
+	}
 	v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Catches(b, line) }, "the command")
 	if line.Text != effect.Target { // a rule may name the alias itself
 		written := cmdline.Parse(effect.Target, effect.Dir, v.policy.config.Dirs.Home)
@@ -99,7 +107,7 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	}
 	if line.Err != nil && rules.Restricts() && exact == nil {
 		v.offer("")
-		v.insist(byGuard, "the line does not parse (%v), so the deny rules cannot be checked", line.Err)
+		v.insist(byGuard, "lathe cannot read the line (%v), so the deny rules cannot be checked", line.Err)
 	}
 	if v.behavior == rule.Deny {
 		return
@@ -107,7 +115,7 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	switch {
 	case v.mode == protocol.ModePlan && v.roams:
 		v.admitToPlan(ctx, effect)
-	case v.bypassed() || v.allowedBy(exact, rules.Tool(rule.Allow, v.names()...)):
+	case v.bypassed() || v.allowedBy(exact, rules.Tool(rule.Allow, names...)):
 		// Approval lifts the sandbox, but a line that only reads loses nothing in it.
 		v.approvedWhole = !v.boxed
 		if !v.roams && !effect.Unsandboxed && v.exposesDenied() && v.facts.canConfine(v.policy) == nil {
@@ -136,6 +144,12 @@ func (v *verdict) restrictCommand(c *cmdline.Command, spelledOut bool) {
 		}
 	}
 	for _, use := range uses(c) {
+		if v.isForeign(use.Path) {
+			if use.Access > cmdline.Mention || filepath.Volume(use.Path) != "" {
+				v.restrictForeign(use.Path)
+			}
+			continue
+		}
 		if use.Access <= cmdline.Mention && !paths.Exists(use.Path) {
 			continue
 		}

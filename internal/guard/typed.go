@@ -14,7 +14,7 @@ import (
 // typed decides input to a program that is running already. It stays where that program is, whatever is decided.
 func (v *verdict) typed(ctx context.Context, effect tool.Effect) {
 	rules, into := v.policy.rules, effect.Into
-	program := v.parse(ctx, tool.Effect{Target: into.Command, Dir: effect.Dir, Shell: effect.Shell})
+	program := v.parse(ctx, tool.Effect{Target: into.Command, Dir: effect.Dir, Shell: effect.Shell, PowerShell: effect.PowerShell})
 	isShell := len(program.Commands) > 0 && program.Commands[len(program.Commands)-1].IsShell()
 	v.roams = !into.Sandboxed // a sandboxed one is covered until it ends
 	v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Named(b, []string{rule.Input}, into.Command) }, "")

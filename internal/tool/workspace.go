@@ -55,7 +55,7 @@ func (w *Workspace) Masked(text string) string {
 
 // Abs turns a path as the model wrote it into an absolute one.
 func (w *Workspace) Abs(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
+	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		return filepath.Join(w.Home, path[1:])
 	}
 	if filepath.IsAbs(path) {

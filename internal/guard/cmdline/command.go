@@ -18,6 +18,10 @@ type Command struct {
 	Suspected bool
 	// Function says that it calls one of the user's own, which nothing is known of by its name. That may change the folder if it moves.
 	Function, moves bool
+	// Windows says that it runs there, PowerShell that that shell runs it, and Cmdlet that Args are those of its Unix twin.
+	Windows, PowerShell, Cmdlet bool
+	// unfamiliar says that it may not be the Unix program of that name, and opened that a later command opens the files that it lists.
+	unfamiliar, opened bool
 }
 
 // Word is one argument.

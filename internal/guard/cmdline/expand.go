@@ -9,6 +9,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"lathe/internal/sys/paths"
 )
 
 // Limits on expansion. A word that passes one is unknown.
@@ -75,11 +77,11 @@ func (p *parser) fields(word *syntax.Word, dir string) (words []Word, ok bool) {
 		GlobStar: slices.Contains(p.shell.Options, "globstar"), DotGlob: slices.Contains(p.shell.Options, "dotglob"),
 		NullGlob: slices.Contains(p.shell.Options, "nullglob"), NoCaseGlob: slices.Contains(p.shell.Options, "nocaseglob"),
 		ReadDir2: func(path string) ([]fs.DirEntry, error) {
-			if p.listed++; dir == "" || p.listed > maxListed {
+			if p.listed++; dir == "" || p.listed > maxListed || paths.Foreign(asOpened(path)) {
 				ok = false
 				return nil, errors.New("not listed")
 			}
-			return os.ReadDir(path)
+			return os.ReadDir(asOpened(path))
 		},
 	}
 	for field, err := range expand.FieldsSeq(config, word) {

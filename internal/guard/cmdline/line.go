@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"lathe/internal/sys/filepath"
-	"lathe/internal/sys/paths"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -46,15 +45,23 @@ type Shell struct {
 	// Functions holds the definitions of the user's own, and Options the shell options that are on.
 	Functions map[string]string
 	Options   []string
+	// Windows says that the shell is Git Bash or, with PowerShell, that one.
+	Windows, PowerShell bool
 }
 
 // Parse reads a line that a bare bash would run in dir.
-func Parse(text, dir, home string) *Line { return Shell{Home: home}.Parse(text, dir) }
+func Parse(text, dir, home string) *Line {
+	return Shell{Home: home, Windows: filepath.OnWindows}.Parse(text, dir)
+}
 
 // Parse reads a line that would run in dir.
 func (s Shell) Parse(text, dir string) *Line {
 	p := &parser{line: &Line{Text: text}, shell: s, values: map[string][]string{}, seen: map[string]bool{}}
-	p.script(text, []string{dir})
+	if s.PowerShell {
+		p.powerShell(text, []string{dir})
+	} else {
+		p.script(text, []string{dir})
+	}
 	p.line.Commands = append(p.line.Commands, p.line.Called...)
 	return p.line
 }
@@ -286,12 +293,17 @@ func (p *parser) redirects(c *Command, redirects []*syntax.Redirect) (input stri
 		default:
 		}
 		for _, target := range p.expand(r.Word, c.Dirs) {
-			if !target.Known || !slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/stdin"}, target.Text) {
+			if !target.Known || !p.isStream(target.Text) {
 				c.Redirects = append(c.Redirects, Redirect{target, r.Op != syntax.RdrIn && r.Op != syntax.DplIn})
 			}
 		}
 	}
 	return input
+}
+
+// isStream reports whether a redirection's target is no file.
+func (p *parser) isStream(target string) bool {
+	return among(target, "/dev/null /dev/stdout /dev/stderr /dev/stdin") || p.shell.Windows && strings.EqualFold(target, "nul")
 }
 
 func (p *parser) call(c *Command, node *syntax.CallExpr, input string) {
@@ -311,6 +323,7 @@ func (p *parser) call(c *Command, node *syntax.CallExpr, input string) {
 	for _, word := range node.Args[skip:] {
 		c.Args = append(c.Args, p.expand(word, c.Dirs)...)
 	}
+	p.onWindows(c)
 	c.Spellings = []string{strings.Join(append(assigned, written...), " "), strings.Join(append(steering, written[skip:]...), " ")}
 	if !c.Steered {
 		c.Spellings = append(c.Spellings, quoted(c.Args))
@@ -334,7 +347,7 @@ func (p *parser) call(c *Command, node *syntax.CallExpr, input string) {
 
 // move follows a change of folder.
 func (p *parser) move(c *Command) (succeeded, ended []string) {
-	builtin := len(c.Args) > 0 && among(c.Args[0].Text, "cd pushd popd") // a program of that name moves only itself
+	builtin := len(c.Args) > 0 && among(c.Args[0].Text, "cd pushd popd push-location pop-location") // a program of that name moves only itself
 	if !c.moves && !builtin {
 		return c.Dirs, c.Dirs
 	}
@@ -353,7 +366,7 @@ func (p *parser) move(c *Command) (succeeded, ended []string) {
 			target = filepath.Join(dir, target)
 		}
 		succeeded = union(succeeded, []string{target})
-		if !paths.IsDir(target) {
+		if !isDir(target) {
 			ended = union(ended, []string{dir})
 		}
 	}

@@ -114,8 +114,13 @@ func (c *Command) Usage() Usage {
 	u.Unknown = u.Unknown || slices.ContainsFunc(c.Args, func(w Word) bool {
 		return !w.Known && (c.Name() != "echo" || !among(w.Text, "$PATH $USER $SHELL $LANG $GOPATH $VIRTUAL_ENV"))
 	})
+	for i := range u.Uses {
+		if c.opened && u.Uses[i].Access == Look {
+			u.Uses[i].Access, u.Follows = ReadTree, true
+		}
+	}
 	// "./ls" is not ls, and "LD_PRELOAD=x ls" is not either.
-	if dir := filepath.Dir(c.Args[0].Text); u.Unknown || c.Steered || c.Function || c.Args[0].Text != c.Name() && dir != "/bin" && dir != "/usr/bin" {
+	if dir := filepath.Dir(c.Args[0].Text); u.Unknown || c.Steered || c.Function || c.unfamiliar || c.Args[0].Text != c.Name() && dir != "/bin" && dir != "/usr/bin" {
 		u.Class = Other
 	}
 	return u
@@ -156,14 +161,14 @@ func (c *Command) usage(name string, args []string) (u Usage) {
 			if name == "mv" {
 				add(Write, source)
 			}
-			if slices.ContainsFunc(c.Paths(target), paths.IsDir) {
+			if slices.ContainsFunc(c.Paths(target), isDir) {
 				add(Write, target+"/"+filepath.Base(source))
 			} else {
 				add(Write, target)
 			}
 		}
 		// A folder that is merged into another writes paths that the line does not name.
-		merges := slices.ContainsFunc(u.Uses, func(use Use) bool { return name == "cp" && use.Access == Write && paths.IsDir(use.Path) })
+		merges := slices.ContainsFunc(u.Uses, func(use Use) bool { return name == "cp" && use.Access == Write && isDir(use.Path) })
 		u.Class = classIf(only(args, "rRapfnv") && !merges, Filing)
 		return u
 	}
@@ -222,7 +227,7 @@ func (c *Command) read(name string, p program, args []string) Usage {
 		u.Follows = name == "tree" && Has(options, "-l") || Has(options, "-L --dereference")
 	}
 	// An option's value may pass for an operand, so only a path that exists counts as one.
-	if p.here && !slices.ContainsFunc(operands, func(operand string) bool { return slices.ContainsFunc(c.Paths(operand), paths.Exists) }) {
+	if p.here && !slices.ContainsFunc(operands, func(operand string) bool { return slices.ContainsFunc(c.Paths(operand), exists) }) {
 		operands = append(operands, ".")
 	}
 	c.use(&u, p.access, operands...)
@@ -242,7 +247,7 @@ func (c *Command) use(u *Usage, access Access, names ...string) {
 		u.Unknown = u.Unknown || !filepath.IsAbs(name) && len(meanings) < len(c.Dirs)
 		for _, path := range meanings {
 			// In "npm run build", the word is not the folder of that name.
-			if access > Mention || strings.Contains(name, "/") || !paths.IsDir(path) {
+			if access > Mention || strings.Contains(filepath.ToSlash(name), "/") || !isDir(path) {
 				u.Uses = append(u.Uses, Use{path, access})
 			}
 		}
@@ -252,16 +257,28 @@ func (c *Command) use(u *Usage, access Access, names ...string) {
 // Paths are the absolute paths that name may mean to c, one for each known folder.
 func (c *Command) Paths(name string) []string {
 	if filepath.IsAbs(name) {
-		return []string{name}
+		return []string{asOpened(name)}
 	}
 	var paths []string
 	for _, dir := range c.Dirs {
 		if dir != "" {
-			paths = append(paths, dir+"/"+name)
+			paths = append(paths, asOpened(dir+"/"+name))
 		}
 	}
 	return paths
 }
+
+// asOpened cleans a path on Windows, which takes "link/.." for "." and has many spellings.
+func asOpened(path string) string {
+	if filepath.OnWindows {
+		return filepath.Clean(path)
+	}
+	return path
+}
+
+// A line that nobody has approved yet must not make lathe contact another machine.
+func exists(path string) bool { return !paths.Foreign(path) && paths.Exists(path) }
+func isDir(path string) bool  { return !paths.Foreign(path) && paths.IsDir(path) }
 
 func classIf(ok bool, class Class) Class {
 	if ok {

@@ -79,7 +79,9 @@ func (p *parser) unwrap(c *Command, input string) {
 			args = append(slices.Clone(args), Word{})
 		}
 		if !strings.HasPrefix(args[0].Text, "-") {
-			tails = append(tails, &Command{Args: args, Dirs: c.Dirs, Suspected: true})
+			tail := &Command{Args: args, Dirs: c.Dirs, Suspected: true}
+			p.onWindows(tail)
+			tails = append(tails, tail)
 		}
 	}
 	p.line.Commands = append(p.line.Commands, tails...)

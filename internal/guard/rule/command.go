@@ -19,6 +19,8 @@ type commandPattern struct {
 	command, target string
 	// colon is a pattern that ends in ":*", which reads as covering "test:unit" too.
 	colon string
+	// powerShell says that it is about that shell alone.
+	powerShell bool
 }
 
 func parseCommand(spec string, behavior Behavior) (*commandPattern, error) {
@@ -42,9 +44,27 @@ func parseCommand(spec string, behavior Behavior) (*commandPattern, error) {
 
 // covers reports whether an allow rule covers c, its redirections aside.
 func (p *commandPattern) covers(c *cmdline.Command) bool {
-	return p.command != "" && slices.ContainsFunc(c.Spellings, func(text string) bool {
-		return wildcard(p.command, text) || p.colon != "" && wildcard(p.colon, text)
+	if p.command == "" || p.powerShell && !c.PowerShell {
+		return false
+	}
+	patterns := []string{p.command}
+	if p.colon != "" {
+		patterns = append(patterns, p.colon)
+	}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return slices.ContainsFunc(c.Spellings, func(text string) bool {
+			return wildcard(pattern, text) || c.Windows && wildcard(onWindows(pattern, c), onWindows(text, c))
+		})
 	})
+}
+
+// onWindows gives the one spelling of a command or a pattern there: the program's name has no case, and a cmdlet has none at all.
+func onWindows(text string, c *cmdline.Command) string {
+	if c.Cmdlet {
+		return strings.ToLower(text)
+	}
+	program, _, _ := strings.Cut(text, " ")
+	return cmdline.WindowsName(program) + text[len(program):]
 }
 
 func (p *commandPattern) redirects(c *cmdline.Command, r cmdline.Redirect) bool {
@@ -59,15 +79,24 @@ func (p *commandPattern) redirects(c *cmdline.Command, r cmdline.Redirect) bool 
 
 // catches reports whether a deny or ask rule applies to c, however it is spelled.
 func (p *commandPattern) catches(c *cmdline.Command) bool {
+	if p.powerShell && !c.Windows {
+		return false
+	}
 	if p.target != "" && !slices.ContainsFunc(c.Redirects, func(r cmdline.Redirect) bool { return p.redirects(c, r) }) {
 		return false
 	}
 	if p.command == "" || p.covers(c) {
 		return true
 	}
-	want := strings.Fields(p.command)
 	if len(c.Args) == 0 {
 		return false
+	}
+	want := strings.Fields(p.command)
+	if c.Windows {
+		want[0] = cmdline.WindowsName(want[0])
+		if twin := cmdline.AsRun(p.command); twin != nil && twin[0] == c.Name() && (c.Cmdlet || c.Suspected) {
+			want = twin
+		}
 	}
 	args := c.Texts()[1:]
 	if git, ok := c.Git(); ok {

@@ -32,7 +32,10 @@ func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 	if spec, p.negated = strings.CutPrefix(spec, "!"); p.negated && !restricts {
 		return nil, errors.New(`"!" works only in deny and ask rules`)
 	}
+	volume, spec := cutVolume(spec)
 	switch first, _, _ := strings.Cut(spec[min(1, len(spec)):], "/"); {
+	case volume != "":
+		p.Dir = filepath.Clean(volume + "/")
 	case strings.HasPrefix(spec, "//"):
 		p.Dir = "/"
 	case spec == "~" || strings.HasPrefix(spec, "~/"):
@@ -40,7 +43,7 @@ func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 	case strings.HasPrefix(spec, "/"):
 		// People write absolute paths with one slash. Where only that reading can
 		// match anything, it is the one they meant.
-		if p.Dir = origin.Base; restricts && first != "" && paths.Exists("/"+first) && !paths.Exists(filepath.Join(p.Dir, first)) ||
+		if p.Dir = origin.Base; restricts && first != "" && paths.Exists(filepath.Clean("/"+first)) && !paths.Exists(filepath.Join(p.Dir, first)) ||
 			strings.HasPrefix(spec, origin.Root+"/") {
 			p.Dir = "/"
 		}
@@ -71,8 +74,32 @@ func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 	if p.Real = p.Dir; restricts || !strings.HasPrefix(p.Dir, origin.Root+"/") {
 		p.Real = paths.Resolve(p.Dir)
 	}
-	p.caseless = restricts && paths.IgnoresCase(p.Real)
+	if filepath.OnWindows {
+		p.loose, p.caseless = true, true
+	} else {
+		p.caseless = restricts && paths.IgnoresCase(p.Real)
+	}
 	return p, nil
+}
+
+// cutVolume takes the drive or share off a pattern on Windows, and gives the rest forward slashes.
+func cutVolume(spec string) (volume, rest string) {
+	if !filepath.OnWindows {
+		return "", spec
+	}
+	isShare := strings.HasPrefix(spec, `\\`) || strings.HasPrefix(spec, "///")
+	// No name starts with a closing bracket, so a backslash before one shows that brackets are escaped.
+	if !strings.Contains(spec, `\]`) && !strings.Contains(spec, `\}`) {
+		spec = filepath.ToSlash(spec)
+	}
+	start := strings.TrimLeft(spec, "/")
+	if isShare {
+		start = "//" + start
+	}
+	if volume = filepath.Volume(start); volume == "" {
+		return "", spec
+	}
+	return volume, start[len(volume):]
 }
 
 // Match reports whether the clean, absolute path, or a folder above it, matches.
@@ -82,6 +109,9 @@ func (p *Path) Match(path string) bool {
 
 func (p *Path) under(dir, path string) bool {
 	pattern := p.Glob
+	if dir == "/" { // which on Windows stands for every drive
+		path = path[len(filepath.Volume(path)):]
+	}
 	if p.loose {
 		dir, path, pattern = p.loosen(dir), p.loosen(path), p.loosen(pattern)
 	}
@@ -118,6 +148,9 @@ func Escape(path string) string {
 
 // MayMatchIn reports whether anything inside the folder could match.
 func (p *Path) MayMatchIn(dir string) bool {
+	if p.Dir == "/" {
+		dir = filepath.Volume(p.Real) + dir[len(filepath.Volume(dir)):]
+	}
 	rest, ok := strings.CutPrefix(dir+"/", strings.TrimSuffix(p.Real, "/")+"/")
 	if !ok {
 		return strings.HasPrefix(p.Real, dir+"/")

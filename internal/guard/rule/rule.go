@@ -76,8 +76,10 @@ func Parse(text string, behavior Behavior, origin Origin) (*Rule, error) {
 	}
 	var err error
 	switch {
-	case r.Tool == "Bash":
-		r.command, err = parseCommand(r.Spec, behavior)
+	case r.Tool == "Bash" || r.Tool == PowerShell:
+		if r.command, err = parseCommand(r.Spec, behavior); err == nil {
+			r.command.powerShell = r.Tool == PowerShell
+		}
 	case readers(r.Tool) || writers(r.Tool):
 		r.path, err = ParsePath(r.Spec, origin, behavior != Allow)
 	case r.Tool == "WebFetch":
@@ -97,6 +99,9 @@ func Parse(text string, behavior Behavior, origin Origin) (*Rule, error) {
 	return r, nil
 }
 
+// PowerShell is the name of rules about Bash's lines when that shell runs them.
+const PowerShell = "PowerShell"
+
 // Two kinds of rule that Claude Code does not have.
 const (
 	// Network is about the hosts that sandboxed commands connect to.
@@ -107,7 +112,7 @@ const (
 
 // tools are the names that a rule may use besides those of MCP tools. Some are
 // Claude Code's alone; settings shared with it should not raise warnings.
-const tools = `Network Bash BashInput BashOutput KillBash KillShell TaskOutput TaskStop Read Write Edit MultiEdit NotebookEdit NotebookRead
+const tools = `Network Bash PowerShell BashInput BashOutput KillBash KillShell TaskOutput TaskStop Read Write Edit MultiEdit NotebookEdit NotebookRead
 	Grep Glob LS WebFetch WebSearch Agent Task Skill SlashCommand Code Recall TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList
 	EnterPlanMode ExitPlanMode AskUserQuestion ToolSearch McpCall ListMcpResourcesTool ReadMcpResourceTool`
 
@@ -132,7 +137,7 @@ func (r *Rule) Known() bool {
 func (r *Rule) takesParam(name string) bool {
 	var params string
 	switch {
-	case r.Tool == "Bash":
+	case r.Tool == "Bash" || r.Tool == PowerShell:
 		params = "timeout description run_in_background dangerouslyDisableSandbox"
 	case readers(r.Tool) || writers(r.Tool):
 		params = "offset limit pages replace_all edit_mode cell_type output_mode glob type"

@@ -68,7 +68,9 @@ func depth(name string, args []string) (least, most int) {
 
 // isSubcommand tells a word such as "ls" in "aws s3 ls" from an option or a file.
 func isSubcommand(c *cmdline.Command, word string) bool {
-	isFile := slices.ContainsFunc(c.Paths(word), func(path string) bool { return paths.Exists(path) && (c.Name() != "make" || !paths.IsDir(path)) })
+	isFile := slices.ContainsFunc(c.Paths(word), func(path string) bool {
+		return !paths.Foreign(path) && paths.Exists(path) && (c.Name() != "make" || !paths.IsDir(path))
+	})
 	return word != "" && 'a' <= word[0] && word[0] <= 'z' && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789-:") == "" && !isFile
 }
 

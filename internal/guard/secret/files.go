@@ -31,8 +31,7 @@ const (
 
 // Classify judges a path by its name.
 func Classify(path string) Kind {
-	dir, name := filepath.Split(path)
-	name = strings.ToLower(name)
+	dir, name := filepath.Split(strings.ToLower(path))
 	ext := filepath.Ext(name)
 	if name == ".env" || ext == ".env" || len(name) > 4 && name[:4] == ".env" && strings.ContainsAny(name[4:5], ".-_~") {
 		for _, word := range [...]string{"example", "sample", "template", ".dist", "default", "schema", ".tpl"} {
@@ -43,7 +42,7 @@ func Classify(path string) Kind {
 		return Always
 	}
 	switch filepath.Base(dir) + "/" + name {
-	case ".aws/credentials", ".docker/config.json", ".kube/config", "gh/hosts.yml", ".codex/auth.json", ".gemini/oauth_creds.json":
+	case ".aws/credentials", ".docker/config.json", ".kube/config", "gh/hosts.yml", "github cli/hosts.yml", ".codex/auth.json", ".gemini/oauth_creds.json":
 		return Always
 	case ".claude/settings.json", ".claude/settings.local.json", ".git/config", ".codex/config.toml", ".m2/settings.xml":
 		return Maybe

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"lathe/internal/sys/filepath"
 )
 
 const maskOpen = "[masked:"
@@ -55,7 +57,7 @@ func IsCredential(variable string) bool {
 	if len(value) < minLength || strings.HasPrefix(name, "GIT_CONFIG_KEY") {
 		return false
 	}
-	return namesSecret(name) && value[0] != '/' && !ordinary(value) || len(shapes(variable, false)) > 0
+	return namesSecret(name) && !filepath.IsAbs(value) && !ordinary(value) || len(shapes(variable, false)) > 0
 }
 
 // Watch learns the values of those files that are new to it or have changed.

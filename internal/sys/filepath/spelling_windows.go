@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// OnWindows says that paths are Windows's.
+const OnWindows = true
+
 // plain rewrites the other ways to start a path as a drive or a share.
 func plain(path string) string {
 	path = filepath.ToSlash(path)

@@ -38,7 +38,7 @@ func Resolve(path string) string {
 	return at
 }
 
-// Foreign reports whether a path is on another machine or names a device, which only Windows can tell from its spelling.
+// Foreign reports whether lathe cannot tell which file a path is. Only Windows has such paths.
 func Foreign(string) bool { return false }
 
 // strictFolders holds those in which case has been seen to matter.

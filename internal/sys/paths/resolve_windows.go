@@ -77,11 +77,11 @@ func onSameDrive(final, asked string) string {
 	return final
 }
 
-// Foreign reports whether a path is on another machine or names a device, so that lathe cannot tell which file it is.
-// A mere look at such a path would send that machine the user's login. The shares that hold the project and the home are not foreign.
+// Foreign reports whether lathe cannot tell which file a clean path is. It may name a device, start at Git Bash's own root,
+// or be on another machine, to which a mere look would send the user's login. The shares that hold the project and the home are not foreign.
 func Foreign(path string) bool {
 	volume := Fold(filepath.Volume(path))
-	return strings.HasPrefix(volume, "/") && !ownShares()[volume]
+	return strings.HasPrefix(path, "/") && (volume == "" || !ownShares()[volume])
 }
 
 var ownShares = sync.OnceValue(func() map[string]bool {
