@@ -83,7 +83,7 @@ func (p *Project) UseModel(path string) error {
 	if err := errors.Join(os.MkdirAll(p.Cache, 0o700), p.DropModel()); err != nil {
 		return err
 	}
-	return os.Symlink(path, p.modelPath())
+	return os.Link(path, p.modelPath()) // few may make a symbolic link on Windows
 }
 
 // DropModel makes searches lexical again.

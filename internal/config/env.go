@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"lathe/internal/sys/filepath"
 )
 
 // expandEnv reads the values of "env" as a shell would, so that "/opt/bin:$PATH" adds to the path.
@@ -52,7 +54,7 @@ func fillVariables(own, text string, lookup func(string) (string, bool)) string 
 
 // ExpandHome replaces a ~ that starts a path.
 func (d Dirs) ExpandHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
+	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		return d.Home + path[1:]
 	}
 	return path

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 )
@@ -130,10 +131,10 @@ func (d *Dirs) identify() {
 // handOver sets aside the trust that one folder was given, and brings back the other's if it has had the key before.
 func (d Dirs) handOver(from, to string) error {
 	aside := func(folder string) string { return d.trustFile() + "." + folder }
-	if err := os.Rename(d.trustFile(), aside(from)); err != nil && !absent(err) {
+	if err := disk.Rename(d.trustFile(), aside(from)); err != nil && !absent(err) {
 		return err
 	}
-	if os.Rename(aside(to), d.trustFile()) == nil || paths.Exists(d.register(to)) {
+	if disk.Rename(aside(to), d.trustFile()) == nil || paths.Exists(d.register(to)) {
 		_ = os.Remove(d.register(from)) // the first holder is back, so the other gets a key of its own
 	}
 	return nil
@@ -145,7 +146,7 @@ func replaceFile(path string, data []byte) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(draft, data, 0o600)); err != nil {
 		return err
 	}
-	return os.Rename(draft, path)
+	return disk.Rename(draft, path)
 }
 
 // at gives the folders of the project at another root, if lathe has kept anything about that very folder.

@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
+
+	"lathe/internal/sys/disk"
 )
 
 // Reader reads a log as it was when opened. It takes no lock.
@@ -26,7 +28,7 @@ type Reader struct {
 
 // Read opens the log at path.
 func Read(path string) (*Reader, error) {
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"lathe/internal/conversation/transcript"
 	"lathe/internal/llm"
+	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
@@ -38,7 +39,7 @@ func (s Store) saidIn(e Entry, mask func(string) string, buffer *bytes.Buffer) s
 	path := filepath.Join(s.saidFolder(project), e.ID)
 	stamp := saidFormat + " " + strconv.FormatInt(e.Bytes, 10) + " " + strconv.FormatInt(e.Modified.UnixNano(), 10)
 	buffer.Reset()
-	if file, err := os.Open(path); err == nil {
+	if file, err := disk.Open(path); err == nil {
 		_, _ = buffer.ReadFrom(file) // one that is cut short lacks a part
 		_ = file.Close()
 	}
@@ -78,7 +79,7 @@ func spokenInLog(path string) (root, text string) {
 }
 
 func spokenInTranscript(path string) string {
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if err != nil {
 		return ""
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -280,12 +281,12 @@ func publish(path string, data []byte) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "*.tmp")
+	file, err := disk.Create(filepath.Join(filepath.Dir(path), rand.Text()+".tmp"))
 	if err != nil {
 		return nil, err
 	}
 	if _, err = file.Write(data); err == nil {
-		err = os.Rename(file.Name(), path)
+		err = disk.Rename(file.Name(), path)
 	}
 	if err != nil {
 		_, _ = file.Close(), os.Remove(file.Name())

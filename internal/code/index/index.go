@@ -23,6 +23,7 @@ import (
 
 	"lathe/internal/code/embed"
 	"lathe/internal/code/term"
+	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
@@ -204,7 +205,7 @@ func (ix *Index) segments() (all []*segment) {
 }
 
 func openSegment(path string) *segment {
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if err != nil {
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"lathe/internal/sys/derived"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/watch"
 )
@@ -212,7 +212,7 @@ func (ix *Index) leadsOut(link string) bool {
 // in the home folder keeps settings, and does not make one project of all below it.
 func (ix *Index) above() string {
 	repository, ok := git.Find(ix.Root)
-	if !ok || repository.Top == ix.Root || repository.Top == os.Getenv("HOME") {
+	if !ok || repository.Top == ix.Root || repository.Top == paths.Home() {
 		return ""
 	}
 	way, _ := filepath.Rel(ix.Root, repository.Top) // both are absolute
@@ -220,7 +220,7 @@ func (ix *Index) above() string {
 }
 
 func (ix *Index) limit() int {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(home+"/", strings.TrimSuffix(ix.Root, "/")+"/") {
+	if paths.Within(paths.Home(), ix.Root) {
 		return MaxHomeFiles
 	}
 	return MaxFiles

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"lathe/internal/config"
+	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
@@ -167,7 +168,7 @@ func Unpacked(dirs config.Dirs, archive string) (string, error) {
 		if _, _, err := unzip(archive, draft, digest); err != nil {
 			return "", err
 		}
-		if err := os.Rename(draft, dir); err != nil && !paths.IsDir(dir) { // another run may have been first
+		if err := disk.Rename(draft, dir); err != nil && !paths.IsDir(dir) { // another run may have been first
 			return "", err
 		}
 	}

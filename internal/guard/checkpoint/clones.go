@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"lathe/internal/sys/clone"
+	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
@@ -36,7 +37,7 @@ func (p *pack) addClone(source *os.File) (place, error) {
 	if err := errors.Join(os.Chmod(draft, 0o600), os.MkdirAll(clonesOf(p.file.Name()), 0o700)); err != nil {
 		return place{}, err
 	}
-	file, err := os.Open(draft)
+	file, err := disk.Open(draft)
 	if err != nil {
 		return place{}, err
 	}

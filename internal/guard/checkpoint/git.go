@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -64,7 +63,7 @@ func (c *comparison) isDetached(head string) bool {
 
 // staged sums up what an index holds, so that one which git has only refreshed counts as the same.
 func staged(index string) string {
-	out, err := git.Query(context.Background(), "/", []string{"HOME=" + os.Getenv("HOME")}, "--git-dir="+filepath.Dir(index), "ls-files", "--stage", "-z")
+	out, err := git.Query(context.Background(), "/", git.Environ(), "--git-dir="+filepath.Dir(index), "ls-files", "--stage", "-z")
 	if err != nil {
 		return ""
 	}
@@ -127,7 +126,7 @@ func (c *comparison) descends(ctx context.Context, commit, ancestor string) bool
 	if ancestor == "" {
 		return true
 	}
-	_, err := git.Query(ctx, "/", []string{"HOME=" + os.Getenv("HOME")},
+	_, err := git.Query(ctx, "/", git.Environ(),
 		"--git-dir="+c.area.root, "merge-base", "--is-ancestor", "--end-of-options", strings.TrimSpace(ancestor), strings.TrimSpace(commit))
 	return err == nil
 }

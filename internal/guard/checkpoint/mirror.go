@@ -139,7 +139,7 @@ func (a *area) newPack() (*pack, error) {
 			}
 		}
 	}
-	file, err := os.OpenFile(filepath.Join(s.mirror, a.key()+rand.Text()+".pack"), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := disk.Create(filepath.Join(s.mirror, a.key()+rand.Text()+".pack"))
 	return &pack{file: file}, err
 }
 
@@ -203,7 +203,7 @@ func (s *Store) readIndex(path string) (h header, sn *snapshot, err error) {
 	sn = &snapshot{}
 	if h.Pack != "" {
 		sn.pack, sn.entries = &pack{}, make([]entry, 0, len(data)/64)
-		if sn.pack.file, err = os.OpenFile(filepath.Join(s.mirror, h.Pack), os.O_RDWR, 0); err != nil {
+		if sn.pack.file, err = disk.OpenPlain(filepath.Join(s.mirror, h.Pack), os.O_RDWR); err != nil {
 			return h, nil, err
 		}
 	}

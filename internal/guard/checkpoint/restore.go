@@ -180,17 +180,25 @@ func (r *restoration) put(f File) error {
 	}
 	// A file that was written in place is restored so too, which keeps its hard links and owner.
 	if f.now.Kind == file && f.target.Kind == file && f.now.Inode == f.target.Inode && f.now.Mode&0o200 != 0 {
-		return errors.Join(textfile.Write(r.absolute(f.rel), content, f.target.Mode), r.dir.Chmod(f.rel, f.target.Mode))
+		return r.rewrite(f, content)
 	}
 	temp := filepath.Join(filepath.Dir(f.rel), ".lathe-"+rand.Text())
 	defer func() { _ = r.dir.Remove(temp) }()
 	if f.target.Kind == link {
-		err = r.dir.Symlink(string(content), temp)
+		err = disk.Link(string(content), r.absolute(temp))
 	} else if err = r.dir.WriteFile(temp, content, 0o600); err == nil {
 		err = r.dir.Chmod(temp, f.target.Mode)
 	}
 	if err != nil {
 		return err
 	}
-	return r.dir.Rename(temp, f.rel)
+	err = r.dir.Rename(temp, f.rel)
+	if disk.IsInUse(err) && f.now.Kind == file && f.target.Kind == file {
+		return cmp.Or(r.dir.Chmod(f.rel, 0o600), r.rewrite(f, content))
+	}
+	return err
+}
+
+func (r *restoration) rewrite(f File, content []byte) error {
+	return errors.Join(textfile.Write(r.absolute(f.rel), content, f.target.Mode), r.dir.Chmod(f.rel, f.target.Mode))
 }

@@ -30,7 +30,7 @@ func gather(all, roots []string) (few, folders []string) {
 func mostCrowded(all, roots []string) (best string) {
 	counts, most := map[string]int{}, 0
 	for _, path := range all {
-		for dir := filepath.Dir(path); dir != "/" && !slices.Contains(roots, dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); dir != filepath.Dir(dir) && !slices.Contains(roots, dir); dir = filepath.Dir(dir) {
 			counts[dir]++
 		}
 	}

@@ -255,7 +255,7 @@ func (p *plan) copyFile(f *record, kept []byte) (_ []byte, err error) {
 	if f.Offset = int64(start); f.Kind == walk.Symlink {
 		var target string
 		if target, err = p.readLink(from, from); err == nil {
-			kept, err = append(kept, target...), os.Symlink(target, to)
+			kept, err = append(kept, target...), disk.Link(target, to)
 		}
 	} else if kept, err = copyBytes(f, from, to, kept); err == nil {
 		err = os.Chtimes(to, time.Time{}, time.Unix(0, f.Original.Mtime))
@@ -294,10 +294,10 @@ func copyBytes(f *record, from, to string, kept []byte) (_ []byte, err error) {
 	return kept, cmp.Or(err, target.Close())
 }
 
-// readLink gives the target of the link at disk, whose name in the project is name. One that
+// readLink gives the target of the link at path, whose name in the project is name. One that
 // leads into the project is made relative, so that in the copy it leads into the copy.
-func (r *Replica) readLink(disk, name string) (string, error) {
-	target, err := os.Readlink(disk)
+func (r *Replica) readLink(path, name string) (string, error) {
+	target, err := os.Readlink(path)
 	if err == nil && paths.Within(filepath.Clean(target), r.root) {
 		return filepath.Rel(filepath.Dir(name), target)
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"syscall"
 
+	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
@@ -113,17 +114,17 @@ func direct(root, name string) bool {
 }
 
 func (r *Replica) read(root, name string) (s state, info walk.Info, err error) {
-	disk := filepath.Join(root, name)
-	e, err := walk.Lstat(disk)
+	path := filepath.Join(root, name)
+	e, err := walk.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return s, info, nil
 	}
 	if s = (state{exists: true, kind: e.Kind, mode: e.Mode}); err == nil && e.Kind == walk.Symlink {
 		var target string
-		target, err = r.readLink(disk, filepath.Join(r.root, name))
+		target, err = r.readLink(path, filepath.Join(r.root, name))
 		s.data = []byte(target)
 	} else if err == nil && e.Kind == walk.File {
-		s.data, _, err = textfile.Read(disk, mostBytes)
+		s.data, _, err = textfile.Read(path, mostBytes)
 	}
 	return s, e.Info, err
 }
@@ -246,17 +247,17 @@ func change(name string, from, to state) Change {
 	return c
 }
 
-func write(disk string, from, to state) error {
+func write(path string, from, to state) error {
 	if from.exists && (!to.exists || from.kind != walk.File || to.kind != walk.File) {
-		if err := os.Remove(disk); err != nil || !to.exists {
+		if err := os.Remove(path); err != nil || !to.exists {
 			return err
 		}
 	}
 	if to.kind == walk.Symlink {
-		return cmp.Or(os.MkdirAll(filepath.Dir(disk), 0o755), os.Symlink(string(to.data), disk))
+		return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), disk.Link(string(to.data), path))
 	}
-	if err := textfile.Write(disk, to.data, to.mode); err != nil || !from.exists || from.mode == to.mode {
+	if err := textfile.Write(path, to.data, to.mode); err != nil || !from.exists || from.mode == to.mode {
 		return err
 	}
-	return os.Chmod(disk, to.mode)
+	return os.Chmod(path, to.mode)
 }

@@ -128,7 +128,7 @@ func (r *Replica) save(m manifest) error {
 	if err := errors.Join(json.NewEncoder(file).Encode(m), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	return disk.Rename(file.Name(), path)
 }
 
 func (r *Replica) manifest() (m manifest, err error) {

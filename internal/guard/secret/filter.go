@@ -22,31 +22,34 @@ type Filter struct {
 	// disclosed are the values that the model itself has written.
 	disclosed map[string]bool
 	labels    sync.Map
-	always    []credential
-	current   *index // nil when it is out of date
-	last      *index // the latest, out of date or not
+	// always holds the keys in use, and exported those in commands' environments.
+	always, exported []credential
+	current          *index // nil when it is out of date
+	last             *index // the latest, out of date or not
 }
 
 type fileStamp struct{ size, mtime int64 }
 
 // Add masks a key that is in use, whatever the user approves.
-func (f *Filter) Add(name, value string) {
+func (f *Filter) Add(name, value string) { f.addTo(&f.always, name, value) }
+
+func (f *Filter) addTo(list *[]credential, name, value string) {
 	if len(value) < 2*minLength { // "ollama" and "dummy" stand in for keys
 		return
 	}
 	f.lock()
 	defer f.mu.Unlock()
-	if c := (credential{text: value, label: name}); !slices.Contains(f.always, c) {
+	if c := (credential{text: value, label: name}); !slices.Contains(*list, c) {
 		f.noteLabel(name)
-		f.always, f.current = append(f.always, c), nil
+		*list, f.current = append(*list, c), nil
 	}
 }
 
-// AddEnviron masks the variables that are plainly credentials.
+// AddEnviron masks the variables that are plainly credentials, until the user approves a file that holds the same value.
 func (f *Filter) AddEnviron(environ []string) {
 	for _, variable := range environ {
 		if name, value, _ := strings.Cut(variable, "="); IsCredential(variable) && len(value) >= 12 && strong(value) && !strings.Contains(value, "://") {
-			f.Add(label(name), value)
+			f.addTo(&f.exported, label(name), value)
 		}
 	}
 }
@@ -145,7 +148,7 @@ func (f *Filter) index() *index {
 	if f.current != nil {
 		return f.current
 	}
-	public := maps.Clone(f.disclosed)
+	public, exported := maps.Clone(f.disclosed), slices.Clone(f.exported)
 	var all []credential
 	for path, found := range f.byFile {
 		if !f.open[path] && Classify(path) != Example {
@@ -154,10 +157,11 @@ func (f *Filter) index() *index {
 		}
 		for _, c := range found {
 			public[c.text] = true
+			exported = slices.DeleteFunc(exported, func(other credential) bool { return f.open[path] && other.text == c.text })
 		}
 	}
 	all = slices.DeleteFunc(all, func(c credential) bool { return public[c.text] })
-	f.current = newIndex(append(all, f.always...), public)
+	f.current = newIndex(slices.Concat(all, f.always, exported), public)
 	f.last = f.current
 	return f.current
 }

@@ -13,7 +13,7 @@ func open(path string, flag int, followLink bool) (*os.File, error) {
 	if !followLink {
 		flag |= unix.O_NOFOLLOW
 	}
-	return os.OpenFile(path, flag|unix.O_NONBLOCK, 0)
+	return os.OpenFile(path, flag|unix.O_NONBLOCK, 0o600)
 }
 
 // ReadStart reads as much of a file as fits the buffer. It gives nothing for a symbolic link, or after an error.
@@ -42,3 +42,6 @@ func Link(target, name string) error { return os.Symlink(target, name) }
 
 // IsNotEmpty reports whether a folder could not be removed because of what it holds.
 func IsNotEmpty(err error) bool { return errors.Is(err, unix.ENOTEMPTY) || errors.Is(err, unix.EEXIST) }
+
+// IsInUse reports whether a file could not be replaced because it is open or read-only, which matters only on Windows.
+func IsInUse(error) bool { return false }

@@ -43,10 +43,17 @@ func open(path string, flag int, followLink bool) (*os.File, error) {
 			return nil, &fs.PathError{Op: "open", Path: path, Err: errors.New("it is a link")}
 		}
 	}
-	if flag != os.O_RDONLY {
+	var access, creation uint32 = windows.GENERIC_READ, windows.OPEN_EXISTING
+	if flag&os.O_WRONLY != 0 {
 		return os.OpenFile(path, flag, 0)
 	}
-	handle, err := OpenHandle(path, windows.GENERIC_READ, windows.OPEN_EXISTING, 0)
+	if flag&os.O_RDWR != 0 {
+		access |= windows.GENERIC_WRITE
+	}
+	if flag&os.O_CREATE != 0 {
+		creation = windows.CREATE_NEW
+	}
+	handle, err := OpenHandle(path, access, creation, 0)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
@@ -90,3 +97,8 @@ func Rename(from, to string) error {
 
 // IsNotEmpty reports whether a folder could not be removed because of what it holds.
 func IsNotEmpty(err error) bool { return errors.Is(err, windows.ERROR_DIR_NOT_EMPTY) }
+
+// IsInUse reports whether a file could not be replaced because it is open or read-only.
+func IsInUse(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_UNABLE_TO_REMOVE_REPLACED)
+}

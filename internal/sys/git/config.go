@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 )
 
 // HooksPath is the folder that core.hooksPath names, or "".
@@ -106,7 +107,7 @@ func (r Repository) askForConfig() *config {
 func configEnviron() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name != "HOME" && name != "XDG_CONFIG_HOME" && !strings.HasPrefix(name, "GIT_CONFIG_")
+		return !locatesHome(entry) && name != "XDG_CONFIG_HOME" && !strings.HasPrefix(name, "GIT_CONFIG_")
 	})
 }
 
@@ -130,6 +131,5 @@ func expandHome(path string) string {
 	if !inHome {
 		return path
 	}
-	home, _ := os.UserHomeDir()
-	return filepath.Join(home, rest)
+	return filepath.Join(cmp.Or(os.Getenv("HOME"), paths.Home()), rest) // git prefers HOME on Windows too
 }

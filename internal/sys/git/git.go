@@ -29,6 +29,16 @@ func HarmlessVariable() string {
 	return "GIT_CONFIG_PARAMETERS='" + strings.Join(harmless[:], "' '") + "'"
 }
 
+// Environ is the least environment in which git finds the user's settings.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return !locatesHome(entry) })
+}
+
+func locatesHome(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return slices.Contains([]string{"HOME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH"}, name)
+}
+
 // Query runs a brief git command, and gives its output.
 func Query(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -44,6 +54,6 @@ func Query(ctx context.Context, dir string, env []string, args ...string) (strin
 
 // Tracked lists the files in git's index that lie under dir, relative to it and sorted.
 func Tracked(ctx context.Context, dir string) ([]string, error) {
-	out, err := Query(ctx, dir, []string{"HOME=" + os.Getenv("HOME")}, "ls-files", "-z")
+	out, err := Query(ctx, dir, Environ(), "ls-files", "-z")
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }

@@ -64,6 +64,6 @@ func (x *Index) list(ctx context.Context, dir string) []string {
 // TrackedYetIgnored lists the tracked files under dir that git's own ignore rules match, relative to
 // it and sorted. Git does not ignore them: a rule has no hold on a file that is committed.
 func TrackedYetIgnored(ctx context.Context, dir string) ([]string, error) {
-	out, err := Query(ctx, dir, []string{"HOME=" + os.Getenv("HOME")}, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+	out, err := Query(ctx, dir, Environ(), "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }

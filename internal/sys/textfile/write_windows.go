@@ -45,9 +45,7 @@ func links(path string, _ fs.FileInfo) int {
 }
 
 // needsInPlace reports whether a rename failed because the folder is closed to us, or another program holds the file open.
-func needsInPlace(err error) bool {
-	return errors.Is(err, fs.ErrPermission) || errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_UNABLE_TO_REMOVE_REPLACED)
-}
+func needsInPlace(err error) bool { return disk.IsInUse(err) }
 
 var replaceFile = windows.NewLazySystemDLL("kernel32.dll").NewProc("ReplaceFileW")
 

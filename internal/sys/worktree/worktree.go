@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"lathe/internal/sys/derived"
+	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
@@ -122,7 +123,7 @@ func copyEntry(source, target string) error {
 	if err != nil {
 		return err
 	}
-	return os.Symlink(link, target)
+	return disk.Link(link, target)
 }
 
 // relocate has the installed packages in a copy name the new work tree.
@@ -136,7 +137,7 @@ func relocate(copied, from, to string) error {
 			return err
 		case entry.Type() == fs.ModeSymlink:
 			if link, _ := os.Readlink(path); paths.Within(link, from) {
-				return errors.Join(os.Remove(path), os.Symlink(to+link[len(from):], path))
+				return errors.Join(os.Remove(path), disk.Link(to+link[len(from):], path))
 			}
 		case entry.Type().IsRegular() && namesItsPlace(path):
 			if data, _ := os.ReadFile(path); bytes.IndexByte(data, 0) < 0 && old.Match(data) {
