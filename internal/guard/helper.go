@@ -51,5 +51,6 @@ func (g *Gate) Helper(ctx context.Context, ws *tool.Workspace, command proc.Comm
 		return command, err
 	}
 	command.Argv, command.Withhold = held.Wrap(command.Argv, command.Dir), held.Withhold
+	command.Env = append(command.Env, held.Variables...)
 	return command, nil
 }

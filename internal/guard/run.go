@@ -144,7 +144,7 @@ func (g *Gate) heed(ctx context.Context, v *verdict, advice Advice) (_ *verdict,
 // execute runs a call that has been admitted.
 func (g *Gate) execute(ctx context.Context, v *verdict, held *confine.Confinement) tool.Result {
 	learned := g.learnDuring(v)
-	grant := tool.Grant{ID: v.req.ID, Hidden: g.hiddenFrom(v), Progress: func(string) {}, Wrap: held.Wrap, Withhold: held.Withhold}
+	grant := tool.Grant{ID: v.req.ID, Hidden: g.hiddenFrom(v), Progress: func(string) {}, Wrap: held.Wrap, Withhold: held.Withhold, Variables: held.Variables}
 	grant.Sandboxed, grant.TakesTerminal = v.line != nil && v.level() != confine.Free, held.TakesTerminal
 	grant.Approved = !grant.Sandboxed && !v.unasked()
 	if v.req.Progress != nil {

@@ -109,6 +109,9 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 		v.offer("")
 		v.insist(byGuard, "lathe cannot read the line (%v), so the deny rules cannot be checked", line.Err)
 	}
+	if ws := v.req.Workspace; ws.Unmounted && namesFolder(line.Text, ws.Root) {
+		v.deny(byGuard, "it names %s, which is the project itself and not your copy; use relative paths", tool.ShowPath(ws.Root))
+	}
 	if v.behavior == rule.Deny {
 		return
 	}
@@ -127,6 +130,12 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	if v.behavior == rule.Ask && v.warning == "" {
 		v.warning = v.hazards(ctx).warning
 	}
+}
+
+// namesFolder reports whether a line holds a folder's path, with any drive in front and either slash.
+func namesFolder(line, dir string) bool {
+	_, rest, found := strings.Cut(paths.Fold(filepath.ToSlash(line)), paths.Fold(dir[len(filepath.Volume(dir)):]))
+	return found && (rest == "" || strings.ContainsAny(rest[:1], "/ \t\n'\";&|)") || namesFolder(rest, dir))
 }
 
 func (v *verdict) exposesDenied() bool {

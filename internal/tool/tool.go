@@ -51,6 +51,8 @@ type Grant struct {
 	Wrap func(argv []string, dir string) []string
 	// Withhold, if set, picks the variables that the command must not get.
 	Withhold func(variable string) bool
+	// Variables are set for the command, after all others.
+	Variables []string
 	// Sandboxed says that Wrap confines the command. Approved says that it is free because the user or a rule of theirs said so.
 	Sandboxed, Approved bool
 	// TakesTerminal says that Wrap makes the command's terminal its controlling one, so nothing else may.

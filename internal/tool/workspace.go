@@ -18,6 +18,9 @@ type Workspace struct {
 	Copy string
 	// Shared are the paths in Root, such as installed packages, that the Copy does without.
 	Shared []string
+	// Unmounted says that commands see the Copy at its own path, and Variables are those that they need there.
+	Unmounted bool
+	Variables []string
 	// Home is the user's home folder.
 	Home string
 	// Spill is an owner-only folder for output too long for a result. It is
@@ -59,9 +62,25 @@ func (w *Workspace) Abs(path string) string {
 		return filepath.Join(w.Home, path[1:])
 	}
 	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+		return w.named(filepath.Clean(path))
 	}
 	return filepath.Join(w.Root, path)
+}
+
+// named gives the usual name of a path that a command printed.
+func (w *Workspace) named(path string) string {
+	if w.Unmounted && paths.Within(path, w.Copy) {
+		return w.Root + path[len(w.Copy):]
+	}
+	return path
+}
+
+// Sibling gives another agent the same files, and a Spill of its own.
+func (w *Workspace) Sibling(spill string) *Workspace {
+	return &Workspace{
+		Root: w.Root, Copy: w.Copy, Shared: w.Shared, Unmounted: w.Unmounted, Variables: w.Variables,
+		Home: w.Home, Spill: filepath.Join(w.Spill, spill), Mask: w.Mask, Secrets: w.Secrets, Encodings: w.Encodings,
+	}
 }
 
 // Rel is the short way to show path: relative when it is in the project.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -281,7 +280,7 @@ func publish(path string, data []byte) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := disk.Create(filepath.Join(filepath.Dir(path), rand.Text()+".tmp"))
+	file, err := disk.Create(filepath.Join(filepath.Dir(path), fmt.Sprint(rand.Uint64(), ".tmp")))
 	if err != nil {
 		return nil, err
 	}

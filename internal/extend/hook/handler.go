@@ -14,9 +14,14 @@ import (
 	"strings"
 	"time"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/network"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/usershell"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 )
 
 // reply is what a handler gave back. An HTTP body or a callback's output is its stdout.
@@ -79,13 +84,27 @@ func (r *Runner) command(ctx context.Context, h *Hook, event Event, input []byte
 	if event.Wrap != nil {
 		argv = event.Wrap(argv, project)
 	}
+	dir := project
+	if root := r.settings.Config().Dirs.Root; event.Copy != "" && project == root {
+		dir, input = event.Copy, relocate(input, root, event.Copy)
+	}
 	out, err := r.supervisor.Run(ctx, proc.Command{
-		Argv: argv, Dir: project, Env: slices.Concat(h.Plugin.Environ(), []string{"CLAUDE_PROJECT_DIR=" + project}, event.Env),
+		Argv: argv, Dir: dir, Env: slices.Concat(h.Plugin.Environ(), []string{"CLAUDE_PROJECT_DIR=" + project}, event.Env),
 		Stdin: io.MultiReader(bytes.NewReader(input), strings.NewReader("\n")),
 	}, 0)
 	// A shell exits with 126 or 127 if it cannot run a program, or find it.
 	unstarted := out.Code == 126 || out.Code == 127 || err != nil && ctx.Err() == nil
 	return reply{code: out.Code, stdout: out.Stdout, stderr: out.Stderr, err: err, unstarted: unstarted}
+}
+
+// relocate moves the paths that a hook's input holds from one folder to another.
+func relocate(input []byte, from, to string) []byte {
+	for _, field := range [...]string{"cwd", "tool_input.file_path", "tool_input.notebook_path", "tool_input.path", "tool_response.filePath"} {
+		if path := filepath.Clean(gjson.GetBytes(input, field).String()); paths.Within(path, from) {
+			input, _ = sjson.SetBytes(input, field, to+path[len(from):])
+		}
+	}
+	return input
 }
 
 func (r *Runner) post(ctx context.Context, h *Hook, input []byte) ([]byte, error) {

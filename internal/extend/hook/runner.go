@@ -61,6 +61,8 @@ type Event struct {
 	If func(rule string) bool
 	// Wrap, if set, gives the command line that runs argv in dir, where the agent's files are.
 	Wrap func(argv []string, dir string) []string
+	// Copy, if set, holds the agent's files in the project's stead. Commands run there, and the input names paths in it.
+	Copy string
 	Env  []string
 	// Ask puts a hook's question to a model, and Call calls its server's tool.
 	Ask  func(ctx context.Context, h *Hook, question string) (answer string, err error)

@@ -69,9 +69,6 @@ func (c *contest) beforeStep(ctx context.Context, t *agent.Turn) error {
 
 // prepare finds every model and makes every copy, so that nothing is paid for if one of them fails.
 func (c *contest) prepare(ctx context.Context, t *agent.Turn, models []string) error {
-	if err := t.Gate.CanMount(); err != nil {
-		return fmt.Errorf("each try needs a private copy of the project: %w", err)
-	}
 	c.discard()
 	for i, name := range models {
 		try, err := newTry(ctx, t, i+1, name)

@@ -17,6 +17,7 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
@@ -41,6 +42,9 @@ type try struct {
 	// copy is nil once it has been merged. Copied lists its files as they were at first.
 	copy   *replica.Replica
 	copied []walk.Entry
+	// unmounted says that its commands see the copy at its own path, with these variables.
+	unmounted bool
+	variables []string
 	// leader, if set, is an earlier try on the same model. Its cached is closed once its first request is over.
 	leader     *try
 	cached     chan struct{}
@@ -65,11 +69,24 @@ func newTry(ctx context.Context, t *agent.Turn, number int, name string) (_ *try
 	if try.copy, err = replica.Make(ctx, t.Workspace().Root, t.Gate.Copies(), fmt.Sprintf("try %d", number)); err != nil {
 		return nil, err
 	}
-	if try.copied, err = walk.List(ctx, try.copy.Tree(), walk.Options{Stat: true}); err != nil {
+	if try.unmounted = t.Gate.CanMount() != nil; try.unmounted {
+		try.variables, err = try.copy.StandAlone()
+	}
+	if err == nil {
+		try.copied, err = walk.List(ctx, try.copy.Tree(), walk.Options{Stat: true})
+	}
+	if err != nil {
 		try.copy.Remove()
 		return nil, err
 	}
 	return try, nil
+}
+
+func (try *try) briefing() string {
+	if try.unmounted {
+		return strings.Replace(briefing, "which is at its usual path.", "in which your commands start. Give them relative paths: one that names the project's own path is refused.", 1)
+	}
+	return briefing
 }
 
 func (try *try) sharesCacheWith(other *try) bool { return try.model.ID == other.model.ID }
@@ -127,7 +144,7 @@ func (c *contest) run(ctx context.Context, t *agent.Turn, try *try) {
 		if err := turn.ChooseModel(ctx); err != nil {
 			return err
 		}
-		turn.Window.Remind(strings.TrimSpace(briefing))
+		turn.Window.Remind(strings.TrimSpace(try.briefing()))
 		return turn.Loop(ctx)
 	})
 	if problems := try.ended.Problems; len(problems) > 0 && try.ended.Outcome == protocol.Done {
@@ -152,10 +169,9 @@ func (try *try) specFor(t *agent.Turn, callID string) agent.Spec {
 	spec.MaxSteps = cmp.Or(spec.MaxSteps, mostSteps)
 	spec.Scope = t.Scope().Child(callID)
 	spec.Scope.Model = cmp.Or(try.name, spec.Scope.Model)
-	spec.Scope.Workspace = &tool.Workspace{
-		Root: own.Root, Copy: try.copy.Tree(), Shared: try.copy.Shared, Home: own.Home, Mask: own.Mask, Secrets: own.Secrets,
-		Spill: filepath.Join(own.Spill, id[:8]), Encodings: own.Encodings,
-	}
+	ws := own.Sibling(id[:8])
+	ws.Copy, ws.Shared, ws.Unmounted, ws.Variables = paths.Resolve(try.copy.Tree()), try.copy.Shared, try.unmounted, try.variables
+	spec.Scope.Workspace = ws
 	state := t.Log.State()
 	state.Changed = nil
 	spec.Log = conversation.New(filepath.Join(t.Log.Folder(), id+".jsonl"), id, own.Root)

@@ -44,7 +44,7 @@ func newTree(o Options, owner *agent.Agent) *tree {
 
 // ledgerFor gives that of a file's language, or nil if the file is not to be checked.
 func (tr *tree) ledgerFor(path string) *ledger {
-	if !paths.Within(path, tr.Workspace.Root) {
+	if !paths.Within(path, tr.Workspace.Root) || tr.Workspace.Unmounted { // a server would judge the project, not the copy
 		return nil
 	}
 	tr.mu.Lock()

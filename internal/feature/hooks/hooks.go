@@ -129,7 +129,9 @@ func (x *agentHooks) scoped() []hook.Hook {
 func (x *agentHooks) fire(ctx context.Context, event hook.Event, more func() fields) hook.Outcome {
 	ws := x.agent.Workspace()
 	event.Scoped = x.scoped()
-	if ws.Copy != "" { // a hook must see the files that the agent does
+	if ws.Unmounted { // a hook must see the files that the agent does
+		event.Copy = ws.Copy
+	} else if ws.Copy != "" {
 		if wrap, err := x.agent.Gate.Mount(ws); err == nil {
 			event.Wrap = wrap
 		}

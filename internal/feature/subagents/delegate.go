@@ -92,10 +92,7 @@ func (p *parent) specFor(t *agent.Turn, job task) agent.Spec {
 		scope.Model = model
 	}
 	scope.Hooks = childHooks(t, job.role)
-	scope.Workspace = &tool.Workspace{
-		Root: own.Root, Copy: own.Copy, Shared: own.Shared, Home: own.Home, Mask: own.Mask, Secrets: own.Secrets,
-		Spill: filepath.Join(own.Spill, id[:8]), Encodings: own.Encodings,
-	}
+	scope.Workspace = own.Sibling(id[:8])
 	spec := agent.Spec{
 		Log:      conversation.New(filepath.Join(t.Main().Log.Folder(), id+".jsonl"), id, own.Root),
 		Scope:    scope,

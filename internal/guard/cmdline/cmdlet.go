@@ -132,8 +132,8 @@ func twinOptions(cmdlet powershell.Cmdlet, bound powershell.Bound, c *Command) (
 		return nil, errors.New("it makes a link")
 	case strings.ContainsAny(strings.Join(bound["filter"], ""), `/\`):
 		return nil, errors.New("its filter holds a path")
-	case (cmdlet.Twin == "cp" || cmdlet.Twin == "mv") && len(bound["destination"]) != 1:
-		return nil, errors.New("it does not name one destination")
+	case among(cmdlet.Twin, "cp mv") && len(bound["destination"]) != 1:
+		err = errors.New("it does not name one destination")
 	}
 	if bound.Has("recurse") && cmdlet.Twin != "ls" {
 		options = append(options, "-r")
@@ -141,7 +141,7 @@ func twinOptions(cmdlet powershell.Cmdlet, bound powershell.Bound, c *Command) (
 	if bound.Has("force") && among(cmdlet.Twin, "rm cp mv") {
 		options = append(options, "-f")
 	}
-	return append(options, bound["uri"]...), nil
+	return append(options, bound["uri"]...), err
 }
 
 // operands gives the paths that a cmdlet was given, with a destination last.

@@ -32,6 +32,7 @@ func hidesCommands(c *Command, written string) error {
 	if among(c.Name(), interpreters) && (c.PowerShell || !among(c.Name(), "set mount")) {
 		return errors.New("it hands commands to " + c.Name())
 	}
+	written = strings.ReplaceAll(written, `\`, "/")
 	if !c.PowerShell && path.Ext(written) == "" { // bash finds a batch file only by its whole name
 		return nil
 	}
@@ -44,7 +45,7 @@ func hidesCommands(c *Command, written string) error {
 }
 
 func isBatchFile(program string) bool {
-	if path.Ext(program) == "" && strings.ContainsAny(program, `/\`) {
+	if path.Ext(program) == "" && strings.Contains(program, "/") {
 		return true // as .\gradlew is, to PowerShell
 	}
 	if found, err := exec.LookPath(program); err == nil {
@@ -71,22 +72,27 @@ func (p *parser) blind(err error, text string, dirs []string) {
 	p.line.Moves = true
 	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";|&(){}=\r\n", r) }) {
 		words := strings.FieldsFunc(piece, func(r rune) bool { return strings.ContainsRune(" \t'\",<>", r) })
-		if len(words) == 0 || len(p.line.Commands) > maxCommands {
-			continue
+		for start := range min(len(words), 8) { // after "cmd /c", any word may be the first
+			if len(p.line.Commands) < maxCommands {
+				p.line.Commands = append(p.line.Commands, suspect(words[start:], dirs))
+			}
 		}
-		c := &Command{Args: wordsOf(words), Dirs: dirs, Suspected: true, Windows: true, Spellings: []string{strings.Join(words, " ")}}
-		c.Args[0].Text = WindowsName(words[0])
-		if cmdlet, known := powershell.Lookup(words[0]); known {
-			c.Args[0].Text = cmdlet.Twin
-		}
-		p.line.Commands = append(p.line.Commands, c)
 	}
 }
 
-// AsRun gives the words of a rule as a PowerShell line with those words would be recorded, or nil if it would not be one cmdlet.
+func suspect(words, dirs []string) *Command {
+	c := &Command{Args: wordsOf(words), Dirs: dirs, Suspected: true, Windows: true, Spellings: []string{strings.Join(words, " ")}}
+	c.Args[0].Text = WindowsName(words[0])
+	if cmdlet, known := powershell.Lookup(words[0]); known {
+		c.Args[0].Text = cmdlet.Twin
+	}
+	return c
+}
+
+// AsRun gives the words of a rule as a PowerShell line with those words would be recorded, or nil if they are no cmdlet and its arguments.
 func AsRun(rule string) []string {
 	line := Shell{PowerShell: true, Windows: true}.Parse(rule, "")
-	if line.Err != nil || len(line.Commands) != 1 || !line.Commands[0].Cmdlet || len(line.Commands[0].Args) == 1 && strings.HasSuffix(rule, "*") {
+	if len(line.Commands) == 0 || !line.Commands[0].Cmdlet || len(line.Commands[0].Args) == 1 {
 		return nil
 	}
 	return line.Commands[0].Texts()

@@ -136,6 +136,7 @@ type Confinement struct {
 	TakesTerminal bool
 	Wrap          func(argv []string, dir string) []string
 	Withhold      func(variable string) bool
+	Variables     []string
 
 	confiner *Confiner
 	order    Order
@@ -196,14 +197,13 @@ func (h *Confinement) enclose(ctx context.Context) (err error) {
 	switch {
 	case command.Level != Free:
 		err = h.sandbox(ctx)
-	case ws.Copy != "":
+	case ws.Copy != "" && !ws.Unmounted:
 		h.Wrap, err = box.Mounted(ws)
 	case command.Disarm:
-		h.Wrap = func(argv []string, _ string) []string {
-			return append([]string{"/usr/bin/env", git.HarmlessVariable()}, argv...)
-		}
+		h.Variables = []string{git.HarmlessVariable()}
 	}
-	if inside := h.Wrap; ws.Copy != "" {
+	h.Variables = append(h.Variables, ws.Variables...)
+	if inside := h.Wrap; ws.Copy != "" && !ws.Unmounted {
 		h.Wrap = func(argv []string, dir string) []string {
 			if paths.Within(dir, ws.Copy) { // where the copy is mounted, it goes by the project's name
 				dir = ws.Root + dir[len(ws.Copy):]
@@ -225,6 +225,9 @@ func (h *Confinement) sandbox(ctx context.Context) (err error) {
 		if err := h.connect(&policy); err != nil {
 			return err
 		}
+	}
+	if ws.Unmounted {
+		policy = atOwnPath(policy, ws)
 	}
 	if h.Wrap, err = h.confiner.Sandbox.Wrapper(policy); err != nil {
 		return err

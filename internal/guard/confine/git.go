@@ -73,9 +73,7 @@ func run(ctx context.Context, dir string, argv []string) (string, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
-	for _, name := range []string{"PATH", "HOME", "XDG_CONFIG_HOME"} {
-		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))
-	}
+	cmd.Env = append(git.Environ(), "PATH="+os.Getenv("PATH"), "XDG_CONFIG_HOME="+os.Getenv("XDG_CONFIG_HOME"))
 	out, err := cmd.Output()
 	return string(out), err
 }

@@ -77,6 +77,7 @@ func (s *Shell) start(ctx context.Context, a bashArgs, dir string, g tool.Grant)
 	if s.Env != nil {
 		command.Env = append(command.Env, s.Env()...)
 	}
+	command.Env = append(command.Env, g.Variables...)
 	if j.terminal != nil {
 		j.terminal.Attach(&command, !g.TakesTerminal)
 	}
