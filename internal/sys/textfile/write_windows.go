@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -24,15 +25,19 @@ func checkName(path string) error {
 	return nil
 }
 
+// mayWrite waits a second for a program that holds the file, as a virus scanner or a compiler briefly does.
 func mayWrite(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
-		return nil // perhaps only for a moment, which the rename waits out
+	for range 20 {
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err == nil {
+			return file.Close()
+		}
+		if !errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
 	}
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return errors.New("another program holds it open and lets nobody change it")
 }
 
 func links(path string, _ fs.FileInfo) int {
@@ -67,13 +72,5 @@ func supersede(temp, path string, _ fs.FileInfo) error {
 	if _, statErr := os.Lstat(path); statErr != nil { // it stopped half way, with the old file gone
 		return disk.Rename(temp, path)
 	}
-	if needsInPlace(err) && mayOpen(path) {
-		return err
-	}
-	return disk.Rename(temp, path)
-}
-
-func mayOpen(path string) bool {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	return err == nil && file.Close() == nil
+	return err
 }
