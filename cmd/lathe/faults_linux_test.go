@@ -122,7 +122,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
-		if kill%5 > 0 { // most kills fall in the work, however slow the machine
+		for range (kill%5 + 1) / 2 { // most kills fall in the first or second step's work, however slow the machine
 			select {
 			case <-asked:
 			case <-time.After(time.Minute):

@@ -159,6 +159,8 @@ func (r *rig) call(name string, pairs ...any) string {
 
 func (r *rig) run(ctx context.Context, req guard.Request) string {
 	result, _ := r.gate.Run(ctx, req)
+	r.mu.Lock() // the race detector cannot see that a question came before the command's end
+	defer r.mu.Unlock()
 	return result.Text
 }
 

@@ -162,3 +162,17 @@ func BenchmarkSource(b *testing.B) {
 	b.ReportMetric(float64(lines), "lines")
 	b.ReportMetric(float64(masked), "masked-lines")
 }
+
+func TestManyValuesOfOneKeyNeverShareAMask(t *testing.T) {
+	var found []credential
+	for i := range 2000 {
+		found = append(found, credential{label: "password", text: fmt.Sprint("value", i)})
+	}
+	labels := map[string]bool{}
+	for _, c := range tellApart("accounts.yml", found) {
+		labels[c.label] = true
+	}
+	if len(labels) != len(found) {
+		t.Errorf("%d values have %d masks", len(found), len(labels))
+	}
+}

@@ -47,9 +47,18 @@ func tellApart(path string, found []credential) []credential {
 		first[c.label] = cmp.Or(first[c.label], c.text)
 		shared[c.label] = shared[c.label] || first[c.label] != c.text
 	}
+	holders := map[string]string{}
 	for i, c := range found {
-		if shared[c.label] {
-			found[i].label = fmt.Sprintf("%s#%.2x", c.label, sha256.Sum256([]byte(path+c.text)))
+		if !shared[c.label] {
+			continue
+		}
+		sum := sha256.Sum256([]byte(path + c.text))
+		for size := 2; ; size++ { // a mark is short unless another value has it
+			label := fmt.Sprintf("%s#%x", c.label, sum[:size])
+			if holder, taken := holders[label]; !taken || holder == c.text {
+				holders[label], found[i].label = c.text, label
+				break
+			}
 		}
 	}
 	return found
