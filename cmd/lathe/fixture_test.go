@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lathe/internal/lsp/lsptest"
+	"lathe/internal/sys/filepath"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -17,7 +18,7 @@ import (
 // That many numbered tools come beside the named ones.
 func fixture() string {
 	path, _ := os.Executable()
-	return path
+	return filepath.Clean(path)
 }
 
 func init() {

@@ -13,6 +13,9 @@ import (
 // one to use instead, such as a build with the race detector.
 var binary = os.Getenv("LATHE_TEST_BINARY")
 
+// underWine says that .ci/wine runs the tests.
+var underWine = os.Getenv("LATHE_TEST_WINE") != ""
+
 // testKey is the key that the scripted model expects.
 const testKey = "sk-ant-test-4f9c2a7e1b8d"
 
@@ -23,22 +26,23 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 		defer func() { _ = os.RemoveAll(dir) }()
-		binary = filepath.Join(dir, "lathe")
+		binary = filepath.Join(dir, "lathe"+programSuffix)
 		if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, ".").CombinedOutput(); err != nil {
 			panic(fmt.Sprintf("go build: %v\n%s", err, out))
 		}
 	}
+	binary = filepath.Clean(binary)
 	m.Run()
 }
 
 // environment is built from nothing, so that no setting or key of the machine's reaches a test.
 func environment(home, url string) []string {
-	return []string{
-		"HOME=" + home, "PATH=" + filepath.Dir(binary) + string(filepath.ListSeparator) + os.Getenv("PATH"),
-		"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + testKey, "LATHE_BACKOFF_MS=1",
+	return append(systemVariables(home),
+		"HOME="+home, "PATH="+filepath.Dir(binary)+string(filepath.ListSeparator)+systemPath(),
+		"ANTHROPIC_BASE_URL="+url, "ANTHROPIC_API_KEY="+testKey, "LATHE_BACKOFF_MS=1",
 		"HTTPS_PROXY=http://127.0.0.1:1", // so that a test which loses its base URL stays on this machine
 		"AWS_EC2_METADATA_DISABLED=true", "OLLAMA_HOST=127.0.0.1:1",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
-	}
+	)
 }

@@ -26,7 +26,7 @@ import (
 // The project is $WORK. An archive's "home/" folder is moved to $HOME, and its
 // file "model" is the scripted model's script (see llmtest), with $VARIABLES
 // written as ${NAME}. Request N is saved as $REQ/N.json, N.head, N.txt and N.last.
-// The condition [sandbox] says that bubblewrap works, and [servers] that $TOOLS has the language servers.
+// The condition [sandbox] says that bubblewrap works, [servers] that $TOOLS has the language servers, and [wine] that Windows is only wine.
 // Besides testscript's own commands there are:
 //
 //	model FILE          add to the model's script
@@ -41,17 +41,21 @@ import (
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", Setup: setUp, RequireExplicitExec: true, Cmds: commands,
-		Condition: func(name string) (bool, error) {
-			if name == "servers" {
-				_, err := os.Stat(filepath.Join(os.Getenv("LATHE_TEST_TOOLS"), "servers", "bin", "gopls"))
-				return err == nil, nil
-			}
-			if name != "sandbox" {
-				return false, fmt.Errorf("unknown condition %q", name)
-			}
-			return exec.Command("bwrap", "--ro-bind", "/", "/", "--unshare-user", "--unshare-net", "true").Run() == nil, nil
-		},
+		Condition: condition,
 	})
+}
+
+func condition(name string) (bool, error) {
+	switch name {
+	case "servers":
+		_, err := exec.LookPath(filepath.Join(os.Getenv("LATHE_TEST_TOOLS"), "servers", "bin", "gopls"))
+		return err == nil, nil
+	case "sandbox":
+		return exec.Command("bwrap", "--ro-bind", "/", "/", "--unshare-user", "--unshare-net", "true").Run() == nil, nil
+	case "wine":
+		return underWine, nil
+	}
+	return false, fmt.Errorf("unknown condition %q", name)
 }
 
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
@@ -75,6 +79,7 @@ func setUp(env *testscript.Env) error {
 	if err != nil {
 		return err
 	}
+	outside = filepath.Clean(outside)
 	env.Defer(func() { _ = os.RemoveAll(outside) })
 	home, requests := filepath.Join(outside, "home"), filepath.Join(outside, "requests")
 	given := filepath.Join(env.WorkDir, "home")
@@ -91,8 +96,8 @@ func setUp(env *testscript.Env) error {
 		}
 	})
 	env.Values["model"] = server
-	env.Vars = append(append(env.Vars, environment(home, server.URL)...), "REQ="+requests, "OUTSIDE="+outside, "FIXTURE="+fixture())
-	env.Vars = append(env.Vars, "TOOLS="+os.Getenv("LATHE_TEST_TOOLS"), "RUSTUP="+cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
+	env.Vars = append(append(env.Vars, environment(home, server.URL)...), "WORK="+filepath.Clean(env.WorkDir), "REQ="+requests, "OUTSIDE="+outside, "FIXTURE="+fixture())
+	env.Vars = append(env.Vars, "TOOLS="+filepath.ToSlash(os.Getenv("LATHE_TEST_TOOLS")), "RUSTUP="+cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
 	if script, err := os.ReadFile(filepath.Join(env.WorkDir, "model")); err == nil {
 		server.Add(expand(string(script), env.Getenv))
 		return os.Remove(filepath.Join(env.WorkDir, "model"))

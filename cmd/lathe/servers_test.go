@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -166,12 +165,12 @@ func startServer(t *testing.T, home, readyPath string, argv ...string) string {
 	var log bytes.Buffer
 	cmd := exec.Command(argv[0], strings.Split(strings.ReplaceAll(strings.Join(argv[1:], "\n"), "\nPORT", "\n"+port), "\n")...)
 	cmd.Env = []string{"HOME=" + home, "OLLAMA_HOST=" + address, "OLLAMA_NO_CLOUD=1", "HTTPS_PROXY=http://127.0.0.1:1", "OMP_NUM_THREADS=1"}
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &log, &log, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &log, &log, ownGroup()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		killGroup(cmd.Process)
 		if _ = cmd.Wait(); t.Failed() {
 			t.Logf("%s ended with:\n%s", argv[0], log.Bytes()[max(0, log.Len()-1500):])
 		}

@@ -204,7 +204,8 @@ func TestTheShellGetsItsTerminalBack(t *testing.T) {
 	p.keys("C-o")
 	p.see("q closes")
 	pid, _ := strconv.Atoi(strings.TrimSpace(p.file("pid")))
-	if err := syscall.Kill(pid, syscall.SIGTERM); pid == 0 || err != nil {
+	process, _ := os.FindProcess(pid)
+	if err := process.Signal(syscall.SIGTERM); pid == 0 || err != nil {
 		t.Fatal(pid, err)
 	}
 	check("SIGTERM")

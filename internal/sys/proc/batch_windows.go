@@ -14,8 +14,9 @@ func isBatchFile(program string) bool {
 	return extension == ".cmd" || extension == ".bat"
 }
 
-// percentVariable holds a percent sign. Nothing escapes one on cmd's command line, but cmd does not expand what it has expanded.
-const percentVariable = "LATHE_PERCENT"
+// literalPercent is a percent sign, which nothing escapes on cmd's command line. An empty
+// piece of the variable cd follows it, so that it cannot pair up with the next one.
+const literalPercent = "%%cd:~,%"
 
 // throughCmd has cmd.exe run a batch file, such as npx.cmd, with each argument as text.
 func throughCmd(call invocation, args []string) (invocation, error) {
@@ -30,7 +31,6 @@ func throughCmd(call invocation, args []string) (invocation, error) {
 	call.program = filepath.Join(system, "cmd.exe")
 	// No AutoRun commands, no expansion of "!", and only the outer quotes are dropped.
 	call.line = `cmd.exe /d /e:on /v:off /s /c "` + strings.Join(words, " ") + `"`
-	call.env = append(call.env, percentVariable+"=%")
 	return call, err
 }
 
@@ -50,7 +50,7 @@ func quoteForCmd(arg string) string {
 		case '"':
 			quoted.WriteString(strings.Repeat(`\`, backslashes) + `""`)
 		case '%':
-			quoted.WriteString("%" + percentVariable + "%")
+			quoted.WriteString(literalPercent)
 		default:
 			quoted.WriteRune(r)
 		}

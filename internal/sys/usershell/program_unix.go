@@ -5,7 +5,8 @@ package usershell
 import (
 	_ "embed"
 	"os/exec"
-	"path/filepath"
+
+	"lathe/internal/sys/filepath"
 )
 
 // Program is the shell that runs commands. It ignores $SHELL, because the gate reads commands as bash does.

@@ -71,7 +71,7 @@ const (
 )
 
 var (
-	windowsPath = regexp.MustCompile(`(\\\\\?\\|\b)[Zz]:(\\[^\s'"]*|/)`)
+	windowsPath = regexp.MustCompile(`(\\\\\?\\)?Z:(\\[^\s'"]*|/)`)
 	nullDevice  = regexp.MustCompile(`(^|=)NUL$`)
 	linuxPath   = regexp.MustCompile(`(^|[\n\x00]|worktree |file:)/`)
 )

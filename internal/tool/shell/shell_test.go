@@ -23,7 +23,7 @@ func setup(tb testing.TB, env ...string) (*tooltest.Kit, *Shell) {
 		t.Parallel()
 	}
 	k := tooltest.New(tb, map[string]string{"sub/file": ""})
-	sup := proc.New(append([]string{"PATH=" + k.Abs("bin") + ":" + os.Getenv("PATH"), "HOME=" + k.Home}, env...))
+	sup := proc.New(append([]string{"PATH=" + k.Abs("bin") + string(filepath.ListSeparator) + os.Getenv("PATH"), "HOME=" + k.Home}, env...))
 	tb.Cleanup(sup.Close)
 	s := New(k.Workspace, sup, Options{})
 	k.Tools = s.Tools()
