@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/proc"
 )
 
 // binary is lathe, built once for all the tests here. LATHE_TEST_BINARY names
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 		defer func() { _ = os.RemoveAll(dir) }()
-		binary = filepath.Join(dir, "lathe"+programSuffix)
+		binary = filepath.Join(dir, "lathe"+proc.Extension)
 		if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, ".").CombinedOutput(); err != nil {
 			panic(fmt.Sprintf("go build: %v\n%s", err, out))
 		}

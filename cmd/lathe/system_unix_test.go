@@ -7,8 +7,6 @@ import (
 	"syscall"
 )
 
-const programSuffix = ""
-
 func systemVariables(string) []string { return nil }
 
 func systemPath() string { return os.Getenv("PATH") }

@@ -9,8 +9,6 @@ import (
 	"lathe/internal/sys/usershell"
 )
 
-const programSuffix = ".exe"
-
 // systemVariables put lathe's folders where they are on Unix, so that one script serves both.
 // A script runs its commands in PowerShell after "env CLAUDE_CODE_GIT_BASH_PATH=$PWSH".
 func systemVariables(home string) []string {

@@ -131,7 +131,7 @@ func (c *Client) handle(ctx context.Context, request *jsonrpc2.Request) (any, er
 	case "textDocument/publishDiagnostics":
 		if file, err := uri.Parse(params.Get("uri").Str); err == nil {
 			c.note(func() {
-				c.pushed[file.FsPath()] = push{int(params.Get("version").Int()), params.Get("diagnostics").Array()}
+				c.pushed[filepath.Clean(file.FsPath())] = push{int(params.Get("version").Int()), params.Get("diagnostics").Array()}
 				c.numbersPushes = c.numbersPushes || params.Get("version").Int() != 0
 			})
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/proc"
 )
 
 // Language is one for which lathe knows servers.
@@ -80,7 +81,7 @@ func KnownFor(extension string) Language {
 }
 
 // ProjectBins are the folders in a project that hold its own tools.
-var ProjectBins = [...]string{"node_modules/.bin", ".venv/bin", "venv/bin"}
+var ProjectBins = [...]string{"node_modules/.bin", ".venv/" + proc.VenvPrograms, "venv/" + proc.VenvPrograms}
 
 // Installed gives those of the servers that are installed, each with the path of its program. The project's own come first.
 func Installed(servers []Server, root, home, path string) []Server {
@@ -110,7 +111,7 @@ func (s Server) at(program string) Server {
 func findProgram(command, root string, dirs []string) string {
 	switch {
 	case filepath.IsAbs(command):
-		dirs = []string{"/"}
+		dirs = []string{""}
 	case filepath.Base(command) != command:
 		dirs = []string{root}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
+	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 )
@@ -67,9 +68,9 @@ func (t *toolchains) python() {
 	usesPytest := t.has("pytest.ini") || t.has("conftest.py") || t.has("tests/conftest.py") ||
 		strings.Contains(t.read("pyproject.toml")+t.read("setup.cfg")+t.read("tox.ini")+t.read("requirements.txt"), "pytest")
 	for _, folder := range []string{".venv", "venv"} {
-		if python := folder + "/bin/python"; t.has(python) {
+		if python := folder + "/" + proc.VenvPrograms + "/python"; t.has(python + proc.Extension) {
 			t.present = append(t.present, python)
-			if t.has(folder + "/bin/pytest") {
+			if t.has(folder + "/" + proc.VenvPrograms + "/pytest" + proc.Extension) {
 				t.tests = append(t.tests, "`"+python+" -m pytest`")
 			}
 			return

@@ -10,6 +10,13 @@ import (
 	"lathe/internal/sys/filepath"
 )
 
+const (
+	// Extension ends the name of a compiled program.
+	Extension = ""
+	// VenvPrograms is the folder of a Python environment that holds its programs.
+	VenvPrograms = "bin"
+)
+
 // child leads a session of its own.
 type child struct {
 	cmd *exec.Cmd

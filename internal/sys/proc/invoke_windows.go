@@ -12,6 +12,13 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+const (
+	// Extension ends the name of a compiled program.
+	Extension = ".exe"
+	// VenvPrograms is the folder of a Python environment that holds its programs.
+	VenvPrograms = "Scripts"
+)
+
 // notFromWorkingDir is the variable that keeps Windows, cmd.exe and os/exec
 // from looking for a program in the working folder, which is the project's.
 const notFromWorkingDir = "NoDefaultCurrentDirectoryInExePath"

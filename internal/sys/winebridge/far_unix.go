@@ -27,6 +27,9 @@ func main() {
 
 	cmd := command(r)
 	cmd.Stdout, cmd.Stderr = stream{out, stdout}, stream{out, stderr}
+	if r.OneStream {
+		cmd.Stderr = cmd.Stdout
+	}
 	var listed bytes.Buffer
 	if r.Program == "git" && slices.ContainsFunc(r.Args, printsPaths) {
 		cmd.Stdout = &listed
@@ -66,7 +69,7 @@ func command(r request) *exec.Cmd {
 
 // Git Bash's pwd can print a Windows path, and its scripts may hold some.
 const (
-	pwdFunction    = `BASH_FUNC_pwd%%=() { if [ "${1-}" = -W ]; then echo "Z:$(builtin pwd -P)"; else builtin pwd "$@"; fi; }`
+	pwdFunction    = `BASH_FUNC_pwd%%=() { if [ "${1-}" = -W ]; then local dir; dir=$(builtin pwd -P) && echo "Z:$dir"; else builtin pwd "$@"; fi; }`
 	sourceFunction = `BASH_FUNC_source%%=() { local text=$(<"$1"); eval "${text//Z:\///}"; }`
 )
 

@@ -14,6 +14,8 @@ import (
 type request struct {
 	Program, Dir string
 	Args, Env    []string
+	// OneStream says that its output and its errors go to one pipe, in which their order shows.
+	OneStream bool
 }
 
 // frame is a piece of a stream. One with no data ends the input, or gives the exit code.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/windows"
 )
 
 func main() {
@@ -19,7 +21,7 @@ func main() {
 	check(err)
 	conn := connect(filepath.Join(filepath.Dir(self), "..", "bridge"))
 	out := &sender{encoder: gob.NewEncoder(conn)}
-	check(out.send(request{Program: strings.TrimSuffix(filepath.Base(self), ".exe"), Dir: dir, Args: os.Args[1:], Env: os.Environ()}))
+	check(out.send(request{Program: strings.TrimSuffix(filepath.Base(self), ".exe"), Dir: dir, Args: os.Args[1:], Env: os.Environ(), OneStream: oneStream()}))
 	go func() {
 		_, _ = io.Copy(stream{out, stdin}, os.Stdin) // a missing input is an empty one
 		_ = out.send(frame{Stream: stdin})
@@ -36,6 +38,14 @@ func main() {
 			os.Exit(f.Code)
 		}
 	}
+}
+
+func oneStream() bool {
+	var names [2][512]byte // each a FILE_NAME_INFO
+	for i, file := range []*os.File{os.Stdout, os.Stderr} {
+		_ = windows.GetFileInformationByHandleEx(windows.Handle(file.Fd()), windows.FileNameInfo, &names[i][0], uint32(len(names[i])))
+	}
+	return names[0] == names[1] && names[0][0] != 0
 }
 
 // connect starts the Linux half, which proves itself by a token.

@@ -10,6 +10,9 @@ import (
 	"lathe/internal/sys/usershell"
 )
 
+// pathExt is what PowerShell finds programs by.
+const pathExt = "PATHEXT=.EXE;.CMD"
+
 // inShell has a test run again in a process of its own, since the shell is chosen once. It is true in that process.
 func inShell(t *testing.T, program string) bool {
 	t.Helper()
@@ -33,7 +36,7 @@ func TestPowerShellsExitCodes(t *testing.T) {
 	if !inShell(t, "pwsh.exe") {
 		return
 	}
-	k, _ := setup(t)
+	k, _ := setup(t, pathExt)
 	k.Gives("Bash", run(`"it's 中文 \" + '"' # ‘comment’`), "it's 中文 \\\"\n[exit code 0]")
 	k.Fails("Bash", run("cmd /c exit 7"), "exit code 7")
 	k.Fails("Bash", run("Get-Item missing"), "Cannot find path", "exit code 1]")
@@ -49,7 +52,7 @@ func TestPowerShellKeepsItsFolderAndVariables(t *testing.T) {
 	if !inShell(t, "pwsh.exe") {
 		return
 	}
-	k, _ := setup(t, "Old=1")
+	k, _ := setup(t, pathExt, "Old=1")
 	k.Grant.Approved = true
 	k.Fails("Bash", run(`cd sub; $env:New = "it's `+"`n"+` 中$([char]0x2019)"; $env:old = $null; cmd /c exit 1`), "now "+k.Abs("sub"))
 	k.Gives("Bash", run(`(ls).Name; $env:NEW; "<$env:Old>"`), "file\nit's \n 中’\n<>\n[exit code 0]")
@@ -63,7 +66,7 @@ func TestPowerShellInTheBackground(t *testing.T) {
 	if !inShell(t, "pwsh.exe") {
 		return
 	}
-	k, _ := setup(t)
+	k, _ := setup(t, pathExt)
 	k.OK("Bash", background("'serving'; Start-Sleep 600"), "bash_1")
 	k.OK("BashOutput", args{"bash_id": "bash_1", "filter": "serving", "timeout": 120_000}, "serving", "running")
 	k.OK("KillBash", args{"shell_id": "bash_1"}, "stopped")
@@ -74,7 +77,7 @@ func TestPowerShellInATerminal(t *testing.T) {
 	if !inShell(t, "pwsh.exe") {
 		return
 	}
-	k, _ := setup(t)
+	k, _ := setup(t, pathExt)
 	// Under wine, a pseudo console is reached only by these names.
 	const ask = `$out = [IO.StreamWriter]::new([IO.File]::Open('\\.\CONOUT$', 'Open', 'Write', 'ReadWrite')); $out.AutoFlush = $true; $out.Write('name? ')
 		$name = [IO.StreamReader]::new([IO.File]::Open('\\.\CONIN$', 'Open', 'Read', 'ReadWrite')).ReadLine(); $out.Write("hello-$name"); exit 4`
@@ -93,12 +96,12 @@ func TestTheRealBash(t *testing.T) {
 	if !inShell(t, bash) {
 		return
 	}
-	k, s := setup(t)
+	k, s := setup(t, pathExt)
 	k.Grant.Approved = true
 	k.Fails("Bash", run(`cd sub; export X='a\\b'; echo gone 2>nul >NUL; echo 'to >nul'; false`), "to >nul\n", "exit code 1", "now "+k.Abs("sub"))
-	k.Gives("Bash", run(`echo * "$X"`), `file a\\b`+"\n[exit code 0]")
+	k.OK("Bash", run(`echo "$X>"; echo "<" * ">"`), `a\\b>`, "< file >")
 	const text = `\\ \" * "中文" ~ {a,b} @x \`
-	out, err := s.sup.Run(t.Context(), proc.Command{Argv: usershell.Line("printf %s '"+text+"'")}, 0)
+	out, err := s.sup.Run(t.Context(), proc.Command{Argv: usershell.Line("printf %s '" + text + "'")}, 0)
 	if k.Must(err); string(out.Stdout) != text {
 		t.Errorf("a hook's line printed %q, %s", out.Stdout, out.Stderr)
 	}
