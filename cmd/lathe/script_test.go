@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/llm/llmtest"
+	"lathe/internal/sys/proc"
 	"lathe/internal/sys/filepath"
 )
 
@@ -26,7 +27,8 @@ import (
 // The project is $WORK. An archive's "home/" folder is moved to $HOME, and its
 // file "model" is the scripted model's script (see llmtest), with $VARIABLES
 // written as ${NAME}. Request N is saved as $REQ/N.json, N.head, N.txt and N.last.
-// The condition [sandbox] says that bubblewrap works, [servers] that $TOOLS has the language servers, and [wine] that Windows is only wine.
+// The condition [sandbox] says that bubblewrap works, [servers] that $TOOLS has the language servers, [wine] that Windows
+// is only wine, and [cp936] that its code page is the Chinese one.
 // Besides testscript's own commands there are:
 //
 //	model FILE          add to the model's script
@@ -52,6 +54,8 @@ func condition(name string) (bool, error) {
 		return err == nil, nil
 	case "sandbox":
 		return exec.Command("bwrap", "--ro-bind", "/", "/", "--unshare-user", "--unshare-net", "true").Run() == nil, nil
+	case "cp936":
+		return proc.Decode("\xd6\xd0") == "中", nil
 	case "wine":
 		return underWine, nil
 	}

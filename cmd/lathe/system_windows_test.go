@@ -15,7 +15,7 @@ func systemVariables(home string) []string {
 	pwsh, _ := exec.LookPath("pwsh.exe")
 	return []string{
 		"USERPROFILE=" + home, "XDG_CONFIG_HOME=" + home + "/.config", "XDG_STATE_HOME=" + home + "/.local/state", "XDG_CACHE_HOME=" + home + "/.cache",
-		"SystemRoot=" + os.Getenv("SystemRoot"), "PATHEXT=" + os.Getenv("PATHEXT"), "TMP=" + os.TempDir(), "PWSH=" + pwsh,
+		"SystemRoot=" + os.Getenv("SystemRoot"), "PATHEXT=" + os.Getenv("PATHEXT"), "TMP=" + os.TempDir(), "PWSH=" + pwsh, "BIN=" + filepath.Dir(binary),
 	}
 }
 

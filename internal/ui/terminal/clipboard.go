@@ -18,6 +18,7 @@ import (
 
 	"lathe/internal/llm"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/picture"
 	"lathe/internal/sys/textfile"
 )
@@ -77,7 +78,7 @@ func (m *model) attachFile(pasted string) {
 	}
 	for _, name := range names {
 		if rest, ok := strings.CutPrefix(name, "~/"); ok {
-			name = filepath.Join(os.Getenv("HOME"), rest)
+			name = filepath.Join(paths.Home(), rest)
 		}
 		if _, err := os.Stat(name); err == nil {
 			var image picture.Picture

@@ -3,12 +3,12 @@ package terminal
 import (
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"time"
 
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/wording"
 	"lathe/internal/ui/terminal/diff"
 	"lathe/internal/ui/terminal/keymap"
@@ -48,7 +48,7 @@ func short(path, root string) string {
 	if rel, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(rel) {
 		return rel
 	}
-	if rel, err := filepath.Rel(os.Getenv("HOME"), path); err == nil && filepath.IsLocal(rel) {
+	if rel, err := filepath.Rel(paths.Home(), path); err == nil && filepath.IsLocal(rel) {
 		return filepath.Join("~", rel)
 	}
 	return path
