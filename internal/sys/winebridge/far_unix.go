@@ -5,10 +5,12 @@ package main
 import (
 	"bytes"
 	"encoding/gob"
+	"encoding/json"
 	"io"
 	"net"
 	"os"
 	"os/exec"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,6 +50,9 @@ func main() {
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // as the end of its job object would
 			return
 		}
+		if r.Program == "bash" { // a hook reads paths from its input
+			f.Data = bytes.ReplaceAll(f.Data, []byte("Z:/"), []byte("/"))
+		}
 		if _, err := input.Write(f.Data); err != nil || len(f.Data) == 0 {
 			_ = input.Close()
 		}
@@ -63,6 +68,9 @@ func command(r request) *exec.Cmd {
 		cmd.Env = append(cmd.Env, toLinux(entry))
 	}
 	cmd.Env = append(cmd.Env, "PATH=/usr/bin:/bin", pwdFunction, sourceFunction)
+	if r.Program == "sh" {
+		cmd.Env = append(cmd.Env, wayBack(r)...)
+	}
 	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = toLinux(r.Dir), &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
 	return cmd
 }
@@ -84,6 +92,15 @@ func toLinux(text string) string {
 		_, rest, _ := strings.Cut(path, ":")
 		return strings.ReplaceAll(rest, `\`, "/")
 	})
+}
+
+// wayBack lets a script's own line start lathe.exe, with the environment that sh.exe had. Wine would reset some of that.
+func wayBack(r request) []string {
+	self, err := os.Executable()
+	check(err)
+	windowsEnv, err := json.Marshal(r.Env)
+	check(err)
+	return []string{"PATH=" + path.Dir(self) + "/usr:/usr/bin:/bin", "WINEPREFIX=" + path.Dir(self) + "/../prefix", "WINEDEBUG=-all", "LANG=C.UTF-8", envVariable + "=" + string(windowsEnv)}
 }
 
 func printsPaths(subcommand string) bool {

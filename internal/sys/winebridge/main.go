@@ -18,6 +18,9 @@ type request struct {
 	OneStream bool
 }
 
+// envVariable carries the Windows environment through Linux, as JSON.
+const envVariable = "WINEBRIDGE_ENV"
+
 // frame is a piece of a stream. One with no data ends the input, or gives the exit code.
 type frame struct {
 	Stream int

@@ -3,10 +3,12 @@ package main
 import (
 	"crypto/rand"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -15,6 +17,9 @@ import (
 )
 
 func main() {
+	if env := os.Getenv(envVariable); env != "" {
+		comeBack(env)
+	}
 	self, err := os.Executable()
 	check(err)
 	dir, err := os.Getwd()
@@ -38,6 +43,22 @@ func main() {
 			os.Exit(f.Code)
 		}
 	}
+}
+
+// comeBack runs the Windows program that the arguments name, for a Linux shell.
+func comeBack(env string) {
+	var entries []string
+	check(json.Unmarshal([]byte(env), &entries))
+	os.Clearenv()
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		_ = os.Setenv(name, value) // one with no name is of no use
+	}
+	cmd := exec.Command(os.Args[1], os.Args[2:]...) //nolint:noctx // It is waited for.
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	check(cmd.Start())
+	_ = cmd.Wait() // ProcessState has the outcome
+	os.Exit(cmd.ProcessState.ExitCode())
 }
 
 func oneStream() bool {
