@@ -46,7 +46,10 @@ type output struct {
 	Continue                  *bool
 	StopReason, SystemMessage string
 	Decision, Reason          string
-	HookSpecificOutput        struct {
+	// These belong under hookSpecificOutput, and are often written beside it.
+	PermissionDecision, PermissionDecisionReason, AdditionalContext string
+
+	HookSpecificOutput struct {
 		AdditionalContext                            string
 		PermissionDecision, PermissionDecisionReason string
 		UpdatedInput                                 json.RawMessage
@@ -55,6 +58,16 @@ type output struct {
 			Behavior, Message string
 			UpdatedInput      json.RawMessage
 		}
+	}
+}
+
+// adoptMisplaced moves fields from the top level to where they belong. A misplaced approval stays without effect.
+func (said *output) adoptMisplaced() {
+	specific := &said.HookSpecificOutput
+	specific.AdditionalContext = cmp.Or(specific.AdditionalContext, said.AdditionalContext)
+	if specific.PermissionDecision == "" && said.PermissionDecision != "allow" {
+		specific.PermissionDecision = said.PermissionDecision
+		specific.PermissionDecisionReason = said.PermissionDecisionReason
 	}
 }
 
@@ -82,8 +95,13 @@ func (r *Runner) heed(o *Outcome, h *Hook, got reply) {
 		if err := json.Unmarshal(stdout, &said); err != nil { // the other fields are still read
 			got.err = fmt.Errorf("its output has a field of the wrong type: %w", err)
 		}
+		said.adoptMisplaced()
 		got.err = cmp.Or(got.err, said.check())
 		r.apply(o, h, &said)
+	} else if refusal, found := refusalAmidText(h, stdout); found {
+		r.notice(fmt.Sprintf("The %s hook `%s` prints other text beside its JSON, so only a refusal in it has effect.", h.Event, h))
+		o.decide(refusal.Decision, refusal.Reason)
+		o.Halt = cmp.Or(o.Halt, refusal.Halt)
 	} else if bytes.HasPrefix(stdout, []byte(`{"`)) && bytes.HasSuffix(stdout, []byte("}")) && got.code == 0 && !h.speaksPlainly() {
 		got.err = cmp.Or(got.err, errors.New("its output is not valid JSON, so any decision in it has no effect"))
 	}
