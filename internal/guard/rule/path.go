@@ -126,7 +126,7 @@ func (p *Path) under(dir, path string) bool {
 	anywhere = anywhere && !strings.Contains(name, "/")
 	for rest = strings.TrimPrefix(rest, "/"); rest != ""; {
 		slash := strings.LastIndexByte(rest, '/')
-		if anywhere && doublestar.MatchUnvalidated(name, rest[slash+1:]) || !anywhere && doublestar.MatchUnvalidated(pattern, rest) {
+		if anywhere && paths.MatchGlob(name, rest[slash+1:]) || !anywhere && paths.MatchGlob(pattern, rest) {
 			return true
 		}
 		rest = rest[:max(0, slash)]

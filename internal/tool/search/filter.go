@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 )
 
@@ -46,10 +47,10 @@ func (f *filter) skips(e walk.Entry) bool {
 	name := path.Base(e.Path)
 	matches := func(glob string) bool {
 		if !strings.Contains(glob, "/") {
-			return globMatches(glob, name)
+			return paths.MatchGlob(glob, name)
 		}
 		rel := strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-		return globMatches(rel, e.Path) || globMatches(rel, f.prefix+e.Path)
+		return paths.MatchGlob(rel, e.Path) || paths.MatchGlob(rel, f.prefix+e.Path)
 	}
 	switch {
 	case slices.ContainsFunc(f.exclude, matches):

@@ -11,6 +11,7 @@ import (
 
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
@@ -65,15 +66,6 @@ func checkGlob(pattern string) error {
 	return nil
 }
 
-// globMatches also takes a pattern literally, since names like [id].tsx are common.
-func globMatches(pattern, name string) bool {
-	if doublestar.MatchUnvalidated(pattern, name) {
-		return true
-	}
-	return strings.Contains(pattern, "[") && strings.Contains(name, "[") &&
-		doublestar.MatchUnvalidated(strings.ReplaceAll(strings.ReplaceAll(pattern, "[", `\[`), "]", `\]`), name)
-}
-
 func glob(ctx context.Context, s *survey, root, pattern string) (tool.Result, error) {
 	info, err := s.stat(ctx, root)
 	if err != nil {
@@ -89,9 +81,9 @@ func glob(ctx context.Context, s *survey, root, pattern string) (tool.Result, er
 		case e.Kind == walk.Dir:
 			return !anyDepth && strings.Count(e.Path, "/") >= depth
 		case byName && depth == 1:
-			return !globMatches(name, path.Base(e.Path))
+			return !paths.MatchGlob(name, path.Base(e.Path))
 		default:
-			return !globMatches(pattern, e.Path)
+			return !paths.MatchGlob(pattern, e.Path)
 		}
 	}
 	if err := s.walk(ctx, root, skip, func(file string, _ walk.Kind) { s.add(file, 1) }); err != nil {

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"lathe/internal/config"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/paths"
@@ -195,7 +193,7 @@ func (s *Set) read(path, boundary string) (string, bool) {
 		return "", false
 	}
 	real, err := filepath.EvalSymlinks(path)
-	if err == nil && (s.visited[real] || slices.ContainsFunc(s.exclude, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })) {
+	if err == nil && (s.visited[real] || slices.ContainsFunc(s.exclude, func(glob string) bool { return paths.MatchGlob(glob, path) })) {
 		return "", false
 	}
 	var text string

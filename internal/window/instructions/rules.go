@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/frontmatter"
+	"lathe/internal/sys/paths"
 )
 
 // rule is a file that applies only to paths that match its globs.
@@ -26,7 +25,7 @@ func (r rule) matches(path string) bool {
 			glob = "**/" + glob
 		}
 		glob = strings.TrimPrefix(glob, "/")
-		return doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob+"/**", rel)
+		return paths.MatchGlob(glob, rel) || paths.MatchGlob(glob+"/**", rel)
 	})
 }
 
