@@ -199,6 +199,9 @@ func (f *Files) writeTool() *tool.Tool {
 			if err := checkElision(t.doc.Text(), a.Content); err != nil {
 				return nil, "", err
 			}
+			if err := checkNumbering(t.doc.Text(), a.Content); err != nil {
+				return nil, "", err
+			}
 			did := "created, "
 			if t.exists {
 				did = "rewritten, "

@@ -134,6 +134,9 @@ func (f *Files) apply(e edit, t target) (*textfile.Document, []textfile.Match, e
 	case len(t.doc.Bytes())+len(matches)*(len(with)-len(old)) > maxFile:
 		return nil, nil, fmt.Errorf("the result would be over %s", textfile.Size(maxFile))
 	}
+	if err := checkNumbering(t.doc.Text(), with); err != nil && (unseen == nil || t.showable) {
+		return nil, nil, err
+	}
 	next, err := t.doc.Replace(matches, old, with)
 	return next, matches, err
 }
