@@ -108,10 +108,14 @@ func (c changes) apply(script *strings.Builder, withhold func(variable string) b
 	}
 }
 
-// Keep records what a command changed, given the output of "export -p" before and after it. It lists what was set, as NAME=VALUE.
-func (s *State) Keep(before, after string, approved bool) (set []string) {
+// No program can start with a longer variable than mostInOne, on Linux. mostInAll leaves room for its arguments.
+const mostInOne, mostInAll = 128 << 10, 512 << 10
+
+// Keep records what a command changed, given the output of "export -p" before and after it.
+// It lists what was set, as NAME=VALUE, and the names of what was too large to keep.
+func (s *State) Keep(before, after string, approved bool) (set, tooLarge []string) {
 	if before == after {
-		return nil
+		return nil, nil
 	}
 	changed := difference(exported(before), exported(after))
 	s.mu.Lock()
@@ -123,14 +127,28 @@ func (s *State) Keep(before, after string, approved bool) (set []string) {
 	if *kept == nil {
 		*kept = changes{}
 	}
-	for name, value := range changed {
+	for _, name := range slices.Sorted(maps.Keys(changed)) {
+		if value := changed[name]; value != nil {
+			variable := name + "=" + *value
+			set = append(set, variable)
+			if len(variable) >= mostInOne || len(variable)+s.approved.size()+s.confined.size() > mostInAll {
+				tooLarge = append(tooLarge, name)
+				continue
+			}
+		}
 		delete(s.confined, name)
-		(*kept)[name] = value
+		(*kept)[name] = changed[name]
+	}
+	return set, tooLarge
+}
+
+func (c changes) size() (bytes int) {
+	for name, value := range c {
 		if value != nil {
-			set = append(set, name+"="+*value)
+			bytes += len(name) + len(*value)
 		}
 	}
-	return set
+	return bytes
 }
 
 // InSandbox gives a variable that any command has exported.

@@ -186,7 +186,10 @@ func (s *Shell) carryOver(j *job, status proc.Status, g tool.Grant) (notes []str
 	if !said {
 		return notes
 	}
-	exported := s.User.Keep(end.before, end.after, g.Approved)
+	exported, tooLarge := s.User.Keep(end.before, end.after, g.Approved)
+	if len(tooLarge) > 0 {
+		notes = append(notes, "Later commands will not get "+wording.List(tooLarge, 8)+": too large for a program's environment. Use a file.")
+	}
 	s.maskCredentials(slices.DeleteFunc(exported, func(variable string) bool {
 		_, value, _ := strings.Cut(variable, "=")
 		return strings.Contains(j.command, value) // the model knows what the line spells out

@@ -35,9 +35,11 @@ type job struct {
 
 // runAndReport is the end of bash's driver. The line reaches eval byte for byte. On descriptor 3 go
 // the variables before it, those after it, and the working folder as printDir gives it.
+// The trap reports after "exit" or "set -e". The last line does so if the command has set a trap of its own.
 func runAndReport(printDir string) string {
-	return `export -p >&3; eval "$__lathe_line" 3>&-` + "\n" +
-		`{ set -- $?; set +ex; command printf '\0'; command export -p; command printf '\0'; ` + printDir + `; exec >&-; exit "$1"; } >&3 2>/dev/null`
+	report := `{ set +ex; command printf '\0'; command export -p; command printf '\0'; ` + printDir + `; } 2>/dev/null >&3`
+	return `__lathe_exit() ` + report + `; trap '{ __lathe_exit; } 2>/dev/null' EXIT; export -p >&3; eval "$__lathe_line" 3>&-` + "\n" +
+		`{ set -- $?; __lathe_exit; exec 3>&- >&-; exit "$1"; } >&3 2>/dev/null`
 }
 
 // noEditor accepts a commit's message as it is. It fails a rebase's list, which would be accepted with nothing edited.
@@ -129,7 +131,7 @@ func (s *Shell) script(ctx context.Context, a bashArgs, g tool.Grant) (string, e
 // ending is what a shell was left with. Before and after are its variables, as it lists them.
 type ending struct{ before, after, dir string }
 
-// ending is false if the shell did not say, as after "exit".
+// ending is false if the shell did not say, as after "exec".
 func (j *job) ending() (ending, bool) {
 	parts := strings.Split(j.driver.report(), "\x00")
 	if len(parts) != 3 || !filepath.IsAbs(parts[2]) {
