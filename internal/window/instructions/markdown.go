@@ -28,6 +28,9 @@ func parse(source string) (text string, imports []string) {
 			}
 		default:
 			imports = append(imports, Mentions(line)...)
+			if name, alone := strings.CutPrefix(strings.TrimLeft(trimmed, "-*+ "), "@"); alone && strings.Contains(name, " ") {
+				imports = append(imports, name) // the rest of the line may be one path
+			}
 		}
 		kept.WriteString(line + "\n")
 		rest = after
