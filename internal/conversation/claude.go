@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"lathe/internal/config"
 	"lathe/internal/conversation/transcript"
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
@@ -48,6 +49,15 @@ func (s Store) isNamesakes(path, root string) bool {
 		return false
 	}
 	return paths.IsDir(began) && paths.Resolve(began) != s.root
+}
+
+// ClaudeProjectIsAnothers reports whether Claude Code has used its folder for root only for other projects of a like name.
+func ClaudeProjectIsAnothers(dirs config.Dirs, root string) bool {
+	s, dir := Store{dirs: dirs, root: root}, dirs.ClaudeProject(root)
+	files, _ := namesIn(dir) // with none, nothing says whose it is
+	files = slices.DeleteFunc(files, func(file string) bool { return !strings.HasSuffix(file, extension) })
+	isOwn := func(file string) bool { return !s.isNamesakes(filepath.Join(dir, file), root) }
+	return len(files) > 0 && !slices.ContainsFunc(files, isOwn)
 }
 
 // withClaudes adds those of Claude Code's conversations that have no copy here yet.

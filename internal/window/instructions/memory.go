@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"lathe/internal/config"
+	"lathe/internal/conversation"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
@@ -32,7 +33,9 @@ func Memory(cfg *config.Config) string {
 	if notes := start(own); notes != "" {
 		text += " It says:\n" + notes
 	}
-	if notes := start(filepath.Join(cfg.Dirs.ClaudeProject(cfg.Dirs.Top()), "memory", "MEMORY.md")); notes != "" {
+	top := cfg.Dirs.Top()
+	notes := start(filepath.Join(cfg.Dirs.ClaudeProject(top), "memory", "MEMORY.md"))
+	if notes != "" && !conversation.ClaudeProjectIsAnothers(cfg.Dirs, top) {
 		text += "\n\nOlder notes, which you cannot change:\n" + notes
 	}
 	return text
