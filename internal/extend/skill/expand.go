@@ -12,15 +12,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var (
-	// inlineCommand is !`line` at the start of a word, or a fence tagged "!".
-	inlineCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?ms)^[ \t]*```+ *![ \t]*\n(.*?)\n[ \t]*```+[ \t]*$|(?:^|[ \t])!`([^`]+)`")
-	})
-	placeholder = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\\?\$(?:ARGUMENTS\[\d+\]|\{[\w.-]+\}|\d+(?:[.,]\d+)*|[A-Za-z_]\w*)`)
-	})
-)
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\\?\$(?:ARGUMENTS\[\d+\]|\{[\w.-]+\}|\d+(?:[.,]\d+)*|[A-Za-z_]\w*)`)
+})
 
 // Expand fills in the body's arguments and variables, and puts each inline
 // command's output in its place. Commands are found first, so that neither an
@@ -30,20 +24,16 @@ func (l *Loaded) Expand(args string, variables map[string]string, run func(line 
 	e.numbered = l.numberedArguments()
 	var out strings.Builder
 	done := 0
-	for _, at := range inlineCommand().FindAllStringSubmatchIndex(l.Body, -1) {
+	for _, command := range inlineCommands(l.Body) {
 		if !l.Trusted {
 			break
 		}
-		start, line := at[0], at[2:4]
-		if line[0] < 0 {
-			start, line = at[4]-len("!`"), at[4:6]
-		}
-		output, err := run(e.fill(l.Body[line[0]:line[1]], true))
+		output, err := run(e.fill(command.line, true))
 		if err != nil {
 			return "", err
 		}
-		out.WriteString(e.fill(l.Body[done:start], false) + output)
-		done = at[1]
+		out.WriteString(e.fill(l.Body[done:command.start], false) + output)
+		done = command.end
 	}
 	out.WriteString(e.fill(l.Body[done:], false))
 	if args != "" && !e.used {

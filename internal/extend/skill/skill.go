@@ -150,7 +150,7 @@ func (s *Skill) Load(cfg *config.Config) (*Loaded, error) {
 		l.Allowed = rule.Split(fields.List("allowed-tools")...)
 		l.Hooks, l.Problems = s.hooksIn(fields)
 	} else {
-		l.Withheld = fields["allowed-tools"] != "" || fields["hooks"] != "" || inlineCommand().MatchString(body)
+		l.Withheld = fields["allowed-tools"] != "" || fields["hooks"] != "" || len(inlineCommands(body)) > 0
 	}
 	return l, nil
 }
