@@ -121,6 +121,15 @@ func (s *Stream) say(kind Kind, text string) {
 func (s *Stream) EndProse() {
 	s.say(s.think.flush())
 	s.closeProse()
+	if s.think.state != inAnswer || len(s.Blocks) != 1 || s.Blocks[0].Kind != KindText {
+		return
+	}
+	if thought, answer, found := cutUnopenedThought(s.Blocks[0].Text); found {
+		s.Blocks[0] = Block{Kind: KindReasoning, Text: thought}
+		if answer != "" {
+			s.Blocks = append(s.Blocks, Block{Kind: KindText, Text: answer})
+		}
+	}
 }
 
 func (s *Stream) closeProse() {

@@ -1,6 +1,9 @@
 package llm
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // thinkTags separates <think>…</think> at the start of a reply from the rest,
 // however the text is split into pieces. A tag anywhere else is only text.
@@ -67,4 +70,15 @@ func (t *thinkTags) flush() (Kind, string) {
 		return KindReasoning, held
 	}
 	return KindText, held
+}
+
+// cutUnopenedThought finds reasoning that has only its closing tag, since the server's template wrote the other.
+// That can be known only afterwards. The tag must follow a line or a sentence, outside code, or it is only spoken of.
+func cutUnopenedThought(text string) (thought, answer string, found bool) {
+	thought, answer, closed := strings.Cut(text, thinkCloses)
+	last, _ := utf8.DecodeLastRuneInString(thought)
+	endsSentence := strings.ContainsRune("\n.!?。！？", last)
+	inCode := strings.Count(thought, "```")%2 == 1
+	found = closed && endsSentence && !inCode && !strings.Contains(thought, thinkOpens)
+	return thought, strings.TrimLeft(answer, spaces), found
 }
