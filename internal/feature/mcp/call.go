@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -41,14 +42,13 @@ func (v *View) Tool(ctx context.Context, full string) (*tool.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(now.tools, func(t remoteTool) bool { return t.full == full })
-	if i < 0 {
-		i = slices.IndexFunc(now.tools, func(t remoteTool) bool { return s.prefix+t.Name == full })
+	remote, found := s.find(now, full)
+	if !found { // the last call may have added it, and word of that may still be on its way
+		remote, found = s.find(s.listedAgain(ctx, now), full)
 	}
-	if i < 0 {
+	if !found {
 		return nil, fmt.Errorf("the MCP server %s has no tool %q; ToolSearch finds the ones that it has", s.Name, strings.TrimPrefix(full, s.prefix))
 	}
-	remote := now.tools[i]
 	spec := llm.ToolSpec{Name: remote.full, Description: remote.Description, Schema: llm.JSON(remote.InputSchema)}
 	return &tool.Tool{ToolSpec: spec, Traits: tool.Traits{Added: true}, Prepare: func(input json.RawMessage) (tool.Call, error) {
 		// An argument that the schema does not name is the server's to judge, unless the schema rules it out.
@@ -65,6 +65,18 @@ func (v *View) Tool(ctx context.Context, full string) (*tool.Tool, error) {
 	}}, nil
 }
 
+// find looks a tool up by the name that lathe gave it, or else by the server's own.
+func (s *server) find(now *standing, full string) (remoteTool, bool) {
+	i := slices.IndexFunc(now.tools, func(t remoteTool) bool { return t.full == full })
+	if i < 0 {
+		i = slices.IndexFunc(now.tools, func(t remoteTool) bool { return s.prefix+t.Name == full })
+	}
+	if i < 0 {
+		return remoteTool{}, false
+	}
+	return now.tools[i], true
+}
+
 func (v *View) call(ctx context.Context, s *server, name string, input json.RawMessage, grant tool.Grant) (tool.Result, error) {
 	params := &sdk.CallToolParams{Name: name, Arguments: input, Meta: sdk.Meta{"progressToken": grant.ID}}
 	s.progress.Store(grant.ID, grant.Progress)
@@ -76,8 +88,8 @@ func (v *View) call(ctx context.Context, s *server, name string, input json.RawM
 		return tool.Result{}, err
 	}
 	text, media := render(reply.Content)
-	if strings.TrimSpace(text) == "" && reply.StructuredContent != nil {
-		text = string(llm.JSON(reply.StructuredContent))
+	if reply.StructuredContent != nil {
+		text = withStructured(text, string(llm.JSON(reply.StructuredContent)))
 	}
 	result := v.result(text, media)
 	result.IsError = reply.IsError
@@ -114,8 +126,18 @@ func (v *View) result(text string, media []llm.Block) tool.Result {
 	return tool.Result{Text: v.Workspace.Fit(text, limit), Media: media, Summary: summary}
 }
 
-// request makes one request of a server, and never repeats it: it may have taken effect.
-func request[T any](ctx context.Context, s *server, send func(context.Context, *sdk.ClientSession) (T, error)) (reply T, err error) {
+// request makes one request of a server. It repeats only one that was turned away for
+// a session that the server has forgotten: any other may have taken effect.
+func request[T any](ctx context.Context, s *server, send func(context.Context, *sdk.ClientSession) (T, error)) (T, error) {
+	var turnedAway atomic.Bool
+	reply, err := requestOnce(context.WithValue(ctx, turnedAwayKey{}, &turnedAway), s, send)
+	if err != nil && turnedAway.Load() {
+		return requestOnce(ctx, s, send)
+	}
+	return reply, err
+}
+
+func requestOnce[T any](ctx context.Context, s *server, send func(context.Context, *sdk.ClientSession) (T, error)) (reply T, err error) {
 	now, err := s.ready(ctx)
 	if err != nil {
 		return reply, err

@@ -71,8 +71,7 @@ func TestHTTPInEachGenerationOfTheProtocol(t *testing.T) {
 		if revision := view.servers[0].standing().session.InitializeResult().ProtocolVersion; revision > handshakeRevision != stateless {
 			t.Errorf("stateless is %v, and the revision %s", stateless, revision)
 		}
-		restart() // which forgets the session: at most one call fails
-		_, _ = view.run("mcp__s__hello", "{}")
+		restart() // which forgets the session
 		wantText(t, view, "mcp__s__hello", "from hello")
 	}
 }

@@ -54,7 +54,9 @@ type standing struct {
 	session *sdk.ClientSession
 	tools   []remoteTool
 	prompts []*sdk.Prompt
-	over    chan struct{}
+	// relist fetches the lists again, for as long as the session lasts.
+	relist func()
+	over   chan struct{}
 }
 
 type remoteTool struct {
@@ -241,7 +243,7 @@ func (s *server) client(ctx context.Context) *sdk.Client {
 	relist := func(session *sdk.ClientSession) {
 		go func() {
 			if now, err := s.settled(ctx); err == nil && now.session == session {
-				_ = s.list(ctx, session) // the old lists stand
+				now.relist()
 			}
 		}()
 	}
@@ -276,6 +278,7 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 	s.listing.Lock()
 	defer s.listing.Unlock()
 	next := standing{state: Connected, session: session}
+	next.relist = func() { _ = s.list(ctx, session) } // if that fails, the old lists stand
 	tools, err := collect(session.Tools(ctx, nil))
 	if _, refused := errors.AsType[*jsonrpc.Error](err); err != nil && (!refused || offers(session).Tools != nil) {
 		return fmt.Errorf("list its tools: %w", err)
@@ -293,6 +296,21 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 	}
 	s.stand(ctx, next)
 	return ctx.Err()
+}
+
+// listedAgain fetches a connected server's lists afresh, and gives its standing then.
+func (s *server) listedAgain(ctx context.Context, now *standing) *standing {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		now.relist()
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	case <-time.After(s.hub.startTimeout()):
+	}
+	return s.standing()
 }
 
 func offers(session *sdk.ClientSession) *sdk.ServerCapabilities {

@@ -166,7 +166,7 @@ func (s *server) dial(signIn bool) (*link, error) {
 	for name, value := range s.Headers {
 		headers.Set(name, s.expand(value))
 	}
-	client := &http.Client{Transport: withHeaders{transport, headers}, CheckRedirect: network.SameHost}
+	client := &http.Client{Transport: withHeaders{noticingExpiry{transport}, headers}, CheckRedirect: network.SameHost}
 	if s.Type == "sse" {
 		return &link{transport: &sdk.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: mostMessage}}, nil
 	}
