@@ -86,7 +86,7 @@ func (h *Confinement) allowWriting(p *sandbox.Policy) {
 		}
 	}
 	watched := h.configsToWatch()
-	setUp := slices.DeleteFunc(paths.ResolveAll(gitSetUp(command.Repositories)...), func(path string) bool { return slices.Contains(watched, path) })
+	setUp := slices.DeleteFunc(h.protectedSetUp(), func(path string) bool { return slices.Contains(watched, path) })
 	protected := slices.Concat(command.Unwritable, h.exposed, setUp)
 	p.ReadOnly, _ = gather(h.outermostPerMount(protected), command.Writable)
 
@@ -115,6 +115,19 @@ func (h *Confinement) outermostPerMount(protected []string) []string {
 		}
 	}
 	return append(paths.Outermost(outside), paths.Outermost(inside)...)
+}
+
+// protectedSetUp is git's set-up as the command finds it. A copy of a linked worktree has
+// a folder in place of the pointer, and a line that runs git must be able to write the rest of that.
+func (h *Confinement) protectedSetUp() []string {
+	ws, repositories := h.order.Workspace, h.order.Command.Repositories
+	files := paths.ResolveAll(gitSetUp(repositories)...)
+	pointer := filepath.Join(ws.Root, ".git")
+	at := slices.Index(files, pointer)
+	if at >= 0 && ws.Copy != "" && paths.IsDir(ws.Disk(pointer)) && slices.Contains(h.order.Scope.Repositories, paths.Resolve(repositories[0].Common)) {
+		return slices.Replace(files, at, at+1, pointer+"/commondir", pointer+"/config.worktree")
+	}
+	return files
 }
 
 // gitSetUp lists the hooks and config of each repository. They must stay

@@ -22,6 +22,7 @@ import (
 	"lathe/internal/sys/derived"
 	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 )
@@ -69,6 +70,8 @@ type plan struct {
 	// The first tracked of files are the project's; the rest are git's own.
 	tracked                    int
 	ignoredFiles, ignoredBytes int64
+	// lender is the project's repository, if the project is a linked worktree.
+	lender *git.Repository
 }
 
 func (p *plan) survey(ctx context.Context) error {
@@ -155,7 +158,11 @@ func (p *plan) shareIfThere(name string) {
 func (p *plan) surveyGit(ctx context.Context) error {
 	dir := filepath.Join(p.root, ".git")
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
-		p.shareIfThere(".git")
+		if repository := git.At(p.root); canBorrow(repository) {
+			p.lender = &repository
+		} else {
+			p.shareIfThere(".git")
+		}
 		return nil //nolint:nilerr // there may be no repository
 	}
 	stores := []string{"objects", "lfs", "modules", "worktrees", "annex"}
@@ -211,7 +218,7 @@ func (p *plan) copy(ctx context.Context) error {
 		return err
 	}
 	files := slices.DeleteFunc(p.files[:p.tracked], func(f record) bool { return f.Path == nil })
-	if err := p.protectObjects(); err != nil {
+	if err := cmp.Or(p.protectObjects(), p.borrowRepository()); err != nil {
 		return err
 	}
 	return p.save(manifest{Version: version, Label: p.Label, Shared: p.Shared, Files: files, Folders: p.ownFolders(), Stamps: stamps(p.Shared)})
