@@ -215,7 +215,7 @@ const mostLoggedFiles = 100
 func (b *batch) record(c *call) {
 	record := &conversation.Result{
 		ID: c.ID, Content: append([]llm.Block{llm.Text(c.result.Text + c.result.Context)}, c.result.Media...),
-		IsError: c.result.IsError, Summary: c.result.Summary,
+		IsError: c.result.IsError, Summary: c.result.Summary, Skill: c.result.Skill,
 	}
 	for _, change := range c.result.Changes {
 		record.Changed = append(record.Changed, b.Workspace().Rel(change.Path))

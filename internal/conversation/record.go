@@ -134,6 +134,8 @@ type Result struct {
 	IsError bool        `json:"is_error,omitzero"`
 	Summary string      `json:"summary,omitempty"`
 	Changed []string    `json:"changed,omitempty"`
+	// Skill names the skill whose instructions Content is.
+	Skill string `json:"skill,omitempty"`
 	// Files are the first of those that the user was shown for a command, and MoreFiles counts the rest.
 	Files     []protocol.ChangedFile `json:"files,omitempty"`
 	MoreFiles int                    `json:"more_files,omitzero"`

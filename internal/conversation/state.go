@@ -32,6 +32,8 @@ type State struct {
 	Goal    Goal              `json:"goal,omitzero"`
 	Changed []string          `json:"changed,omitempty"`
 	Seen    map[string]string `json:"seen,omitempty"`
+	// Skills are the instructions that the model has loaded, by each skill's name.
+	Skills []Fact `json:"skills,omitempty"`
 
 	Ledger `json:"ledger"`
 }
@@ -108,6 +110,9 @@ func (s *State) Apply(r *Record) {
 		s.settle(r.Started, []llm.Block{llm.Text(interrupted)}, true)
 	case r.Result != nil:
 		s.settle(r.Result.ID, r.Result.Content, r.Result.IsError)
+		if r.Result.Skill != "" {
+			s.Skills = WithFacts(s.Skills, []Fact{{Key: r.Result.Skill, Text: llm.TextOf(r.Result.Content)}})
+		}
 		for _, path := range r.Result.Changed {
 			if !slices.Contains(s.Changed, path) {
 				s.Changed = append(s.Changed, path)

@@ -67,6 +67,8 @@ type Result struct {
 	IsError bool
 	// Context follows Text for the model alone. The user would lose sight of the end of Text behind it.
 	Context string
+	// Skill names the skill whose instructions Text is. They outlast a summary.
+	Skill string
 	// Summary and Changes are for the user: "42 lines", and a diff.
 	Summary string
 	Changes []Change

@@ -161,9 +161,20 @@ func handover(state *conversation.State, summary string, limits limits) string {
 	}
 	return b.String() +
 		section("standing_constraints_quoted_from_the_user", strings.Join(state.Quotes, "\n")) +
+		section("skills_you_loaded_earlier", loadedSkills(state.Skills, limits.window/10)) +
 		agenda(state) +
 		section("files_you_changed", clip(strings.Join(state.Changed, "\n"), limits.window/20, "of names left out")) +
 		section("your_notes", summary)
+}
+
+// loadedSkills gives each skill an equal share of the tokens.
+func loadedSkills(skills []conversation.Fact, tokens int) string {
+	var texts []string
+	for _, skill := range skills {
+		text := clip(skill.Text, tokens/len(skills), "left out; load the skill again for them")
+		texts = append(texts, fmt.Sprintf("<skill name=%q>\n%s\n</skill>", skill.Key, text))
+	}
+	return strings.Join(texts, "\n")
 }
 
 // agenda is the approved plan and the to-dos, as they stand.

@@ -140,7 +140,7 @@ func (s *skills) load(ctx context.Context, callID string, one *skill.Skill, args
 			return result, nil
 		}
 	}
-	result := tool.Result{Text: text, Summary: "loaded"}
+	result := tool.Result{Text: text, Summary: "loaded", Skill: one.Name}
 	for _, block := range s.Mentions(ctx, t, text) {
 		if block.Kind == llm.KindText {
 			result.Text += "\n\n" + block.Text
