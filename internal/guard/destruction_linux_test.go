@@ -298,6 +298,12 @@ func TestWhereCaseIsIgnored(t *testing.T) {
 	}
 	r.expectCall("ask", "Write", "file_path", "~/.CONFIG/Lathe/new.json", "content", "")
 	r.expectCall("run", "Write", "file_path", "../Project/new", "content", "")
+
+	r.put("src/notes.txt", "mine")
+	r.start("", guard.Options{Mode: protocol.ModeBypass})
+	before := r.snapshot()
+	r.bash("mv src/notes.txt between; mv between src/Notes.txt; mv src between; mv between Src")
+	r.sameAs(before, r.undo())
 }
 
 func TestUndoTreatsATurnsGitAsAWhole(t *testing.T) {

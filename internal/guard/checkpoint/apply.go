@@ -60,7 +60,7 @@ func (p *Plan) Apply(overwrite bool) (o Outcome, err error) {
 			r.Reverts, r.Amends = p.reverts, p.amends
 		}
 		for _, f := range files {
-			if now, _ := f.area.observe(f.rel); !now.same(f.now) {
+			if now, _ := f.observe(); !now.same(f.now) {
 				r.Changes = append(r.Changes, change{Root: f.area.name(), Path: name(f.rel), Before: f.now, After: now})
 			}
 		}
@@ -73,7 +73,7 @@ func (p *Plan) Apply(overwrite bool) (o Outcome, err error) {
 // saveReplaced keeps what each file holds now, and gives those that are to be restored.
 func (p *Plan) saveReplaced(overwrite bool, o *Outcome) (files []File, stored int64, err error) {
 	for _, f := range p.Files {
-		now, content := f.area.observe(f.rel)
+		now, content := f.observe()
 		if !now.same(f.now) {
 			return nil, 0, fmt.Errorf("%s has just changed; nothing was restored, so try again", tool.ShowPath(f.Path))
 		}
@@ -94,16 +94,18 @@ func (p *Plan) saveReplaced(overwrite bool, o *Outcome) (files []File, stored in
 }
 
 // saveClash keeps a plain copy of work that is about to be overwritten, for a month.
-func (s *Store) saveClash(o *Outcome, path string, content []byte) (err error) {
+func (s *Store) saveClash(o *Outcome, path string, content []byte) error {
 	if o.Saved == "" {
 		parent := filepath.Join(s.history, "overwritten")
 		removeUnused(parent)
 		if err := os.MkdirAll(parent, 0o700); err != nil {
 			return err
 		}
-		if o.Saved, err = os.MkdirTemp(parent, time.Now().Format("2006-01-02-150405-")); err != nil {
+		saved, err := os.MkdirTemp(parent, time.Now().Format("2006-01-02-150405-"))
+		if err != nil {
 			return err
 		}
+		o.Saved = filepath.Clean(saved)
 	}
 	return textfile.Write(filepath.Join(o.Saved, path), content, 0o600)
 }

@@ -32,6 +32,8 @@ type comparison struct {
 	bySize   map[int64][]*entry
 	// arrivals are the folders that were moved from such a place.
 	arrivals []string
+	// respelled are the paths of the snapshot that were renamed only in case.
+	respelled map[string]bool
 }
 
 // record compares the area with the snapshot, and adds what differs to the history.
@@ -99,7 +101,9 @@ func (p *part) compare(ctx context.Context) (*comparison, error) {
 	if p.header.Sealed {
 		after = p.withGrownFolders(ctx, after)
 	}
-	pairs(p.before.entries, p.area.including(after, plain(p.header.Extra)), c.visit)
+	after = p.area.including(after, plain(p.header.Extra))
+	c.respelled = p.area.respelled(p.before.entries, after)
+	pairs(p.before.entries, after, c.visit)
 	c.findMoves()
 	for path, was := range p.header.Watched {
 		if stamp(string(path)) == was {
@@ -139,6 +143,9 @@ func (c *comparison) uncover(path, what string, why any) {
 
 // visit deals with one path. Either entry may be nil.
 func (c *comparison) visit(was, now *entry) {
+	if was != nil && c.respelled[was.Path] {
+		now = nil
+	}
 	switch {
 	case was == nil:
 		c.appeared(now)
@@ -151,7 +158,7 @@ func (c *comparison) visit(was, now *entry) {
 			c.check(was.Path, was)
 		}
 	case now == nil:
-		if _, err := c.area.lstat(was.Path); err != nil && c.uncovered[was.Path] == "" {
+		if _, err := c.lstat(was.Path); err != nil && c.uncovered[was.Path] == "" {
 			c.uncover(was.Path, "deleted", was.gap)
 		}
 	case was.Inode != now.Inode || was.Info != now.Info && was.gap != repository:
@@ -177,7 +184,7 @@ func (c *comparison) appeared(now *entry) {
 
 // check adds a change if the path's content differs from the snapshot's.
 func (c *comparison) check(path string, was *entry) {
-	now, _ := c.area.observe(path)
+	now, _ := c.observe(path)
 	found := change{Root: c.area.name(), Path: name(path), After: now}
 	if was != nil {
 		content, err := c.before.content(was)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +17,8 @@ import (
 
 	"lathe/internal/config"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
+	"lathe/internal/sys/usershell"
 )
 
 type project struct {
@@ -27,7 +30,7 @@ type project struct {
 func newProject(t testing.TB, setUp string) *project {
 	base, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	t.Setenv("HOME", base)
+	systest.SetHome(t, base)
 	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+rwx", base).Run() })
 	p := &project{t: t, dirs: config.Dirs{Root: base + "/project", State: base + "/state", Cache: base + "/cache"}}
 	check(t, os.Mkdir(p.dirs.Root, 0o755))
@@ -40,7 +43,7 @@ func (p *project) restart() { p.Store = New(p.dirs) }
 
 // user runs a line with no checkpoint around it.
 func (p *project) user(line string) string {
-	cmd := exec.Command("bash", "-c", line)
+	cmd := exec.Command(usershell.Program(), "-c", line)
 	cmd.Dir, cmd.Env = p.dirs.Root, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_PARAMETERS='user.name=T' 'user.email=t@example.com'"}
 	out, _ := cmd.Output()
 	return string(out)
@@ -122,8 +125,11 @@ func has(t testing.TB, text string, wants ...string) {
 // randomScript changes a tree in ways that stay inside it.
 func randomScript(random *rand.Rand, length int) string {
 	names := []string{"a", "b", "c.txt", "'with space'", "é", `$'\xff\n'`, "-dash"}
-	if runtime.GOOS == "darwin" { // APFS takes only UTF-8
+	switch runtime.GOOS {
+	case "darwin": // APFS takes only UTF-8
 		names[5] = `$'\n'`
+	case "windows": // and Windows no control character either
+		names[5] = "中文"
 	}
 	path := func() string {
 		parts := []string{"."}
@@ -137,6 +143,11 @@ func randomScript(random *rand.Rand, length int) string {
 		"mv %[1]s %[2]s", "cp -RP %[1]s %[2]s", "ln -sfn b %[1]s", "ln -f %[1]s %[2]s", "chmod 755 %[1]s", "chmod 700 %[1]s", "chmod a-w %[1]s", "sed -i.bak s/1/2/ %[1]s",
 		"rm -rf %[1]s; echo %[3]d > %[1]s", "rm -rf %[1]s; mkdir %[1]s", "[ -f %[1]s ] && cp -p %[1]s t && echo %[3]d > %[1]s && touch -r t %[1]s; rm -f t",
 	}
+	if runtime.GOOS == "windows" { // where few may make a symbolic link, and no folder is read-only
+		forms = slices.DeleteFunc(forms, func(form string) bool {
+			return strings.HasPrefix(form, "ln -s") || strings.HasPrefix(form, "chmod a-w")
+		})
+	}
 	var lines []string
 	for range length {
 		lines = append(lines, fmt.Sprintf(forms[random.IntN(len(forms))]+" # %[1]s %[2]s %[3]d", path(), path(), 10+random.IntN(5)))
@@ -145,7 +156,7 @@ func randomScript(random *rand.Rand, length int) string {
 }
 
 func TestUndoRestoresRandomTrees(t *testing.T) {
-	for seed := range uint64(25) {
+	for seed := range uint64(systest.Rounds(25)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 5))
 			p := newProject(t, randomScript(random, 40))
@@ -239,7 +250,10 @@ func TestIgnoredFiles(t *testing.T) {
 }
 
 func TestAKillDuringACall(t *testing.T) {
-	p := newProject(t, `git init -q; echo a > a; git add a; git commit -qm first; git init -q nested; echo n > nested/n; dd if=/dev/null of=huge bs=1 seek=5000000000; mkfifo pipe`)
+	p := newProject(t, `git init -q; echo a > a; git add a; git commit -qm first; git init -q nested; echo n > nested/n; dd if=/dev/null of=huge bs=1 seek=5000000000`)
+	if !filepath.OnWindows {
+		systest.Fifo(t, p.dirs.Root+"/pipe")
+	}
 	gitData := tree(p.dirs.Root+"/.git") + tree(p.dirs.Root+"/nested/.git")
 	step := p.begin("1", Scope{Tree: true})
 	p.user("rm a nested/n; echo x >> huge")

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"lathe/internal/guard/survey"
+	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 // settle waits until the tree's times can be trusted.
@@ -21,12 +23,15 @@ func (p *project) settle() {
 }
 
 func TestAnUpdatedListingEqualsANewOne(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(2 * systest.Rounds(3)) {
 		random := rand.New(rand.NewPCG(seed, 7))
 		p := newProject(t, randomScript(random, 40)+"\nmkdir -p x/y/z x.d x-d/y; touch x/y/z/f.log x/y/f x-d/y/f x.d/f")
 		p.Limits.Watched *= int(seed % 2)
 		t.Cleanup(p.Close)
-		lines := []string{"touch x/y/z/new", "echo '*.log' > x/.gitignore", "echo z/ >> x/.gitignore", "rm x/.gitignore", "mv x/y y; mkdir x/y", "rm -r x-d; ln -s x x-d"}
+		lines := []string{"touch x/y/z/new", "echo '*.log' > x/.gitignore", "echo z/ >> x/.gitignore", "rm x/.gitignore", "mv x/y y; mkdir x/y"}
+		if !filepath.OnWindows { // where Git Bash makes a copy for a link
+			lines = append(lines, "rm -r x-d; ln -s x x-d")
+		}
 		for _, line := range lines {
 			p.settle() // only what has not changed lately is taken from the old listing
 			p.user(line + "\n" + randomScript(random, random.IntN(3)))

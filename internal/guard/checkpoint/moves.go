@@ -19,7 +19,7 @@ func (c *comparison) origin(now walk.Entry) *entry {
 			if e.gap == covered {
 				continue
 			}
-			if there, err := c.area.lstat(e.Path); err != nil || there.Inode != e.Inode {
+			if there, err := c.lstat(e.Path); err != nil || there.Inode != e.Inode {
 				c.vanished[e.Inode] = e
 			}
 		}
@@ -35,7 +35,7 @@ func (c *comparison) origin(now walk.Entry) *entry {
 func (c *comparison) holdsSomethingOld(dir string) bool {
 	names, _ := os.ReadDir(c.area.absolute(dir))
 	return slices.ContainsFunc(names, func(name os.DirEntry) bool {
-		e, err := c.area.lstat(dir + "/" + name.Name())
+		e, err := c.lstat(dir + "/" + name.Name())
 		return err == nil && survey.Settled(e.Info, c.header.Began)
 	})
 }
@@ -46,9 +46,9 @@ func (c *comparison) findMoves() {
 		if arrived.After.Kind != opaque {
 			continue
 		}
-		now, _ := c.area.lstat(string(arrived.Path))
+		now, _ := c.lstat(string(arrived.Path))
 		if was := c.origin(now); was != nil {
-			left, _ := c.area.observe(was.Path)
+			left, _ := c.observe(was.Path)
 			c.changes = append(c.changes, change{Root: arrived.Root, Path: name(was.Path), Before: arrived.After, After: left})
 			delete(c.uncovered, was.Path)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lathe/internal/sys/linediff"
+	"lathe/internal/sys/systest"
 	"lathe/internal/sys/textfile"
 )
 
@@ -33,7 +34,7 @@ func (p *project) describe(selection Selection) (text string) {
 
 // Path by path, in any order, undo must reach the tree before the turn, and redo must retrace each step.
 func TestUndoOfRandomPaths(t *testing.T) {
-	for seed := range uint64(15) {
+	for seed := range uint64(systest.Rounds(15)) {
 		random := rand.New(rand.NewPCG(seed, 6))
 		p := newProject(t, randomScript(random, 30))
 		before := tree(p.dirs.Root)

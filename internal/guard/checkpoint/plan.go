@@ -45,6 +45,8 @@ type File struct {
 	area        *area
 	rel         string
 	now, target state
+	// hasTwin says that the plan also has this path in another spelling.
+	hasTwin bool
 }
 
 // Undo plans taking back the latest turn that changed anything.
@@ -185,16 +187,19 @@ func (p *Plan) merge(records []record) {
 	slices.Sort(p.unseen)
 	p.Uncovered, p.unseen = slices.Compact(p.Uncovered), slices.Compact(p.unseen)
 
-	for at, sp := range spansOf(records) {
-		a, rel := p.store.area(string(at.root)), string(at.path)
-		now, _ := a.observe(rel)
-		if now.same(sp.first) || sp.first.same(sp.last) && sp.clash == "" {
+	spans := spansOf(records)
+	hasTwin := twins(spans)
+	for at, sp := range spans {
+		f := p.file(p.store.area(string(at.root)), string(at.path), state{}, sp.first, sp.clash)
+		f.hasTwin = hasTwin[at]
+		f.now, _ = f.observe()
+		if f.now.same(sp.first) || sp.first.same(sp.last) && sp.clash == "" {
 			continue
 		}
-		if !now.same(sp.last) {
-			sp.clash = "it has changed since"
+		if !f.now.same(sp.last) {
+			f.Clash = "it has changed since"
 		}
-		p.Files = append(p.Files, p.file(a, rel, now, sp.first, sp.clash))
+		p.Files = append(p.Files, f)
 	}
 	slices.SortFunc(p.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	p.noteHead(records[0].Head)
@@ -205,7 +210,7 @@ func (p *Plan) file(a *area, rel string, now, target state, clash string) File {
 	if !inside {
 		path = a.absolute(rel)
 	}
-	return File{path, clash, a, rel, now, target}
+	return File{Path: path, Clash: clash, area: a, rel: rel, now: now, target: target}
 }
 
 func (p *Plan) noteHead(then string) {
