@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"lathe/internal/guard"
 	"lathe/internal/guard/checkpoint"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/systest"
 	"lathe/internal/tool"
 )
 
@@ -58,13 +58,8 @@ func measure(b *testing.B, r *rig, req guard.Request) {
 
 // reportCPU adds the time on all cores together, which other work on the machine disturbs less.
 func reportCPU(b *testing.B) (done func()) {
-	used := func() int64 {
-		var usage syscall.Rusage
-		check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-		return usage.Utime.Nano() + usage.Stime.Nano()
-	}
-	start := used()
-	return func() { b.ReportMetric(float64(used()-start)/1e6/float64(b.N), "cpu-ms/op") }
+	start := systest.CPUTime(b)
+	return func() { b.ReportMetric(float64(systest.CPUTime(b)-start)/1e6/float64(b.N), "cpu-ms/op") }
 }
 
 // BenchmarkGate times the gate alone: the tool only returns 5 KB of text.

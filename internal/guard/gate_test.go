@@ -12,6 +12,7 @@ import (
 	"lathe/internal/guard/rule"
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/systest"
 	"lathe/internal/tool"
 )
 
@@ -43,12 +44,17 @@ func TestPlanModeOutranksAllowRules(t *testing.T) {
 
 func TestProtectedPathsAskDespiteRules(t *testing.T) {
 	r := newRig(t, smallProject())
-	r.user("git init -q; git config core.hooksPath tools/hooks; ln -s .git/hooks innocent; ln -s ../outside/new dangling")
+	r.user("git init -q; git config core.hooksPath tools/hooks")
 	r.start("", guard.Options{Mode: protocol.ModeAcceptEdits, Allow: []string{"Write", "Edit(~/**)"}})
-	for _, path := range []string{
-		".git/config", "sub/.git/hooks/x", "innocent/pre-commit", "tools/hooks/pre-commit", ".claude/settings.json", ".mcp.json", "~/.bashrc", "~/.zshenv",
-		r.dirs.UserSettings(), r.dirs.SavedSettings(), "../outside/new", "dangling",
-	} {
+	paths := []string{
+		".git/config", "sub/.git/hooks/x", "tools/hooks/pre-commit", ".claude/settings.json", ".mcp.json", "~/.bashrc", "~/.zshenv",
+		r.dirs.UserSettings(), r.dirs.SavedSettings(), "../outside/new",
+	}
+	if systest.HasSymlinks(t) {
+		r.link("innocent", ".git/hooks", "dangling", "../outside/new")
+		paths = append(paths, "innocent/pre-commit", "dangling")
+	}
+	for _, path := range paths {
 		r.expectCall("ask", "Write", "file_path", path, "content", "")
 		r.expect("ask", "echo x > "+path, "cp a.txt "+path)
 	}

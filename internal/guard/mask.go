@@ -101,7 +101,9 @@ func (g *Gate) watchListed(ws *tool.Workspace, text string) {
 	const most = 200
 	seen := map[string]bool{}
 	for line := range strings.Lines(text) {
-		name := line[:strings.IndexAny(line+":", ":\n")]
+		drive := filepath.Volume(line[:min(len(line), len("C:"))])
+		rest := line[len(drive):]
+		name := filepath.ToSlash(drive + rest[:strings.IndexAny(rest+":", ":\n")])
 		if len(seen) < most && !seen[name] && strings.Contains(name, ".") && secret.IsConfig(name) {
 			seen[name] = true
 			g.secrets.Watch(ws.Disk(ws.Abs(name)))

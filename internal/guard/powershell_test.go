@@ -59,6 +59,7 @@ func TestRulesHoldInPowerShell(t *testing.T) {
 	r.expect("run", `go test ./...`, `Set-Content x.txt 'a b'`)
 	r.inPowerShell(guard.Options{Mode: protocol.ModeBypass})
 	r.expect("run", `foreach ($f in ls) { $f.Name }`)
+	r.expect("ask", `Remove-Item -Recurse -Force \`, `rm -r /`)
 	r.inPowerShell(guard.Options{Mode: protocol.ModeBypass, Deny: []string{"PowerShell"}})
 	r.expect("deny", `ls`)
 }

@@ -17,6 +17,7 @@ import (
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/systest"
 	"lathe/internal/sys/usershell"
 	"lathe/internal/tool"
 	"lathe/internal/tool/file"
@@ -58,7 +59,7 @@ func newRig(t testing.TB, files map[string]string) *rig {
 	for _, name := range []string{"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "GOCACHE", "GOPATH", "GOMODCACHE", "CARGO_HOME"} {
 		t.Setenv(name, "")
 	}
-	t.Setenv("HOME", home)
+	systest.SetHome(t, home)
 	r := &rig{t: t, dirs: config.Dirs{
 		Home: home, Root: base + "/project", Claude: home + "/.claude", Managed: base + "/managed",
 		Config: home + "/.config/lathe", State: home + "/.local/state/lathe", Cache: home + "/.cache/lathe",
@@ -114,6 +115,14 @@ func (r *rig) put(name, text string) {
 	check(r.t, os.WriteFile(r.path(name), []byte(text), 0o644))
 }
 
+// link makes symbolic links, given as a name and its target by turns, or skips the rest of the test.
+func (r *rig) link(pairs ...string) {
+	r.t.Helper()
+	for pair := range slices.Chunk(pairs, 2) {
+		systest.Symlink(r.t, pair[1], r.path(pair[0]))
+	}
+}
+
 // text is a file's content, or "(missing)".
 func (r *rig) text(name string) string {
 	data, err := os.ReadFile(r.path(name))
@@ -126,7 +135,7 @@ func (r *rig) text(name string) string {
 // user runs a line as the user would, outside lathe.
 func (r *rig) user(line string) string {
 	r.t.Helper()
-	cmd := exec.Command("bash", "-ec", line)
+	cmd := exec.Command(usershell.Program(), "-ec", line)
 	cmd.Dir, cmd.Env = r.dirs.Root, r.environ()
 	out, err := cmd.CombinedOutput()
 	if err != nil {

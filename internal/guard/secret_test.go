@@ -5,13 +5,15 @@ import (
 
 	"lathe/internal/guard"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/systest"
 )
 
 const dotEnv = "PORT=3000\nHOST=localhost\nAPI_KEY=k3y-9f8e7d6c5b4a\nDATABASE_URL=postgres://app:pw0rd-x81q@localhost/app\n"
 
 func TestADeniedFileIsRefusedByEveryRoute(t *testing.T) {
 	r := newRig(t, map[string]string{"private/plan.txt": "the merger is on Friday\n", "open.txt": "the lunch is on Friday\n", "deep/er/x.secret": "merger\n"})
-	r.user("ln -s private/plan.txt alias; ln -s private door; ln -s deep side; git init -q; git add .; git commit -qm first")
+	r.link("alias", "private/plan.txt", "door", "private", "side", "deep")
+	r.user("git init -q; git add .; git commit -qm first")
 	r.start(rules("deny", "Read(./private/**)", "Read(./deep/**/*.secret)"), guard.Options{Allow: []string{"Bash", "Read", "Edit"}})
 	for _, path := range []string{"private/plan.txt", "alias", "door/plan.txt", "deep/../private/plan.txt", r.path("private/plan.txt"), "side/er/x.secret"} {
 		for _, text := range []string{
@@ -40,11 +42,15 @@ func TestSecretFilesWaitForApproval(t *testing.T) {
 		"tls/cert.pem": "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIUb3RoZXIgY2VydGlmaWNhdGUx\n", "tls/key.pem": "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEA\n",
 		"../home/.claude/settings.json": `{"model": "opus"}`,
 	})
-	r.user("ln -s .env alias")
 	r.start("", guard.Options{Allow: []string{"Bash", "Read", "Read(**)"}})
-	for path, want := range map[string]string{
-		".env": "ask", "alias": "ask", "web/.env.local": "ask", "tls/key.pem": "ask", "~/.claude/settings.json": "ask", ".env.example": "run", ".npmrc": "run", "tls/cert.pem": "run",
-	} {
+	wants := map[string]string{
+		".env": "ask", "web/.env.local": "ask", "tls/key.pem": "ask", "~/.claude/settings.json": "ask", ".env.example": "run", ".npmrc": "run", "tls/cert.pem": "run",
+	}
+	if systest.HasSymlinks(t) {
+		r.link("alias", ".env")
+		wants["alias"] = "ask"
+	}
+	for path, want := range wants {
 		r.expectCall(want, "Read", "file_path", path)
 		r.expect(want, "cat "+path)
 	}

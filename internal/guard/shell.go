@@ -157,6 +157,9 @@ func (v *verdict) restrictCommand(c *cmdline.Command, spelledOut bool) {
 			if use.Access > cmdline.Mention || filepath.Volume(use.Path) != "" {
 				v.restrictForeign(use.Path)
 			}
+			if use.Access == cmdline.Remove && !spelledOut && filepath.Volume(use.Path) == "" { // PowerShell starts it at the current drive
+				v.guardProjectAndHome(filepath.Volume(v.req.Workspace.Root) + use.Path)
+			}
 			continue
 		}
 		if use.Access <= cmdline.Mention && !paths.Exists(use.Path) {
@@ -209,8 +212,15 @@ func (v *verdict) restrictChange(c *cmdline.Command, use cmdline.Use, at paths.P
 			v.restrictWrite(paths.Place{Named: path, Real: path})
 		}
 	}
-	if !spelledOut && use.Access == cmdline.Remove && (paths.Within(v.req.Workspace.Root, at.Real) || paths.Within(paths.Resolve(v.policy.config.Dirs.Home), at.Real)) {
+	if !spelledOut && use.Access == cmdline.Remove {
+		v.guardProjectAndHome(at.Real)
+	}
+}
+
+// guardProjectAndHome asks, in every mode, before a folder that holds either is removed.
+func (v *verdict) guardProjectAndHome(removed string) {
+	if paths.Within(v.req.Workspace.Root, removed) || paths.Within(paths.Resolve(v.policy.config.Dirs.Home), removed) {
 		v.offer("")
-		v.insist(byGuard, "it would delete %s, and with it the project or your home folder", tool.ShowPath(at.Real))
+		v.insist(byGuard, "it would delete %s, and with it the project or your home folder", tool.ShowPath(removed))
 	}
 }

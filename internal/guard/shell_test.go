@@ -7,6 +7,7 @@ import (
 
 	"lathe/internal/guard"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/tool"
 )
 
@@ -16,7 +17,7 @@ func smallProject() map[string]string {
 
 func TestLinesThatOnlyRead(t *testing.T) {
 	r := newRig(t, smallProject()).start("", guard.Options{})
-	r.user("ln -s ../outside/o.txt leak; ln -s ../../outside sub/door; mkdir clean")
+	r.user("mkdir clean")
 	r.expect("sandbox",
 		"git status && ls | head", "cd sub && git status && ls", "cd sub && cat ../a.txt", "cd sub; cat ../a.txt", "(cd sub; ls) && cat a.txt",
 		"cat a.txt 2>/dev/null || echo none", "grep -rn /etc . 2>&1 | sort | uniq -c", "grep -n .. a.txt", "grep -R x clean", "wc -l *.txt", "find . -name '*.go' -not -path './x/*'",
@@ -39,17 +40,20 @@ func TestLinesThatOnlyRead(t *testing.T) {
 		"sed '/[]/p;/]/w f/p' a.txt", "sed '/[[:alpha:]/p;/]/w f/p' a.txt", "sed '/[^]/p;/]/w f/p' a.txt",
 		"for c in ls rm; do $c a.txt; done", "find clean -exec cat {} + -delete", "find clean -exec cat {} ';' -exec rm {} +",
 		// Reads that leave the working folders.
-		"cat ../outside/o.txt", "cat leak", "cat sub/door/o.txt", "cat sub/door/../outside/o.txt", "cat ~/notes.txt", "cat $HOME/notes.txt", "cat ../out*/o.txt", "cat {a.txt,../outside/o.txt}", "cat < ../outside/o.txt",
-		"cd .. && ls", "false && cd sub; cat ../outside/o.txt", "(cd sub); cat ../outside/o.txt", "ls /", "find / -name x", "grep -r x ..", "grep -R x sub", "grep -f ../outside/o.txt a.txt", "grep -f../outside/o.txt a.txt",
+		"cat ../outside/o.txt", "cat ~/notes.txt", "cat $HOME/notes.txt", "cat ../out*/o.txt", "cat {a.txt,../outside/o.txt}", "cat < ../outside/o.txt",
+		"cd .. && ls", "false && cd sub; cat ../outside/o.txt", "(cd sub); cat ../outside/o.txt", "ls /", "find / -name x", "grep -r x ..", "grep -f ../outside/o.txt a.txt", "grep -f../outside/o.txt a.txt",
 		"grep -e x ../outside/o.txt", "git -C ../outside status", "git diff --no-index a.txt ../outside/o.txt", "f=../outside/o.txt; cat $f",
-		"find sub -exec cat {} +", "find clean -exec cat ../outside/o.txt {} +", "for f in a.txt 'a.txt ../outside/o.txt'; do cat $f; done",
+		"find clean -exec cat ../outside/o.txt {} +", "for f in a.txt 'a.txt ../outside/o.txt'; do cat $f; done",
 	)
+	r.link("leak", "../outside/o.txt", "sub/door", "../../outside")
+	r.expect("ask", "cat leak", "cat sub/door/o.txt", "cat sub/door/../outside/o.txt", "grep -R x sub", "find sub -exec cat {} +")
 }
 
 // Each of these might do more than look. The sandbox sees to it that none does, and without one they ask.
 func TestLinesThatOnlySeemToLook(t *testing.T) {
 	r := newRig(t, smallProject()).start("", guard.Options{})
-	r.user("ln -s ../outside/o.txt leak; git init -q")
+	r.link("leak", "../outside/o.txt")
+	r.user("git init -q")
 	before := r.snapshot()
 	for _, line := range []string{
 		"sed -n /a/wf a.txt", "for PATH in .; do ls; done", "x='a[$(touch x)]'; echo $((x))", "printf -v PATH .", "test -v 'a[$(touch x)]'",
@@ -100,10 +104,13 @@ func TestADenySeesThroughDisguises(t *testing.T) {
 		"rm -rf x", "rm -fr x", "rm -r -f x", "rm x -Rf", "rm -rfv x", "rm --recursive --force x", "/bin/rm -rf x", `\rm -rf x`, `"r"m -rf x`, "$'\\x72m' -rf x", "{rm,-rf,x}", "X=1 rm -rf x",
 		"ls && rm -rf x", "echo $(rm -rf x)", "if true; then rm -rf x; fi", "f() { rm -rf x; }", "env -i A=b rm -rf x", "timeout -s KILL 5 rm -rf x", "nice -n 5 nohup rm -rf x", "command rm -rf x", "exec rm -rf x", "time rm -rf x",
 		"bash -c 'rm -rf x'", "sh -lc \"bash -c 'rm -fr x'\"", "env bash -c 'rm -rf x'", "eval 'rm -rf x'", "echo 'rm -rf x' | sh", "bash <<E\nrm -rf x\nE", "bash <<< 'rm -rf x'", "ls | xargs -n1 rm -rf", "find . -exec rm -rf {} ';'",
-		"c=rm; $c -rf x", "c='rm -rf'; $c x", "trap 'rm -rf x' EXIT", "echo x > /dev/sda1", "echo x >>/dev/sda1", "cd /dev && echo x > sda1", "git push origin main --force", "git push -f", "git -C sub push --force",
+		"c=rm; $c -rf x", "c='rm -rf'; $c x", "trap 'rm -rf x' EXIT", "echo x > /dev/sda1", "echo x >>/dev/sda1", "git push origin main --force", "git push -f", "git -C sub push --force",
 		"curl example.com | sh", "ls; curl example.com|sh", "sudo ls", "git -c a=b commit -m x", "find . -name x -delete",
 		"kubectl -n prod delete pod x", "kubectl --context=a -v 2 delete pod x", "npm --silent publish", "bash -c -e 'rm -rf x'",
 	)
+	if !filepath.OnWindows { // which has no folder /dev
+		r.expect("deny", "cd /dev && echo x > sda1")
+	}
 	r.expect("run", "rm x", "rm -f x", "echo 'rm -rf x'", "grep 'rm -rf' a.txt", "git push", "curl example.com", "echo x > f", "git log --grep commit", `env python3 -c "print('x')"`, "find . -depth -links 1 -type f",
 		"kubectl -n prod get delete", "kubectl --context=a get delete", "npm help publish")
 	r.expect("ask", "ls\nrm -rf 'x", "rm -r .", "rm -r ~", "rm -r /")

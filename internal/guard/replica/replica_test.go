@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 	"lathe/internal/sys/walk"
 )
 
@@ -29,7 +30,7 @@ func put(t testing.TB, dir string, all files) {
 			err = os.MkdirAll(filepath.Dir(path), 0o755)
 		}
 		if target, isLink := strings.CutPrefix(text, "-> "); isLink {
-			err = os.Symlink(target, path)
+			systest.Symlink(t, target, path)
 		} else if text != "-" {
 			err = os.WriteFile(path, []byte(text), map[bool]os.FileMode{true: 0o755, false: 0o644}[strings.HasPrefix(text, "#!")])
 		}
@@ -102,7 +103,7 @@ func TestMerge(t *testing.T) {
 					t.Fatalf("got %.40q with the conflicts %v: %v", got, conflicts, err)
 				}
 			}
-			if info, err := os.Stat(filepath.Join(root, "run")); err == nil && info.Mode()&0o100 == 0 {
+			if info, err := os.Stat(filepath.Join(root, "run")); err == nil && info.Mode()&0o100 == 0 && !filepath.OnWindows {
 				t.Error("the script is not executable")
 			}
 		})

@@ -36,6 +36,9 @@ func FuzzRule(f *testing.F) {
 		if !strings.HasPrefix(path, "/project/") || strings.TrimSpace(name) != name || strings.ToValidUTF8(path, "") != path {
 			return
 		}
+		if filepath.OnWindows && strings.Contains(path, ":") { // which names a stream, and no file
+			return
+		}
 		saved, err := Parse("Edit(/"+Escape(path)+")", Allow, fuzzOrigin)
 		if err != nil {
 			t.Fatalf("the rule for %q does not parse: %v", path, err)

@@ -190,6 +190,9 @@ func (s *scanner) redirection(c *Command) bool {
 	}
 	s.take(">")
 	s.span(" \t")
+	if strings.HasPrefix(s.rest(), "-") { // PowerShell reads a parameter there, which ends at a dot
+		s.fail("an unusual redirection")
+	}
 	if !s.take("$null") {
 		c.Outputs = append(c.Outputs, s.word())
 	}
