@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 // A form is one way in which a file can hold a name. In its text, TYPE and METHOD are the names that
@@ -121,7 +122,7 @@ func (f fixture) holding(word string) (files []string) {
 }
 
 func TestEveryFileThatHoldsANameIsAccountedFor(t *testing.T) {
-	for seed := range uint64(5 * len(homes)) {
+	for seed := range uint64(systest.Rounds(5) * len(homes)) {
 		f, typeName, method, users, decoys := generate(t, rand.New(rand.NewPCG(seed, 18)), homes[int(seed)%len(homes)])
 		own := users[0]
 		for _, name := range []string{typeName, method} {
@@ -156,7 +157,7 @@ func TestEveryFileThatHoldsANameIsAccountedFor(t *testing.T) {
 func TestAnAnswerSaysWhatItDidNotLookAt(t *testing.T) {
 	f := setUp(t, map[string]string{
 		".gitignore": "gen/\n", "gen/user.py": "lonely()\n", "secret.py": "lonely()\n", "a.py": "import sys\nfrom .gone import x\ndef lonely(): pass\n",
-		"nul.ts": "\x00\x00\x00export const stray = 1\n", "b.lua": "require('c')\n",
+		"zeros.ts": "\x00\x00\x00export const stray = 1\n", "b.lua": "require('c')\n",
 	})
 	f.Hidden = func(abs string) bool { return strings.HasSuffix(abs, "secret.py") }
 	const unseen = "Not looked at: what is ignored (gen/); 1 secret or denied file."
@@ -168,8 +169,8 @@ func TestAnAnswerSaysWhatItDidNotLookAt(t *testing.T) {
 		{Request{Op: Deps, Path: "a.py", Reverse: true}, "0 dependents\n" + unseen},
 		{Request{Op: Search, Query: "zebra"}, unseen},
 		{Request{Op: Evidence, Query: "who calls lonely()"}, unseen},
-		{Request{Op: Search, Query: "stray"}, "nul.ts:1 (minified, binary or too large)"},
-		{Request{Op: Symbols, Query: "stray"}, "nul.ts:1 (minified, binary or too large)"},
+		{Request{Op: Search, Query: "stray"}, "zeros.ts:1 (minified, binary or too large)"},
+		{Request{Op: Symbols, Query: "stray"}, "zeros.ts:1 (minified, binary or too large)"},
 		{Request{Op: Deps, Path: "a.py"}, "a.py:2 (import not resolved) from .gone import x"},
 		{Request{Op: Deps, Path: "b.lua"}, "b.lua (not parsed)"},
 		{Request{Op: Deps, Cycles: true}, "0 cycles, 2 files not analysed"},

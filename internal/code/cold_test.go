@@ -10,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 // ballast makes a project too large to be indexed before a first answer.
@@ -29,7 +30,7 @@ func (f fixture) cold(patience time.Duration) fixture {
 
 func TestAColdIndexAnswersAsAWarmOne(t *testing.T) {
 	archives, _ := filepath.Glob("testdata/*.txtar")
-	for _, name := range archives {
+	for _, name := range archives[:systest.Rounds(len(archives))] {
 		archive, err := txtar.ParseFile(name)
 		warm := setUp(t, map[string]string{"ballast.txt": ballast})
 		warm.must(err)

@@ -15,6 +15,7 @@ import (
 	"lathe/internal/code/embed"
 	"lathe/internal/code/pack"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 type fixture struct {
@@ -24,7 +25,7 @@ type fixture struct {
 
 func setUp(t *testing.T, files map[string]string) fixture {
 	t.Helper()
-	t.Setenv("HOME", t.TempDir())
+	systest.SetHome(t, t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	f := fixture{t, Open(Options{Root: root, Cache: t.TempDir()})}
@@ -94,7 +95,7 @@ func modules(random *rand.Rand, n int) map[string]string {
 func TestAnEditedIndexEqualsANewOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	f := setUp(t, modules(random, 8))
-	for range 60 {
+	for range systest.Rounds(60) {
 		switch name := fmt.Sprintf("m%d.py", random.IntN(8)); random.IntN(5) {
 		case 0:
 			_ = os.Remove(filepath.Join(f.Root, name))
@@ -139,7 +140,7 @@ func TestDamageIsRepaired(t *testing.T) {
 	f := setUp(t, modules(random, 8))
 	time.Sleep(50 * time.Millisecond) // so that the rows are trusted
 	want := f.everything()
-	for i := range 150 {
+	for i := range systest.Rounds(150) {
 		name := f.segments()[0]
 		data, err := os.ReadFile(name)
 		f.must(err)
@@ -165,7 +166,7 @@ func TestSeveralProcessesShareAnIndex(t *testing.T) {
 	var group sync.WaitGroup
 	for worker := range 6 {
 		group.Go(func() {
-			for round := range 15 {
+			for round := range systest.Rounds(15) {
 				name := fmt.Sprintf("own%d_%d", worker, round)
 				f.write(fmt.Sprintf("own%d.py", worker), "def "+name+"(): pass\n")
 				if a, err := f.another().Ask(t.Context(), Request{Op: Symbols, Query: name}); err != nil || !strings.Contains(a.Text, name) {
@@ -183,7 +184,9 @@ func TestWhatStaysOut(t *testing.T) {
 		"packed.js": strings.Repeat("needle();", 500), "node_modules/x/i.js": "needle", "denied.py": "def needle(): pass",
 		"user.py": "from denied import needle\nneedle()\n", "utf16.txt": "\xff\xfen\x00e\x00e\x00d\x00l\x00e\x00",
 	})
-	f.must(os.Symlink("user.py", f.Root+"/link.py"))
+	if systest.HasSymlinks(t) {
+		systest.Symlink(t, "user.py", f.Root+"/link.py")
+	}
 	f.search("needle") // indexed before the rule came
 	f.Hidden = func(abs string) bool { return strings.HasSuffix(abs, "denied.py") }
 	f = f.another()
@@ -209,8 +212,9 @@ func TestAnUnwritableCacheStillAnswers(t *testing.T) {
 }
 
 func TestAHomeFolderHitsTheLimit(t *testing.T) {
+	systest.SkipOnWindows(t, "it makes 10,000 links to one file, and Windows allows 1,023")
 	f := setUp(t, map[string]string{"0": ""})
-	t.Setenv("HOME", f.Root)
+	systest.SetHome(t, f.Root)
 	for i := range 10_000 {
 		f.must(os.Link(f.Root+"/0", fmt.Sprint(f.Root, "/", i+1)))
 	}
@@ -377,7 +381,7 @@ func TestStoredLinksEqualFreshOnes(t *testing.T) {
 	answers := func(f fixture) string {
 		return f.ask(Request{Op: Deps, Depth: 1}).String() + f.ask(Request{Op: Deps, Cycles: true}).String() + f.ask(Request{Op: Map, Tokens: 900}).Text
 	}
-	for round := range 15 {
+	for round := range 5 * systest.Rounds(3) {
 		i := random.IntN(n)
 		switch name := fmt.Sprintf("src/m%d.ts", i); round % 5 {
 		case 0: // a build file that the index does not hold

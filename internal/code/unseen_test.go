@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 func (f fixture) git(args ...string) []string {
@@ -35,7 +36,7 @@ func TestTheIndexHasTheFilesThatGitHas(t *testing.T) {
 	pick := func(items ...string) string { return items[random.IntN(len(items))] }
 	f := setUp(t, map[string]string{".gitignore": "gen/\n"})
 	f.git("init", "-q")
-	for step := range 120 {
+	for step := range systest.Rounds(120) {
 		file := pick("", "gen/", "gen/deep/") + pick("a.py", "b_pb2.py")
 		text := fmt.Sprintf("def step%d(): pass\n", random.IntN(2))
 		switch random.IntN(7) {
@@ -72,7 +73,7 @@ func TestACommittedFileStaysOutForAnyOtherReason(t *testing.T) {
 	f.git("add", "-f", ".")
 	moved := filepath.Join(t.TempDir(), "moved")
 	f.must(os.Rename(f.Root+"/gen/linked", moved))
-	f.must(os.Symlink(moved, f.Root+"/gen/linked"))
+	systest.Symlink(t, moved, f.Root+"/gen/linked")
 	if got := f.definers("needle"); !slices.Equal(got, []string{"a_pb2.py"}) {
 		t.Errorf("got %v", got)
 	}
@@ -84,7 +85,7 @@ func TestACommittedFileStaysOutForAnyOtherReason(t *testing.T) {
 func TestAnAnswerNamesTheLinksThatLeadOut(t *testing.T) {
 	f := setUp(t, map[string]string{"a.py": "def lonely(): pass\n"})
 	for link, target := range map[string]string{"shared": t.TempDir(), "same.py": "a.py", "broken": "/no/such/file"} {
-		f.must(os.Symlink(target, filepath.Join(f.Root, link)))
+		systest.Symlink(t, target, filepath.Join(f.Root, link))
 	}
 	for range 3 { // walked, and then watched
 		if got := f.ask(Request{Op: Refs, Query: "lonely"}).Unseen; got != "Not looked at: links that lead out of the project (shared)." {

@@ -40,7 +40,7 @@ type slot struct {
 
 const magic = "lathem2v"
 
-// Open maps a file that Compile wrote. The mapping lasts as long as the process.
+// Open loads a file that Compile wrote.
 func Open(path string) (*Model, error) {
 	file, err := disk.Open(path)
 	if err != nil {
@@ -57,9 +57,9 @@ func Open(path string) (*Model, error) {
 		info.Size() != int64(rows)+4*int64(h.Tokens)*int64(h.Dimensions) {
 		return nil, fmt.Errorf("the embedding model in %s is damaged", path)
 	}
-	data, _, err := disk.Map(file, int(info.Size()))
+	data, err := disk.Load(file, int(info.Size()))
 	if err != nil {
-		return nil, fmt.Errorf("mapping %s: %w", path, err)
+		return nil, fmt.Errorf("loading %s: %w", path, err)
 	}
 	return &Model{
 		ID: fmt.Sprintf("%x", h.ID[:6]), Dimensions: int(h.Dimensions), lowercase: h.Lowercase != 0,

@@ -45,7 +45,7 @@ func newGoResolver(base plain) *goResolver {
 	// lathe may have started below a module's top.
 	for up, below := ".", ""; r.at("go.mod") == nil; up += "/.." {
 		top := filepath.Join(r.snap.Root(), up)
-		if name := modulePath(r.read(up + "/go.mod")); name != "" || top == "/" {
+		if name := modulePath(r.read(up + "/go.mod")); name != "" || top == filepath.Dir(top) {
 			r.modules = append(r.modules, goModule{path: strings.TrimPrefix(path.Join(name, below), "std/"), dir: "."})
 			r.declared = r.declared || name != ""
 			break

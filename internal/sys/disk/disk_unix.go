@@ -34,6 +34,12 @@ func Map(file *os.File, size int) (data []byte, unmap func(), err error) {
 	return data, func() { _ = unix.Munmap(data) }, err
 }
 
+// Load gives a file's first size bytes for as long as the process lasts. It maps them.
+func Load(file *os.File, size int) ([]byte, error) {
+	data, _, err := Map(file, size)
+	return data, err
+}
+
 // Rename moves a file or folder, in place of any file that has the new name.
 func Rename(from, to string) error { return os.Rename(from, to) }
 

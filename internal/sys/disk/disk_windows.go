@@ -86,6 +86,13 @@ func Map(file *os.File, size int) (data []byte, unmap func(), err error) {
 	return unsafe.Slice(start, size), func() { _ = windows.UnmapViewOfFile(address) }, nil
 }
 
+// Load gives a file's first size bytes for as long as the process lasts. It reads them, since nobody could remove a mapped file.
+func Load(file *os.File, size int) ([]byte, error) {
+	data := make([]byte, size)
+	_, err := file.ReadAt(data, 0)
+	return data, err
+}
+
 // Rename moves a file or folder, in place of any file that has the new name. It tries
 // for two seconds, since virus scanners and indexers hold each new file open for a moment.
 func Rename(from, to string) error {

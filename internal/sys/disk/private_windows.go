@@ -1,18 +1,20 @@
 package disk
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
 // MakePrivate makes a folder, with those above it, that only the user and the system can open. What is later made in it inherits that.
 func MakePrivate(dir string) error {
-	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+	if isFolder(dir) {
 		return nil
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(filepath.Clean(dir)), 0o700); err != nil {
 		return err
 	}
 	user, err := windows.GetCurrentProcessToken().GetTokenUser()
@@ -24,10 +26,20 @@ func MakePrivate(dir string) error {
 	if err != nil {
 		return err
 	}
-	list, _, err := descriptor.DACL()
+	name, err := LongName(dir)
 	if err != nil {
 		return err
 	}
-	const which = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
-	return windows.SetNamedSecurityInfo(filepath.Clean(dir), windows.SE_FILE_OBJECT, which, nil, nil, list, nil)
+	// The folder has its access list from the start, so neither a failure nor a kill can leave it open.
+	attributes := windows.SecurityAttributes{SecurityDescriptor: descriptor}
+	attributes.Length = uint32(unsafe.Sizeof(attributes))
+	if err := windows.CreateDirectory(name, &attributes); err != nil && !isFolder(dir) { // another lathe may have been first
+		return &fs.PathError{Op: "mkdir", Path: dir, Err: err}
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
