@@ -13,6 +13,7 @@ import (
 
 	"lathe/internal/llm/llmtest"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 )
 
 // editor is the other end of `lathe acp`.
@@ -179,7 +180,7 @@ func TestAnEditorsAttachmentsCommandsAndTabs(t *testing.T) {
 		return e.call("session/prompt", `{"sessionId":%q,"prompt":[{"type":"text","text":%q}%s]}`, id, text, more)
 	}
 	embed := func(name, text string) string {
-		return fmt.Sprintf(`,{"type":"resource","resource":{"uri":"file://%s/%s","text":%q}}`, project, name, text)
+		return fmt.Sprintf(`,{"type":"resource","resource":{"uri":"%s/%s","text":%q}}`, paths.URL(filepath.Clean(project)), name, text)
 	}
 	fmt.Fprintf(e.in, `{"jsonrpc":"2.0","id":"busy","method":"session/prompt","params":{"sessionId":%q,"prompt":[{"type":"text","text":"stay"}]}}`+"\n", busy)
 	e.expect(say("look", embed("a.go#L3:4", "selected "+secret)+embed(".env", "API_TOKEN="+secret)+embed("private/x.txt", "denied text")), "result.stopReason", "end_turn")

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 // scratch makes files, named relative to the project, and returns the folders.
@@ -118,8 +118,11 @@ func TestBrokenSettingsNameFileAndLine(t *testing.T) {
 			t.Errorf("%q was overwritten", text)
 		}
 	}
+}
+
+func TestAPipeIsNoSettingsFile(t *testing.T) {
 	d := scratch(t, map[string]string{".claude/x": ""})
-	check(t, syscall.Mkfifo(d.Root+"/.claude/settings.json", 0o600))
+	systest.Fifo(t, d.Root+"/.claude/settings.json")
 	if _, err := Load(d, Options{}); !strings.Contains(fmt.Sprint(err), "not a regular file") {
 		t.Errorf("a pipe gave %v", err)
 	}
@@ -147,7 +150,9 @@ func TestWhatNeedsTrust(t *testing.T) {
 
 func TestTrustCoversExactContent(t *testing.T) {
 	d := scratch(t, map[string]string{".claude/settings.json": `{"model": "a"}`, ".claude/commands/plain.md": "text"})
-	check(t, os.Symlink(".", d.Root+"/.claude/commands/loop"))
+	if systest.HasSymlinks(t) {
+		systest.Symlink(t, ".", d.Root+"/.claude/commands/loop")
+	}
 	flagged := mustLoad(t, d, Options{Trust: true})
 	if !flagged.Trusted || mustLoad(t, d, Options{}).Trusted {
 		t.Fatal("--trust holds for its own run, and no other")
@@ -193,11 +198,8 @@ func TestTenSavesAtOnce(t *testing.T) {
 
 func TestASaveThatCannotBeWrittenKeepsTheOld(t *testing.T) {
 	d := scratch(t, map[string]string{"../config/settings.json": `{"model": "a"}`})
-	var limit syscall.Rlimit
-	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
-	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
+	systest.LimitFileSize(t, 1<<20)
 	err := UpdateRules(d.UserSettings(), "allow", func([]string) []string { return []string{strings.Repeat("x", 2<<20)} })
-	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 	if now, _ := os.ReadFile(d.UserSettings()); !strings.Contains(fmt.Sprint(err), "file too large") || string(now) != `{"model": "a"}` {
 		t.Errorf("got %v, and the file holds %.40s", err, now)
 	}

@@ -12,6 +12,7 @@ import (
 // expandEnv reads the values of "env" as a shell would, so that "/opt/bin:$PATH" adds to the path.
 // A name stands for its value in the layers below, or else in the shell.
 func (c *Config) expandEnv() {
+	const separator = string(filepath.ListSeparator)
 	below := map[string]Scalar{}
 	lookup := func(name string) (string, bool) {
 		if value, set := below[name]; set {
@@ -21,11 +22,11 @@ func (c *Config) expandEnv() {
 	}
 	for _, layer := range slices.Backward(c.Layers) {
 		for name, value := range layer.Settings.Env {
-			parts := strings.Split(fillVariables(name, string(value), lookup), ":")
+			parts := strings.Split(fillVariables(name, string(value), lookup), separator)
 			for i := range parts {
 				parts[i] = c.Dirs.ExpandHome(parts[i])
 			}
-			layer.Settings.Env[name] = Scalar(strings.Join(parts, ":"))
+			layer.Settings.Env[name] = Scalar(strings.Join(parts, separator))
 		}
 		maps.Copy(below, layer.Settings.Env)
 	}

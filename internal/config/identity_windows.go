@@ -15,5 +15,8 @@ func birth(path string) (inode uint64, born int64, err error) {
 	defer func() { _ = windows.CloseHandle(handle) }()
 	var info windows.ByHandleFileInformation
 	err = windows.GetFileInformationByHandle(handle, &info)
-	return uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), max(info.CreationTime.Nanoseconds(), 0), err
+	if info.CreationTime != (windows.Filetime{}) { // which in nanoseconds would overflow
+		born = max(info.CreationTime.Nanoseconds(), 0)
+	}
+	return uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), born, err
 }

@@ -49,7 +49,7 @@ func parseSource(typed string) (s source, ok bool) {
 		return source{Kind: "npm", Package: spec}, true
 	case strings.HasSuffix(typed, ".zip") && strings.Contains(typed, "://"):
 		return source{Kind: "archive", URL: typed}, true
-	case strings.Contains(address, ":") && !paths.Exists(typed):
+	case strings.Contains(address, ":") && filepath.Volume(typed) == "" && !paths.Exists(typed):
 		return source{Kind: "url", URL: address, Ref: ref}, true
 	case paths.Exists(typed), strings.HasPrefix(typed, "."), filepath.IsAbs(typed):
 		path, err := filepath.Abs(typed)

@@ -29,7 +29,11 @@ type place struct {
 
 // mention matches the ways in which tools name a line: a.go:12, a.ts(12,3), A.java:[12,3], "a.py", line 12.
 var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`File "([^"\n]+)", line (\d+)|([\pL\pN_./@+~-]+\.[A-Za-z]\w*)(?::\[?|\(|:line | on line )(\d+)`)
+	stem := `[\pL\pN_./@+~-]+`
+	if filepath.OnWindows { // where a drive shows the start of a path, which may then hold spaces
+		stem = `(?:\b[A-Za-z]:[\\/][^:*?"<>|\n]+?|[\pL\pN_./\\@+~-]+)`
+	}
+	return regexp.MustCompile(`File "([^"\n]+)", line (\d+)|(` + stem + `\.[A-Za-z]\w*)(?::\[?|\(|:line | on line )(\d+)`)
 })
 
 // placesIn lists those that an output names, the innermost frames and the first errors first.

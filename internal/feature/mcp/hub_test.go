@@ -13,6 +13,9 @@ import (
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"lathe/internal/sys/systest"
+	"lathe/internal/sys/usershell"
 )
 
 func addTool(server *sdk.Server, name string) {
@@ -122,7 +125,7 @@ func TestASignInIsKeptAndRenewed(t *testing.T) {
 	if err := view.Reconnect(t.Context(), "s", true); err != nil {
 		t.Fatal(err)
 	}
-	if info, err := os.Stat(view.servers[0].grantFile(entry.URL)); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(view.servers[0].grantFile(entry.URL)); err != nil || !systest.HasMode(info, 0o600) {
 		t.Fatalf("the token's file: %v, %v", info, err)
 	}
 	view.Close()
@@ -144,7 +147,7 @@ func TestAServerThatEndsAtOnceGivesItsExitCodeAndLastOutput(t *testing.T) {
 		"read -r request; echo usage; exit 2": "it ended with exit code 2; it last wrote: usage",
 		"exec <&-; sleep 0.1; exit 4":         "it ended with exit code 4",
 	} {
-		view := mustView(t, Config{Name: "brief", Command: "sh", Args: []string{"-c", script}})
+		view := mustView(t, Config{Name: "brief", Command: usershell.Program(), Args: []string{"-c", script}})
 		if _, err := view.run("mcp__brief__any", "{}"); err == nil || !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", script, err, want)
 		}

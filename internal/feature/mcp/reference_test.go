@@ -20,6 +20,7 @@ import (
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
+	"lathe/internal/sys/systest"
 	"lathe/internal/tool"
 )
 
@@ -111,6 +112,7 @@ func conform(url, given string) error {
 
 // npmTool gives the path of a program among the packages of .ci/tools/package.json.
 func npmTool(t *testing.T, name string) string {
+	systest.SkipUnderWine(t, "the packages from npm are installed for Linux")
 	tools := os.Getenv("LATHE_TEST_TOOLS")
 	if tools == "" {
 		t.Skip("set LATHE_TEST_TOOLS to a folder where the packages of .ci/tools/package.json are installed")

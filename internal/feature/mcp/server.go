@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +16,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )
 
@@ -260,7 +260,7 @@ func (s *server) client(ctx context.Context) *sdk.Client {
 		o.ElicitationHandler = s.elicit
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "lathe", Version: s.hub.Version}, o)
-	client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: s.hub.Settings.Config().Dirs.Root}).String()}) //nolint:staticcheck // older servers find the project by it
+	client.AddRoots(&sdk.Root{URI: paths.URL(s.hub.Settings.Config().Dirs.Root).String()}) //nolint:staticcheck // older servers find the project by it
 	client.AddSendingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
 			if method == "server/discover" && s.URL == "" { // an older server may say nothing to it

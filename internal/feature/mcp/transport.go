@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -50,7 +49,7 @@ func (l *link) close() {
 
 // cause puts how the server ended in place of an error that says only that it hung up.
 func (l *link) cause(err error) error {
-	hungUp := errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, sdk.ErrConnectionClosed)
+	hungUp := errors.Is(err, io.EOF) || proc.IsBrokenPipe(err) || errors.Is(err, sdk.ErrConnectionClosed)
 	if l.process == nil || !hungUp {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 
 // IsBrokenPipe reports whether a write failed because nobody reads any more.
 func IsBrokenPipe(err error) bool {
-	return errors.Is(err, windows.ERROR_NO_DATA) || errors.Is(err, windows.ERROR_BROKEN_PIPE)
+	return errors.Is(err, windows.ERROR_NO_DATA) || errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_PIPE_NOT_CONNECTED)
 }
 
 // OnHangUp calls f once nobody reads the pipe out any more. Windows has no event for that, so it looks every so often.

@@ -18,6 +18,8 @@ import (
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/text/encoding/simplifiedchinese"
+
+	"lathe/internal/sys/systest"
 )
 
 // The test binary also plays lathe, and the programs that lathe starts.
@@ -204,9 +206,7 @@ func TestABatchFileGetsItsArgumentsIntact(t *testing.T) {
 	s := supervisor(t, "Path="+dir, "ROLE=arguments", "X=expanded")
 	s.checkArguments(t, dir, `"`, `\`, " ", "&", "|", "^", "<", ">", "(", ")", "!X!", ",", ";", "=", "'", "a", "-y", "中文", "\t")
 	t.Run("percent signs", func(t *testing.T) {
-		if os.Getenv("LATHE_TEST_WINE") != "" {
-			t.Skip("wine's cmd.exe, unlike Microsoft's, expands what it has already expanded")
-		}
+		systest.SkipUnderWine(t, "wine's cmd.exe, unlike Microsoft's, expands what it has already expanded")
 		s.checkArguments(t, dir, "%", "%X%", "%1", "%*", `"`, `\`, "&", "a")
 	})
 	if _, err := s.Start(Command{Argv: []string{"shim", "a\nb"}}); err == nil || !strings.Contains(err.Error(), "line break") {

@@ -4,11 +4,11 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 	"lathe/internal/tool/tooltest"
 )
 
@@ -50,9 +50,9 @@ func BenchmarkGrep(b *testing.B) {
 			}
 			var wall, cpu, rgWall, rgCPU time.Duration
 			for b.Loop() {
-				start, startCPU := time.Now(), cpuTime(b)
+				start, startCPU := time.Now(), systest.CPUTime(b)
 				result := k.OK("Grep", tooltest.Args{"pattern": c.pattern, "-i": c.ignoreCase, "output_mode": "count"})
-				wall, cpu = wall+time.Since(start), cpu+cpuTime(b)-startCPU
+				wall, cpu = wall+time.Since(start), cpu+systest.CPUTime(b)-startCPU
 
 				rg := exec.CommandContext(b.Context(), "rg", flags...)
 				rg.Dir, start = k.Root, time.Now()
@@ -72,13 +72,4 @@ func BenchmarkGrep(b *testing.B) {
 			b.ReportMetric(float64(cpu)/float64(rgCPU), "cpu/rg")
 		})
 	}
-}
-
-func cpuTime(b *testing.B) time.Duration {
-	b.Helper()
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -3,7 +3,6 @@ package search
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"path"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"lathe/internal/sys/systest"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool/tooltest"
 )
@@ -40,7 +40,7 @@ func TestWhatIsNamedOrCommittedIsSearched(t *testing.T) {
 		"scripts/keep": "needle", "scripts/run": "needle", "data/.gitignore": "*\n", "data/rows": "needle",
 		"committed.gen": "needle", "loose.gen": "needle", "dist/committed": "needle", "dist/loose": "needle", "vendor/lib": "needle",
 	})
-	t.Setenv("HOME", k.Home)
+	systest.SetHome(t, k.Home)
 	runGit(t, k, "init", "-q")
 	runGit(t, k, "add", "-f", "committed.gen", "dist/committed", "vendor/lib")
 	k.Gives("Grep", args{"pattern": "needle", "path": "scripts"}, "scripts/keep\nscripts/run")
@@ -79,9 +79,9 @@ var forms = []form{
 func TestNoneMeansNone(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	for range 40 {
+	for range systest.Rounds(40) {
 		k, saved := setup(t, nil), map[string]form{}
-		t.Setenv("HOME", k.Home)
+		systest.SetHome(t, k.Home)
 		var err error
 		k.Encodings, err = textfile.NewEncodings(k.Root, map[string]string{"*.gbk": "gbk"})
 		k.Must(err)
@@ -97,12 +97,16 @@ func TestNoneMeansNone(t *testing.T) {
 		}
 		rules := pick("b/", "a/*", "x*", "*.gbk", "/a/b", "c") + "\n" + pick("", "!y*", "y1*", "b/*")
 		k.Put(".git/info/exclude", rules)
-		k.Must(os.Symlink(t.TempDir(), k.Abs("linked")))
+		links := 0
+		if systest.HasSymlinks(t) {
+			systest.Symlink(t, t.TempDir(), k.Abs("linked"))
+			links++
+		}
 		visible := runGit(t, k, "ls-files", "--cached", "--others", "--exclude-standard")
 
 		for name, a := range map[string]args{"Grep": {"pattern": "^缓存$"}, "Glob": {"pattern": "*.{txt,gbk}"}} {
 			text := k.OK(name, a).Text
-			owed, folders := map[string]int{"link": 1}, map[string]bool{}
+			owed, folders := map[string]int{"link": links}, map[string]bool{}
 			for file, f := range saved {
 				switch {
 				case slices.Contains(strings.Split(text, "\n"), file):

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
@@ -128,7 +129,11 @@ func newGrep(ws *tool.Workspace, a grepArgs) (g *grep, err error) {
 		return nil, err
 	}
 	// An absolute glob into the project means the same as one from its root.
-	g.filter, err = newFilter(strings.ReplaceAll(a.Glob, ws.Root+"/", "./"), a.Type, ws.Rel(g.root))
+	globs := strings.ReplaceAll(withSlashes(a.Glob), ws.Root+"/", "./")
+	if drive := filepath.Volume(ws.Root); drive != "" { // which editors write in lower case
+		globs = strings.ReplaceAll(globs, strings.ToLower(drive)+ws.Root[len(drive):]+"/", "./")
+	}
+	g.filter, err = newFilter(globs, a.Type, ws.Rel(g.root))
 	return g, err
 }
 

@@ -8,11 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"lathe/internal/sys/systest"
 	"lathe/internal/tool"
 	"lathe/internal/tool/tooltest"
 )
@@ -125,7 +125,7 @@ func TestGrepBoundsWhatItShows(t *testing.T) {
 
 func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	k := setup(t, map[string]string{"open": "needle", "secret": "needle"})
-	k.Must(syscall.Mkfifo(k.Abs("fifo"), 0o600))
+	systest.Fifo(t, k.Abs("fifo"))
 	k.Must(os.Symlink("secret", k.Abs("secret-link")))
 	k.Grant.Hidden = func(path string) bool { return strings.HasPrefix(path, k.Abs("secret")) }
 	const notes = "\n[2 files left out by permission rules.]\n[Skipped fifo (not a regular file).]"

@@ -19,6 +19,7 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/picture"
 )
 
@@ -159,10 +160,11 @@ func (s *session) nameOf(uri string) string {
 	if err != nil || u.Scheme != "file" {
 		return uri
 	}
-	if rel, err := filepath.Rel(s.root, u.Path); err == nil && filepath.IsLocal(rel) {
+	path := paths.FromURL(u)
+	if rel, err := filepath.Rel(s.root, path); err == nil && filepath.IsLocal(rel) {
 		return rel
 	}
-	return u.Path
+	return path
 }
 
 func (s *session) request(ctx context.Context, method string, params object) (gjson.Result, error) {

@@ -74,7 +74,7 @@ func (m *model) attachFile(pasted string) {
 	}
 	names := []string{path, strings.ReplaceAll(path, `\`, "")}
 	if address, err := url.Parse(path); err == nil && address.Scheme == "file" {
-		names = []string{address.Path}
+		names = []string{paths.FromURL(address)}
 	}
 	for _, name := range names {
 		if rest, ok := strings.CutPrefix(name, "~/"); ok {

@@ -14,6 +14,7 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 	"lathe/internal/ui/terminal/screen"
 	"lathe/internal/ui/terminal/text"
 )
@@ -135,7 +136,7 @@ func TestHistoryIsBoundedAndKeepsTheNewest(t *testing.T) {
 		}
 	}
 	h.load()
-	if info, _ := os.Stat(h.path); info.Size() > 2*historyBytes || info.Mode().Perm() != 0o600 || !strings.HasPrefix(h.prompts[len(h.prompts)-1], "99x") {
+	if info, _ := os.Stat(h.path); info.Size() > 2*historyBytes || !systest.HasMode(info, 0o600) || !strings.HasPrefix(h.prompts[len(h.prompts)-1], "99x") {
 		t.Errorf("the file has %d bytes and mode %v", info.Size(), info.Mode())
 	}
 }
@@ -195,7 +196,7 @@ func TestNoNumberChoosesAutoMode(t *testing.T) {
 }
 
 func TestAddressesAndPathsAreLinks(t *testing.T) {
-	root := t.TempDir()
+	root := filepath.Clean(t.TempDir())
 	if err := os.WriteFile(root+"/é.go", nil, 0o600); err != nil {
 		t.Fatal(err)
 	}

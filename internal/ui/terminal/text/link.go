@@ -1,7 +1,6 @@
 package text
 
 import (
-	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"unicode"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 )
 
 // linked makes a part of the line a link. The address must be printable ASCII.
@@ -44,18 +44,25 @@ var webAddress = sync.OnceValue(func() *regexp.Regexp {
 // LinkFiles makes a link of each word that names a file under root.
 func (l Line) LinkFiles(root string) Line {
 	inPath := func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/._-+@", r)
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || r == os.PathSeparator || strings.ContainsRune("/._-+@", r)
 	}
-	for from, word := range runs(l.String(), inPath) {
+	line, drive := l.String(), filepath.Volume(root)
+	for from, word := range runs(line, inPath) {
 		word = strings.TrimRight(word, ".")
-		rel := strings.TrimPrefix(word, root+"/")
-		if !strings.ContainsAny(word, "/.") || !filepath.IsLocal(rel) {
+		if strings.HasSuffix(line[:from], drive) { // whose colon ended the word before
+			from, word = from-len(drive), drive+word
+		}
+		rel := strings.TrimPrefix(filepath.ToSlash(word), root+"/")
+		if !strings.ContainsAny(word, `/\.`) || !filepath.IsLocal(rel) {
 			continue
 		}
 		path := filepath.Join(root, rel)
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-			host, _ := os.Hostname() // over ssh, it tells the terminal that the file is not its own
-			l = l.linked(from, from+len(word), (&url.URL{Scheme: "file", Host: host, Path: path}).String())
+			address := paths.URL(path)
+			if !filepath.OnWindows { // where a host would make it a share
+				address.Host, _ = os.Hostname() // over ssh, it tells the terminal that the file is not its own
+			}
+			l = l.linked(from, from+len(word), address.String())
 		}
 	}
 	return l
