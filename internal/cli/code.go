@@ -2,13 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +14,7 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/guard"
 	"lathe/internal/llm/provider"
+	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 )
 
@@ -82,7 +81,7 @@ func question(cmd *cobra.Command, r *code.Request, tokens int, fill func(args []
 			if unseen := strings.TrimSpace(answer.Unseen); unseen != "" {
 				fmt.Fprintln(os.Stderr, unseen)
 			}
-			if errors.Is(err, syscall.EPIPE) {
+			if proc.IsBrokenPipe(err) {
 				return nil // the reader has what it wanted
 			}
 			return err

@@ -11,6 +11,7 @@ import (
 
 	"lathe/internal/llm"
 	"lathe/internal/llm/cloud"
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 )
 
@@ -108,7 +109,8 @@ func readKeyFile(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if info.Mode().Perm()&0o077 != 0 {
+	// On Windows every file has these bits, and its folder decides who may read it.
+	if !filepath.OnWindows && info.Mode().Perm()&0o077 != 0 {
 		return "", fmt.Errorf("other users can read the key in %s; run chmod 600 on it", path)
 	}
 	text, err := textfile.ReadText(path)
