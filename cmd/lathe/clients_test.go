@@ -14,10 +14,12 @@ import (
 
 	"lathe/internal/llm/llmtest"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 // TestClients drives the binary with the real Agent SDKs and a real ACP client.
 func TestClients(t *testing.T) {
+	systest.SkipUnderWine(t, "the clients are installed for Linux")
 	tools := os.Getenv("LATHE_TEST_TOOLS")
 	if tools == "" {
 		t.Skip("needs the clients from npm and PyPI: run .ci/run")
@@ -34,7 +36,10 @@ func TestClients(t *testing.T) {
 }
 
 func TestFiftyRunsShareAHomeAndAProject(t *testing.T) {
-	const runs = 50
+	runs := 50
+	if systest.UnderWine { // which starts processes slowly
+		runs = 10
+	}
 	home, project := t.TempDir(), t.TempDir()
 	var script strings.Builder
 	for i := range runs {

@@ -14,9 +14,6 @@ import (
 // one to use instead, such as a build with the race detector.
 var binary = os.Getenv("LATHE_TEST_BINARY")
 
-// underWine says that .ci/wine runs the tests.
-var underWine = os.Getenv("LATHE_TEST_WINE") != ""
-
 // testKey is the key that the scripted model expects.
 const testKey = "sk-ant-test-4f9c2a7e1b8d"
 

@@ -18,8 +18,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"lathe/internal/llm/llmtest"
-	"lathe/internal/sys/proc"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/proc"
+	"lathe/internal/sys/systest"
 )
 
 // TestScripts drives the binary through testdata/script.
@@ -57,7 +58,7 @@ func condition(name string) (bool, error) {
 	case "cp936":
 		return proc.Decode("\xd6\xd0") == "中", nil
 	case "wine":
-		return underWine, nil
+		return systest.UnderWine, nil
 	}
 	return false, fmt.Errorf("unknown condition %q", name)
 }

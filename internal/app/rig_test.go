@@ -3,6 +3,7 @@ package app_test
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"lathe/internal/llm/llmtest"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 var (
@@ -39,12 +41,16 @@ func emptyEnvironment(t *testing.T) (home string) {
 	path := os.Getenv("PATH")
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
+		if name == "" || slices.Contains([]string{"SYSTEMROOT", "PATHEXT", "TMP"}, strings.ToUpper(name)) { // Windows cannot do without these
+			continue
+		}
 		t.Setenv(name, "")
 		must(t, os.Unsetenv(name))
 	}
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	for name, value := range map[string]string{"HOME": home, "PATH": path, "LATHE_BACKOFF_MS": "1", "HTTPS_PROXY": "http://127.0.0.1:1"} {
+	systest.SetHome(t, home)
+	for name, value := range map[string]string{"PATH": path, "LATHE_BACKOFF_MS": "1", "HTTPS_PROXY": "http://127.0.0.1:1"} {
 		t.Setenv(name, value)
 	}
 	return home

@@ -20,6 +20,7 @@ import (
 	"lathe/internal/lsp/lsptest"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/usershell"
 )
 
 // place is where lathe is started.
@@ -138,7 +139,7 @@ func makePlace(t *testing.T, home string, at place) (root string) {
 	}
 	base, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	cmd := exec.Command("sh", "-ec", `git init -q top; cd top; mkdir sub
+	cmd := exec.Command(usershell.Program(), "-ec", `git init -q top; cd top; mkdir sub
 		git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m one; git worktree add -q ../linked`)
 	cmd.Dir = base
 	must(t, cmd.Run())

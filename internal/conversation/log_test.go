@@ -18,6 +18,7 @@ import (
 	"lathe/internal/llm/llmtest"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 func TestMain(m *testing.M) {
@@ -163,7 +164,7 @@ func TestAFullDiskDelaysRecordsAndLosesNone(t *testing.T) {
 	if got := llm.TextOf(log.State().Messages[0].Blocks); damaged != 0 || got != "one\n\ntwo\n\nthree" {
 		t.Errorf("%d damaged lines, and the text %q", damaged, got)
 	}
-	if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 {
+	if info, _ := os.Stat(path); !systest.HasMode(info, 0o600) {
 		t.Errorf("the mode is %v", info.Mode())
 	}
 }

@@ -10,13 +10,14 @@ import (
 
 	"lathe/internal/config"
 	"lathe/internal/llm"
+	"lathe/internal/sys/systest"
 )
 
 func unmasked(text string) string { return text }
 
 // fillStore writes conversations of random words, and gives what was said in each.
 func fillStore(tb testing.TB, conversations, turns, words int, word func() string) (Store, map[string]string) {
-	tb.Setenv("HOME", tb.TempDir())
+	systest.SetHome(tb, tb.TempDir())
 	tb.Setenv("XDG_STATE_HOME", "")
 	tb.Setenv("CLAUDE_CONFIG_DIR", "")
 	dirs, err := config.FindDirs(tb.TempDir())

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"lathe/internal/sys/usershell"
 )
 
 func TestExpand(t *testing.T) {
@@ -32,7 +34,7 @@ func TestAnArgumentStaysTextInACommand(t *testing.T) {
 		place := rapid.SampledFrom([]string{`$0`, `"$0"`, `'$ARGUMENTS'`, `$ARGUMENTS`, `"$(printf %s $0)"`, `"$(printf %s "$0")"`}).Draw(t, "place")
 		skill := &Loaded{Skill: &Skill{}, Body: "!`printf %s " + place + "`", Trusted: true}
 		got, err := skill.Expand(arg, nil, func(line string) (string, error) {
-			out, err := exec.Command("bash", "-c", line).Output()
+			out, err := exec.Command(usershell.Program(), "-c", line).Output()
 			return string(out), err
 		})
 		if err != nil || got != arg {

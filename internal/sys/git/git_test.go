@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
+	"lathe/internal/sys/usershell"
 )
 
 // Whatever the layout and wherever a setting is made, the answers are git's own.
@@ -15,10 +17,10 @@ func TestAgreesWithGit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("HOME", base)
+	systest.SetHome(t, base)
 	t.Setenv("XDG_CONFIG_HOME", "")
 	shell := func(dir, line string) string {
-		cmd := exec.Command("bash", "-ec", line)
+		cmd := exec.Command(usershell.Program(), "-ec", line)
 		cmd.Dir = filepath.Join(base, dir)
 		cmd.Env = []string{"HOME=" + base, "PATH=" + os.Getenv("PATH")}
 		out, err := cmd.CombinedOutput()
@@ -50,6 +52,9 @@ func TestAgreesWithGit(t *testing.T) {
 			}
 			got := strings.Join([]string{r.Top, r.Dir, r.Common, hooks, r.Head(), r.Branch()}, "\n")
 			want := shell(dir, "git rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir --git-path hooks HEAD; git branch --show-current")
+			if systest.UnderWine { // whose git is Linux's, and knows no drive
+				got = strings.ReplaceAll(got, "Z:/", "/")
+			}
 			if got != want {
 				t.Errorf("after %s, in %s:\n%s\nbut git says:\n%s", change, dir, got, want)
 			}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestInPlaceOnlyWhatOthersMadeIsForeign(t *testing.T) {
-	host := t.TempDir()
+	host := filepath.Clean(t.TempDir())
 	folder := New(host)
 	defer folder.Close()
 	makeFile := func(name string) {

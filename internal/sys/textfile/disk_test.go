@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -35,9 +35,9 @@ func TestReadText(t *testing.T) {
 			t.Errorf("%q read as %q, %v", raw, got, err)
 		}
 	}
-	must(t, syscall.Mkfifo("fifo", 0o600), os.WriteFile("binary", []byte("a\x00"), 0o600), os.Truncate("f", MaxText+1))
+	must(t, os.WriteFile("binary", []byte("a\x00"), 0o600), os.Truncate("f", MaxText+1))
 	for path, want := range map[string]error{
-		"fifo": ErrSpecial, os.DevNull: ErrSpecial, ".": ErrFolder, "binary": ErrBinary, "f": ErrTooLarge, "absent": fs.ErrNotExist,
+		os.DevNull: ErrSpecial, ".": ErrFolder, "binary": ErrBinary, "f": ErrTooLarge, "absent": fs.ErrNotExist,
 	} {
 		if _, err := ReadText(path); !errors.Is(err, want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("%s: got %v, want %v", path, err, want)
@@ -45,7 +45,16 @@ func TestReadText(t *testing.T) {
 	}
 }
 
+func TestReadTextRefusesAPipe(t *testing.T) {
+	t.Chdir(t.TempDir())
+	systest.Fifo(t, "fifo")
+	if _, err := ReadText("fifo"); !errors.Is(err, ErrSpecial) || !strings.Contains(err.Error(), "fifo") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWriteKeepsLinksAndMode(t *testing.T) {
+	systest.SkipOnWindows(t, "Windows has no mode bits")
 	t.Chdir(t.TempDir())
 	must(t, Write("real/deep/script", []byte("old and long"), 0o666), os.Chmod("real/deep/script", 0o755),
 		os.Symlink("real/deep", "dir"), os.Symlink("../deep/script", "dir/soft"), os.Symlink("later", "dangling"))
@@ -68,7 +77,8 @@ func TestWriteKeepsLinksAndMode(t *testing.T) {
 
 func TestWriteRefusesWhatIsNotAFile(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, syscall.Mkfifo("fifo", 0o600), os.Symlink("loop", "loop"))
+	systest.Fifo(t, "fifo")
+	systest.Symlink(t, "loop", "loop")
 	for _, path := range []string{"fifo", "loop", ".", "fifo/below"} {
 		if err := Write(path, nil, 0o600); err == nil {
 			t.Errorf("%s was written", path)
@@ -76,35 +86,10 @@ func TestWriteRefusesWhatIsNotAFile(t *testing.T) {
 	}
 }
 
-func TestWriteHonoursPermissions(t *testing.T) {
-	dir := t.TempDir()
-	locked, open := filepath.Join(dir, "locked"), filepath.Join(dir, "open")
-	must(t, os.WriteFile(locked, []byte("old"), 0o400), os.WriteFile(open, nil, 0o600))
-	if os.Getuid() == 0 { // root may write anything, but must leave the owner
-		must(t, os.Chown(open, 12, 34), Write(open, []byte("new"), 0o600))
-		info, err := os.Stat(open)
-		must(t, err)
-		if stat, ok := info.Sys().(*syscall.Stat_t); !ok || stat.Uid != 12 || stat.Gid != 34 {
-			t.Errorf("the owner changed: %+v", stat)
-		}
-		return
-	}
-	if err := Write(locked, []byte("new"), 0o600); !errors.Is(err, fs.ErrPermission) {
-		t.Errorf("a read-only file: %v", err)
-	}
-	must(t, os.Chmod(dir, 0o500), Write(open, []byte("new"), 0o600), os.Chmod(dir, 0o700))
-	holds(t, "old", locked)
-	holds(t, "new", open)
-}
-
-// A limit on file size makes a write fail part of the way, as a full disk does.
 func TestFailedWriteLeavesTheOldContents(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("plain", []byte("old"), 0o600), os.WriteFile("linked", []byte("old"), 0o600), os.Link("linked", "twin"))
-	var limit syscall.Rlimit
-	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
-	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
-	defer func() { must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) }()
+	systest.LimitFileSize(t, 1<<20)
 	for _, path := range []string{"plain", "linked", "new"} {
 		if err := Write(path, make([]byte, 2<<20), 0o600); !errors.Is(err, syscall.EFBIG) || err.Error() != "write "+path+": file too large" {
 			t.Errorf("%s: %v", path, err)

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/sys/unix"
-
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
+	"lathe/internal/sys/usershell"
 )
 
 func must(t *testing.T, err error) {
@@ -26,7 +26,7 @@ func must(t *testing.T, err error) {
 func tree(t *testing.T, files map[string]string) string {
 	t.Helper()
 	root := t.TempDir()
-	t.Setenv("HOME", root)
+	systest.SetHome(t, root)
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(root, ".gitconfig"))
 	for path, text := range files {
@@ -76,15 +76,19 @@ func TestRulesFromEverySource(t *testing.T) {
 	}
 }
 
-func TestKindsAndLimits(t *testing.T) {
+func TestKinds(t *testing.T) {
 	root := tree(t, map[string]string{"d/f": "abc"})
-	must(t, os.Symlink("d", root+"/link"))
-	must(t, unix.Mkfifo(root+"/.gitignore", 0o600))
+	systest.Symlink(t, "d", root+"/link")
+	systest.Fifo(t, root+"/.gitignore")
 	got, err := List(t.Context(), root, Options{Stat: true})
 	must(t, err)
 	if len(got) != 3 || got[0].Kind != Special || got[1].Size != 3 || got[1].Inode == 0 || got[2].Kind != Symlink {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestLimits(t *testing.T) {
+	root := tree(t, map[string]string{"a": "", "b": "", "d/f": ""})
 	if _, err := List(t.Context(), root, Options{MaxFiles: 2}); !errors.Is(err, ErrTooMany) {
 		t.Errorf("past the limit: %v", err)
 	}
@@ -98,7 +102,7 @@ func TestKindsAndLimits(t *testing.T) {
 func TestAgreesWithGit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	for range 60 {
+	for range systest.Rounds(60) {
 		files := map[string]string{}
 		for range 25 {
 			files[pick("", "a/", "b/", "a/b/", "a/b/a/")+pick("x.c", "y.c", "x.h", "1", "{z}", "#n", "s p")] = ""
@@ -109,7 +113,7 @@ func TestAgreesWithGit(t *testing.T) {
 				pick("", "", "", "/", " ") + "\n"
 		}
 		root := tree(t, files)
-		git := exec.CommandContext(t.Context(), "sh", "-c", "git init -q && git ls-files -zo --exclude-standard")
+		git := exec.CommandContext(t.Context(), usershell.Program(), "-c", "git init -q && git ls-files -zo --exclude-standard")
 		git.Dir = root
 		out, err := git.Output()
 		must(t, err)

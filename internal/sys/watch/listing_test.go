@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 	"lathe/internal/sys/walk"
 )
 
@@ -24,7 +25,7 @@ func files(entries map[string]walk.Entry) map[string]walk.Entry {
 }
 
 func TestAListingIsAlwaysWhatAWalkGives(t *testing.T) {
-	t.Setenv("HOME", t.TempDir())
+	systest.SetHome(t, t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
 	random, root, outside := rand.New(rand.NewPCG(18, 1)), t.TempDir(), filepath.Join(t.TempDir(), "other")
 	place := func(names ...string) string { return filepath.Join(root, names[random.IntN(len(names))]) }
@@ -56,7 +57,7 @@ func TestAListingIsAlwaysWhatAWalkGives(t *testing.T) {
 	}
 	watcher := New(root)
 	defer watcher.Close()
-	const rounds = 1500
+	rounds := systest.Rounds(1500)
 	listings := []*Listing{NewListing(watcher, walk.Options{}), NewListing(watcher, walk.Options{})}
 	for round := range rounds {
 		for range random.IntN(3) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 	"lathe/internal/tool"
 )
 
@@ -81,12 +82,16 @@ func TestMultiEditIsAllOrNothing(t *testing.T) {
 func TestEveryNameOfAFileShowsAnEdit(t *testing.T) {
 	k, _ := setup(t, map[string]string{"bin/run": "old\n"})
 	k.Must(os.Chmod(k.Abs("bin/run"), 0o755))
-	k.Must(os.Symlink("bin/run", k.Abs("soft")))
 	k.Must(os.Link(k.Abs("bin/run"), k.Abs("hard")))
-	k.OK("Edit", replace("soft", "old", "new"))
-	for _, name := range []string{"bin/run", "soft", "hard"} {
+	names := []string{"bin/run", "hard"}
+	if systest.HasSymlinks(t) {
+		systest.Symlink(t, "bin/run", k.Abs("soft"))
+		names = append(names, "soft")
+	}
+	k.OK("Edit", replace(names[len(names)-1], "old", "new"))
+	for _, name := range names {
 		k.Holds(name, "new\n")
-		if info, err := os.Stat(k.Abs(name)); err != nil || info.Mode() != 0o755 {
+		if info, err := os.Stat(k.Abs(name)); err != nil || !systest.HasMode(info, 0o755) {
 			t.Errorf("%s: %v, %v", name, info, err)
 		}
 	}

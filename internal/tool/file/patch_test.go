@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/systest"
 	"lathe/internal/tool/file"
 	"lathe/internal/tool/tooltest"
 )
@@ -37,10 +38,12 @@ func TestAPatchAppliesWholeOrNotAtAll(t *testing.T) {
 	k.Fails("apply_patch", patchOf("*** Update File: a", "-one", "+1", "*** Update File: b", "-absent", "+2"), "hunk 1", "Nothing was changed")
 	k.Fails("apply_patch", patchOf("*** Add File: b", "+unseen"), "Read it first")
 	k.Fails("apply_patch", patchOf("*** Update File: a", "*** Move to: b", "-one", "+1"), "Read it first")
-	if err := os.Symlink("a", k.Root+"/link"); err != nil {
-		t.Fatal(err)
-	}
-	k.Fails("apply_patch", patchOf("*** Update File: a", "-one", "+1", "*** Update File: link", "-one", "+I"), "the same file")
+	t.Run("through a link", func(t *testing.T) {
+		k := patchKit(t, map[string]string{"a": "one\n"})
+		systest.Symlink(t, "a", k.Abs("link"))
+		k.Fails("apply_patch", patchOf("*** Update File: a", "-one", "+1", "*** Update File: link", "-one", "+I"), "the same file")
+		k.Holds("a", "one\n")
+	})
 	k.Fails("apply_patch", patchOf("*** Add File: n", "+1", "*** Add File: n/y", "+2"), "Nothing was changed")
 	k.Holds("a", "one\n")
 	k.Holds("b", "two\n")
@@ -49,6 +52,7 @@ func TestAPatchAppliesWholeOrNotAtAll(t *testing.T) {
 
 // TestPatchesApplyAsInCodex gives generated patches, good and bad, to lathe and to Codex's own patcher.
 func TestPatchesApplyAsInCodex(t *testing.T) {
+	systest.SkipUnderWine(t, "Codex is installed for Linux")
 	found, _ := filepath.Glob(filepath.Join(os.Getenv("LATHE_TEST_TOOLS"), "codex/node_modules/@openai/codex-*/vendor/*/bin/codex"))
 	if len(found) == 0 {
 		t.Skip("needs Codex under $LATHE_TEST_TOOLS: run .ci/run")

@@ -11,10 +11,10 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"lathe/internal/llm"
+	"lathe/internal/sys/systest"
 	"lathe/internal/tool/tooltest"
 )
 
@@ -63,21 +63,31 @@ func TestReadCutsAHugeLine(t *testing.T) {
 
 func TestReadRefusesByName(t *testing.T) {
 	k, _ := setup(t, map[string]string{"binary": "\x7fELF\x00", "huge": ""})
-	k.Must(syscall.Mkfifo(k.Abs("fifo"), 0o600))
 	k.Must(os.Truncate(k.Abs("huge"), 5<<30))
-	k.Must(os.Symlink("gone", k.Abs("link")))
-	k.Fails("Read", at("fifo"), "fifo: a named pipe")
 	k.Fails("Read", at("binary"), "binary: a binary file of 5 bytes")
 	k.Fails("Read", at("huge"), "the limit is 64 MB", "Grep")
-	k.Fails("Read", at("link"), "symbolic link to gone")
 	k.Fails("Read", at(""), "not a path")
 }
 
+func TestReadRefusesABrokenLinkAndAPipe(t *testing.T) {
+	k, _ := setup(t, nil)
+	systest.Symlink(t, "gone", k.Abs("link"))
+	k.Fails("Read", at("link"), "symbolic link to gone")
+	systest.Fifo(t, k.Abs("fifo"))
+	k.Fails("Read", at("fifo"), "fifo: a named pipe")
+}
+
 func TestReadListsAFolder(t *testing.T) {
-	k, _ := setup(t, map[string]string{"a": "", "b/c": "", "two\nlines": "", "secret": ""})
+	k, _ := setup(t, map[string]string{"a": "", "b/c": "", "secret": ""})
 	k.Grant.Hidden = func(path string) bool { return path == k.Abs("secret") }
-	k.Gives("Read", at("."), "A folder:\na\nb/\n\"two\\nlines\"\n[1 name left out by permission rules.]")
-	k.OK("Read", args{"file_path": ".", "limit": 2}, "set offset to 3")
+	k.Gives("Read", at("."), "A folder:\na\nb/\n[1 name left out by permission rules.]")
+	k.OK("Read", args{"file_path": ".", "limit": 1}, "set offset to 2")
+}
+
+func TestReadQuotesANameOfTwoLines(t *testing.T) {
+	systest.SkipOnWindows(t, "Windows allows no line break in a name")
+	k, _ := setup(t, map[string]string{"two\nlines": ""})
+	k.Gives("Read", at("."), "A folder:\n\"two\\nlines\"")
 }
 
 func pngOf(tb testing.TB, width, height int) string {
