@@ -1,5 +1,5 @@
 // Command growth looks for costs that grow faster than their input: it runs each
-// case at a large size and at ten times that, and compares lathe's CPU time.
+// case at a large size and at ten times that, and compares lathe's CPU time and peak memory.
 //
 //	go run ./bench/growth -lathe ./lathe
 package main
@@ -12,17 +12,20 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"lathe/bench/internal/scratch"
 	"lathe/internal/llm/llmtest"
 )
 
-// A case fills a project for size n, and gives the model's script and lathe's stdin.
+// setUp fills a project for size n, and gives the model's script and lathe's stdin.
+type setUp func(write func(name, text string), n int) (script, stdin string)
+
 var cases = []struct {
 	name  string
 	size  int
-	setUp func(write func(name, text string), n int) (script, stdin string)
+	setUp setUp
 }{
 	{"turns, each reading a new file", 300, func(write func(string, string), n int) (string, string) {
 		for i := range n {
@@ -54,6 +57,17 @@ var cases = []struct {
 			call Grep {"pattern":"needle","output_mode":"content"}
 			call Edit {"file_path":"line","old_string":"needle","new_string":"pin"}`, ""
 	}},
+	{"bytes of a file that is edited", 5 << 20, func(write func(string, string), n int) (string, string) {
+		write("table", strings.Repeat("a row of the table\r\n", n/20)+"last\r\n")
+		return `call Edit {"file_path":"table","old_string":"last","new_string":"final"}`, ""
+	}},
+	{"bytes of a file that is merged", 20 << 20, func(_ func(string, string), n int) (string, string) {
+		return fmt.Sprintf(`call Agent {"prompt":"Make it","isolation":"worktree"}
+---
+call Bash {"command":"yes row | head -c %d >table"}
+---
+text Made.`, n), ""
+	}},
 	{"bytes of a reply", 200 << 10, func(_ func(string, string), n int) (string, string) {
 		return "text " + strings.Repeat("word ", n/5) + "\ncall Glob {\"pattern\":\"*\"}", ""
 	}},
@@ -64,27 +78,47 @@ var cases = []struct {
 
 func main() {
 	lathe := flag.String("lathe", "./lathe", "the binary to measure")
+	only := flag.String("only", "", "run only the cases with this in their names")
 	flag.Parse()
+	path := scratch.Must(filepath.Abs(*lathe))
 	for _, c := range cases {
-		var cpu [2]time.Duration
-		for i, n := range []int{c.size, 10 * c.size} {
-			home, project := scratch.New(), scratch.New()
-			script, stdin := c.setUp(func(name, text string) {
-				path := filepath.Join(string(project), name)
-				scratch.Check(os.MkdirAll(filepath.Dir(path), 0o700))
-				scratch.Check(os.WriteFile(path, []byte(text), 0o600))
-			}, n)
-			server := llmtest.New(script+"\n---\ntext Done.", llmtest.Options{Unchecked: true, Observe: func(*llmtest.Request) {}})
-			cmd := home.Command(string(project), scratch.Must(filepath.Abs(*lathe)), "-p", "go", "--dangerously-skip-permissions", "--model", "claude-haiku-4-5")
-			cmd.Env, cmd.Stdin = append(cmd.Env, "ANTHROPIC_BASE_URL="+server.URL), strings.NewReader(stdin)
-			if out, err := cmd.CombinedOutput(); err != nil {
-				log.Fatalf("%s: %v\n%s", c.name, err, out)
-			}
-			cpu[i] = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Millisecond)
-			scratch.Check(server.Close())
-			home.Remove()
-			project.Remove()
+		if !strings.Contains(c.name, *only) {
+			continue
 		}
-		fmt.Printf("%8d %-46s %8s, and %8s for ten times that: %4.1f times\n", c.size, c.name, cpu[0], cpu[1], cpu[1].Seconds()/cpu[0].Seconds())
+		cpu, peak := measure(path, c.setUp, c.size)
+		cpu10, peak10 := measure(path, c.setUp, 10*c.size)
+		fmt.Printf("%9d %-46s %7s %4.0f MB; ten times that: %7s %4.0f MB, %4.1f times the CPU\n",
+			c.size, c.name, cpu, peak, cpu10, peak10, cpu10.Seconds()/cpu.Seconds())
 	}
+}
+
+// measure runs one case at one size. The peak is taken at the last request.
+func measure(lathe string, prepare setUp, size int) (cpu time.Duration, peakMB float64) {
+	home, project := scratch.New(), scratch.New()
+	defer home.Remove()
+	defer project.Remove()
+	script, stdin := prepare(func(name, text string) {
+		path := filepath.Join(string(project), name)
+		scratch.Check(os.MkdirAll(filepath.Dir(path), 0o700))
+		scratch.Check(os.WriteFile(path, []byte(text), 0o600))
+	}, size)
+
+	cmd := home.Command(string(project), lathe, "-p", "go", "--dangerously-skip-permissions", "--model", "claude-haiku-4-5")
+	var mu sync.Mutex
+	server := llmtest.New(script+"\n---\ntext Done.", llmtest.Options{Unchecked: true, Observe: func(*llmtest.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		peakMB = scratch.TreePeakMB(cmd.Process.Pid)
+	}})
+	var output strings.Builder
+	cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL="+server.URL)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &output, &output
+	mu.Lock()
+	scratch.Check(cmd.Start())
+	mu.Unlock()
+	if err := cmd.Wait(); err != nil {
+		log.Fatalf("%v\n%s", err, output.String())
+	}
+	scratch.Check(server.Close())
+	return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Millisecond), peakMB
 }
