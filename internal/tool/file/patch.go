@@ -165,7 +165,7 @@ func (p *patcher) take(ctx context.Context, file patch.File) error {
 	case err != nil:
 		return err
 	case file.Action == patch.Add:
-		return d.create(file.Text)
+		return d.create(file.Text())
 	case !d.present:
 		return fs.ErrNotExist
 	case file.Action == patch.Delete:
@@ -301,7 +301,7 @@ func splitPatch(input json.RawMessage) (calls []llm.Block) {
 	}
 	for _, file := range filesIn(input) {
 		if file.Action != patch.Update {
-			add("Write", writeArgs{FilePath: file.Path, Content: file.Text})
+			add("Write", writeArgs{FilePath: file.Path, Content: file.Text()})
 			continue
 		}
 		before, after := sidesOf(file.Hunks...)
@@ -316,7 +316,7 @@ func splitPatch(input json.RawMessage) (calls []llm.Block) {
 func retellPatch(input json.RawMessage, _ string) (parts []tool.Change) {
 	for _, file := range filesIn(input) {
 		if file.Action == patch.Add {
-			parts = append(parts, tool.Change{New: file.Text, Created: true})
+			parts = append(parts, tool.Change{New: file.Text(), Created: true})
 		}
 		for _, hunk := range file.Hunks {
 			before, after := sidesOf(hunk)

@@ -24,10 +24,12 @@ type File struct {
 	Path   string
 	// MoveTo, if set, is an updated file's new path.
 	MoveTo string
-	// Text is an added file's.
-	Text  string
-	Hunks []Hunk
+	Hunks  []Hunk
+	added  []string
 }
+
+// Text is an added file's.
+func (f File) Text() string { return strings.Join(f.added, "") }
 
 // Hunk is one change to a file.
 type Hunk struct {
@@ -105,7 +107,7 @@ func (f *File) add(line string) error {
 	case f.Action == Update:
 		return f.addToUpdate(line)
 	case f.Action == Add && strings.HasPrefix(line, "+"):
-		f.Text += line[1:] + "\n"
+		f.added = append(f.added, line[1:]+"\n")
 		return nil
 	case f.Action == Add:
 		return errors.New("each line of an added file must start with +")
