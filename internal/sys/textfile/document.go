@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // StandIn is shown in place of bytes that do not decode.
@@ -21,12 +23,14 @@ type Document struct {
 	encoding Encoding
 	text     string // raw after the BOM, as UTF-8 apart from bytes that do not decode
 	lined    string // text, with an LF for each bare CR if that is what ends its lines
+	// withLF is lined with an LF for each CRLF too.
+	withLF func() string
 }
 
 // Decode reads raw in the encoding that its BOM names, or else as UTF-8.
 func Decode(raw []byte) (*Document, error) { return Encoding{}.Decode(raw) }
 
-// Decode reads raw in the encoding that its BOM names, or else in this one.
+// Decode reads raw in the encoding that its BOM names, or else in this one. Raw must not change afterwards.
 func (e Encoding) Decode(raw []byte) (*Document, error) {
 	if e.IsBinary(raw) {
 		return nil, ErrBinary
@@ -37,11 +41,13 @@ func (e Encoding) Decode(raw []byte) (*Document, error) {
 
 func newDocument(raw []byte, bom string, encoding Encoding) *Document {
 	text := encoding.decode(raw[len(bom):])
-	d := &Document{raw: raw, bom: bom, encoding: encoding, text: string(text)}
+	// Neither ever changes, so a large file's text shares the memory of its bytes.
+	d := &Document{raw: raw, bom: bom, encoding: encoding, text: unsafe.String(unsafe.SliceData(text), len(text))}
 	d.lined = d.text
 	if endsLinesWithCR(text) {
 		d.lined = bareCRToLF(d.text)
 	}
+	d.withLF = sync.OnceValue(func() string { return toLF(d.lined) })
 	return d
 }
 
@@ -66,7 +72,7 @@ func IsBinary(text []byte) bool {
 func (d *Document) Bytes() []byte { return d.raw }
 
 // Text is the file as it is shown: valid UTF-8, with LF for each line ending.
-func (d *Document) Text() string { return Printable(toLF(d.lined)) }
+func (d *Document) Text() string { return Printable(d.withLF()) }
 
 // Encoding is the one that the document was read in.
 func (d *Document) Encoding() Encoding { return d.encoding }
@@ -96,8 +102,12 @@ type span struct {
 // splice applies spans, which are in order and apart. Every other byte is copied
 // from raw and never passes through an encoder.
 func (d *Document) splice(spans []span) (*Document, error) {
-	var text strings.Builder
-	raw := append(make([]byte, 0, len(d.raw)), d.bom...)
+	room := len(d.raw)
+	for _, s := range spans {
+		room += len(s.with)
+	}
+	var wanted []string
+	raw := append(make([]byte, 0, room), d.bom...)
 	rest, at := d.raw[len(d.bom):], 0
 	for _, s := range spans {
 		with, err := d.encoding.encode(s.with)
@@ -108,14 +118,13 @@ func (d *Document) splice(spans []span) (*Document, error) {
 		raw = append(raw, rest[:kept]...)
 		raw = append(raw, with...)
 		rest = rest[d.encoding.storedLength(rest, s.end-at):]
-		text.WriteString(d.text[at:s.start])
-		text.WriteString(s.with)
+		wanted = append(wanted, d.text[at:s.start], s.with)
 		at = s.end
 	}
 	raw = append(raw, rest...)
-	text.WriteString(d.text[at:])
+	wanted = append(wanted, d.text[at:])
 	next := newDocument(raw, d.bom, d.encoding)
-	if next.text != text.String() {
+	if !d.encoding.IsUTF8() && next.text != strings.Join(wanted, "") {
 		return nil, fmt.Errorf("in %s, that change would alter the text beside it; quote whole lines", d.encoding)
 	}
 	return next, nil

@@ -31,7 +31,7 @@ type Match struct {
 func (d *Document) Find(old string) []Match {
 	view := d.text
 	if !strings.Contains(old, "\r") {
-		view = toLF(d.lined)
+		view = d.withLF()
 	}
 	var matches []Match
 	starts, ends := cursor{text: d.lined, view: view}, cursor{text: d.lined, view: view}

@@ -1,9 +1,11 @@
 package textfile
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -20,6 +22,11 @@ import (
 // rename would lose a link or the owner, it is written in place instead, with
 // the old contents in a journal until the new ones are safe.
 func Write(path string, data []byte, perm fs.FileMode) error {
+	return WriteFrom(path, bytes.NewReader(data), perm)
+}
+
+// WriteFrom is Write for contents that need not fit in memory.
+func WriteFrom(path string, data io.ReadSeeker, perm fs.FileMode) error {
 	if err := write(path, data, perm); err != nil {
 		return &fs.PathError{Op: "write", Path: path, Err: cause(err)}
 	}
@@ -37,7 +44,7 @@ func cause(err error) error {
 	return err
 }
 
-func write(path string, data []byte, perm fs.FileMode) error {
+func write(path string, data io.ReadSeeker, perm fs.FileMode) error {
 	if err := checkName(path); err != nil {
 		return err
 	}
@@ -104,7 +111,7 @@ func RemoveLeftovers(path string) {
 	}
 }
 
-func byRename(path string, data []byte, perm fs.FileMode, old fs.FileInfo) error {
+func byRename(path string, data io.ReadSeeker, perm fs.FileMode, old fs.FileInfo) error {
 	temp := filepath.Join(filepath.Dir(path), besideName(path)+rand.Text()[:12]+".tmp")
 	err := create(temp, data, perm)
 	if err == nil && old != nil {
@@ -118,11 +125,12 @@ func byRename(path string, data []byte, perm fs.FileMode, old fs.FileInfo) error
 	return err
 }
 
-func inPlace(path string, data []byte, size int64) error {
-	old, _, err := Read(path, size)
+func inPlace(path string, data io.ReadSeeker, size int64) error {
+	before, _, err := Read(path, size)
 	if err != nil {
 		return err
 	}
+	old := bytes.NewReader(before)
 	name := besideName(path) + rand.Text()[:12] + ".orig"
 	journal := filepath.Join(filepath.Dir(path), name)
 	err = create(journal, old, 0o600)
@@ -139,21 +147,25 @@ func inPlace(path string, data []byte, size int64) error {
 	return err
 }
 
-func create(path string, data []byte, perm fs.FileMode) error {
+func create(path string, data io.ReadSeeker, perm fs.FileMode) error {
 	return fill(path, os.O_CREATE|os.O_EXCL, perm, data)
 }
 
-func overwrite(path string, data []byte) error { return fill(path, 0, 0, data) }
+func overwrite(path string, data io.ReadSeeker) error { return fill(path, 0, 0, data) }
 
 // fill truncates last, so that the blocks of the old contents are still the
 // file's own if they have to be put back on a full disk.
-func fill(path string, flag int, perm fs.FileMode, data []byte) error {
+func fill(path string, flag int, perm fs.FileMode, data io.ReadSeeker) error {
+	if _, err := data.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
 	f, err := os.OpenFile(path, os.O_WRONLY|flag, perm)
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(data); err == nil {
-		err = f.Truncate(int64(len(data)))
+	size, err := io.Copy(f, data)
+	if err == nil {
+		err = f.Truncate(size)
 	}
 	if err == nil {
 		err = f.Sync()

@@ -47,9 +47,10 @@ type Files struct {
 	writing      sync.Mutex // two names can be one file, which effects do not show
 	readingLarge sync.Mutex
 
-	mu        sync.Mutex
-	seen      map[string]*sight
-	sightings int
+	mu   sync.Mutex
+	seen map[string]*sight
+	// watched are the files that were seen last, in that order.
+	watched []string
 }
 
 // New returns the file tools of an agent that works in ws.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -29,8 +30,6 @@ type sight struct {
 	info fs.FileInfo
 	// told says that the model knows that the file has changed since.
 	told bool
-	// when orders the files by how lately they were seen.
-	when int
 }
 
 const (
@@ -142,14 +141,20 @@ func (f *Files) update(c contents, change func(*sight)) {
 		s = &sight{digest: c.digest, encoding: c.encoding}
 		f.seen[c.path] = s
 	}
-	f.sightings++
-	s.info, s.told, s.when = c.info, false, f.sightings
+	f.watch(c.path)
+	s.info, s.told = c.info, false
 	change(s)
 	after := s.stored()
 	f.mu.Unlock()
 	if after != before && f.OnSeen != nil {
 		f.OnSeen(c.path, after)
 	}
+}
+
+// watch makes a file the latest of those that ChangedOnDisk checks.
+func (f *Files) watch(path string) {
+	others := slices.DeleteFunc(f.watched, func(watched string) bool { return watched == path })
+	f.watched = append(others, path)
 }
 
 // Seed counts a file as seen whole, unless it has changed since a time, or cannot be read.
@@ -165,6 +170,7 @@ func (f *Files) Restore(digests map[string]string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	clear(f.seen)
+	f.watched = slices.Collect(maps.Keys(digests)) // any of them may have changed since
 	for path, stored := range digests {
 		stored, label, _ := strings.Cut(stored, encodingMark)
 		digest, part := strings.CutPrefix(stored, partMark)
@@ -203,8 +209,9 @@ func (f *Files) ChangedOnDisk() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var changed []string
-	for path, s := range f.seen {
-		if s.told || f.sightings-s.when >= mostWatched {
+	for _, path := range f.watched {
+		s := f.seen[path]
+		if s.told {
 			continue
 		}
 		disk := f.ws.Disk(path)
@@ -218,6 +225,7 @@ func (f *Files) ChangedOnDisk() []string {
 		s.told, s.inView = true, nil
 		changed = append(changed, path)
 	}
+	f.watched = f.watched[max(len(f.watched)-mostWatched, 0):]
 	slices.Sort(changed)
 	return changed
 }
