@@ -1,18 +1,13 @@
 package replica
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"slices"
-	"syscall"
 
-	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
@@ -44,22 +39,6 @@ type Outcome struct {
 	// Built are the folders of build output that the agent wrote to, which are not merged.
 	// Direct are the shared paths that changed meanwhile, in the project itself.
 	Built, Direct []string
-}
-
-// state is a path's content on one side. A link's data is its target.
-type state struct {
-	exists bool
-	kind   walk.Kind
-	mode   fs.FileMode
-	data   []byte
-}
-
-func (s state) same(other state) bool {
-	return s.exists == other.exists && s.kind == other.kind && (s.mode == other.mode || s.kind != walk.File) && bytes.Equal(s.data, other.data)
-}
-
-func (s state) isText() bool {
-	return s.kind == walk.File && len(s.data) <= mostMergeable && !textfile.IsBinary(s.data)
 }
 
 // merger is one merge.
@@ -113,22 +92,6 @@ func direct(root, name string) bool {
 	return true
 }
 
-func (r *Replica) read(root, name string) (s state, info walk.Info, err error) {
-	path := filepath.Join(root, name)
-	e, err := walk.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return s, info, nil
-	}
-	if s = (state{exists: true, kind: e.Kind, mode: e.Mode}); err == nil && e.Kind == walk.Symlink {
-		var target string
-		target, err = r.readLink(path, filepath.Join(r.root, name))
-		s.data = []byte(target)
-	} else if err == nil && e.Kind == walk.File {
-		s.data, _, err = textfile.Read(path, mostBytes)
-	}
-	return s, e.Info, err
-}
-
 // sides are a path as it was copied, in the project and in the copy.
 type sides struct {
 	was, ours, theirs state
@@ -147,7 +110,8 @@ func (m *merger) sidesOf(name string, copied *record, deleted bool) (s sides, er
 		return s, err
 	}
 	if s.known = copied == nil || copied.Offset >= 0; copied != nil {
-		s.was = state{exists: true, kind: copied.Kind, mode: copied.Original.Mode, data: make([]byte, copied.Length)}
+		s.was = state{exists: true, kind: copied.Kind, mode: copied.Original.Mode}
+		s.was.data = make([]byte, copied.Length)
 		_, err = m.base.ReadAt(s.was.data, max(copied.Offset, 0))
 	}
 	s.untouched = s.known && s.ours.same(s.was) || !s.known && info == copied.Original
@@ -160,9 +124,9 @@ func (s sides) merged() (result state, fits bool) {
 	if !fits && s.known && s.was.exists && s.ours.exists && s.theirs.exists {
 		switch {
 		case s.was.kind != s.ours.kind || s.was.kind != s.theirs.kind:
-		case bytes.Equal(s.theirs.data, s.was.data):
-			result.data, fits = s.ours.data, true
-		case bytes.Equal(s.ours.data, s.was.data):
+		case s.theirs.equal(s.was.content):
+			result.content, fits = s.ours.content, true
+		case s.ours.equal(s.was.content):
 			fits = true
 		case s.was.isText() && s.ours.isText() && s.theirs.isText():
 			text, clean := Lines(string(s.was.data), string(s.ours.data), string(s.theirs.data))
@@ -245,19 +209,4 @@ func change(name string, from, to state) Change {
 		c.Old, c.New = textfile.Printable(string(from.data)), textfile.Printable(string(to.data))
 	}
 	return c
-}
-
-func write(path string, from, to state) error {
-	if from.exists && (!to.exists || from.kind != walk.File || to.kind != walk.File) {
-		if err := os.Remove(path); err != nil || !to.exists {
-			return err
-		}
-	}
-	if to.kind == walk.Symlink {
-		return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), disk.Link(string(to.data), path))
-	}
-	if err := textfile.Write(path, to.data, to.mode); err != nil || !from.exists || from.mode == to.mode {
-		return err
-	}
-	return os.Chmod(path, to.mode)
 }
