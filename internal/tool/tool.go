@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
@@ -14,6 +15,8 @@ import (
 // Tool is something that the model can call. A value belongs to one agent.
 type Tool struct {
 	llm.ToolSpec
+	// Arguments, if New made the tool, is the struct that its schema must agree with.
+	Arguments reflect.Type
 	// Aliases are other names that the tool answers to, in calls and in rules.
 	Aliases []string
 	Traits

@@ -25,7 +25,8 @@ func New[A any](name, description, schema string, prepare func(A) (Call, error))
 	}
 	accepted := sync.OnceValue(func() []byte { return withFields(compact.Bytes(), reflect.TypeFor[A]()) })
 	return &Tool{
-		ToolSpec: llm.ToolSpec{Name: name, Description: strings.TrimSpace(description), Schema: compact.Bytes()},
+		ToolSpec:  llm.ToolSpec{Name: name, Description: strings.TrimSpace(description), Schema: compact.Bytes()},
+		Arguments: reflect.TypeFor[A](),
 		Prepare: func(input json.RawMessage) (Call, error) {
 			var args A
 			if err := decode(input, accepted(), &args); err != nil {

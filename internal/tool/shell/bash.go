@@ -38,6 +38,7 @@ const bashSchema = `{"type": "object", "properties": {
 
 type bashArgs struct {
 	Command     string  `json:"command"`
+	Description string  `json:"description"` // for front ends
 	Timeout     float64 `json:"timeout"`
 	Background  bool    `json:"run_in_background"`
 	Terminal    bool    `json:"tty"`

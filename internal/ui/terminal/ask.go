@@ -8,7 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"lathe/internal/protocol"
+	"lathe/internal/sys/textfile"
 	"lathe/internal/ui/terminal/editor"
 	"lathe/internal/ui/terminal/keymap"
 	"lathe/internal/ui/terminal/markdown"
@@ -242,12 +245,16 @@ func permissionBody(p *protocol.Permission, c *call, root string) func(width int
 	if c != nil && c.Parent != "" {
 		heading = text.Join(heading, text.S(text.Muted, " · for a sub-agent"))
 	}
+	purpose := purposeOf(p.Input)
 	return func(width int) []text.Line {
 		rows := text.Hang(text.S(text.Accent, "○ "), heading, width)
 		if len(diffs) == 0 {
 			rows = append(rows, verbatim(subject, outputMark, text.Plain, width)...)
 		}
 		rows = append(rows, text.Indent(diffRows(diffs, root, len(diffs) > 1, width-2, all), margin, margin)...)
+		if purpose != "" {
+			rows = append(rows, text.Paragraphs(margin, text.Muted, "The model says: "+purpose, width)...)
+		}
 		rows = append(rows, text.Paragraphs(margin, text.Muted, "Asking because "+p.Reason, width)...)
 		if p.Warning != "" {
 			rows = append(rows, nil, text.Join(margin, text.S(text.Bad|text.Bold|text.Reverse, " WARNING ")))
@@ -255,4 +262,13 @@ func permissionBody(p *protocol.Permission, c *call, root string) func(width int
 		}
 		return rows
 	}
+}
+
+// purposeOf gives the model's words for what a command is for, in one short line that cannot pass for more of the question.
+func purposeOf(input json.RawMessage) string {
+	if !gjson.GetBytes(input, "command").Exists() {
+		return ""
+	}
+	words := strings.Fields(gjson.GetBytes(input, "description").Str)
+	return textfile.Head(strings.Join(words, " "), 160)
 }
