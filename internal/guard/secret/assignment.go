@@ -57,11 +57,14 @@ type pair struct {
 	quoted, tight bool
 	// last says that nothing follows on its line but a comment.
 	last bool
+	// beforeCommand says that it starts a shell command, as in NAME=value program.
+	beforeCommand bool
 }
 
 // assignment finds the value of a key that ends at i.
 func (s *scanner) assignment(key string, i int) int {
 	p, found := s.valueAfter(key, i)
+	p.beforeCommand = found && p.tight && !p.last && s.startsCommand(i-len(key), p.start+len(p.value))
 	if !found || len(p.value) < minLength || !literal(p.value) || placeholder(p.value) && !p.isSetting(s.config) {
 		return 0
 	}
@@ -75,9 +78,19 @@ func (s *scanner) assignment(key string, i int) int {
 	return s.add(p.start, p.start+len(p.value), label(key), !strong(p.value))
 }
 
+// startsCommand reports whether the text from start to end has no sentence before it, and a program's name after it.
+func (s *scanner) startsCommand(start, end int) bool {
+	after, spaced := strings.CutPrefix(strings.TrimLeft(s.text[end:], `"'`), " ")
+	isWord := func(word string) bool { return classOf(word[0]) != '0' && !among(word, "$ env sudo RUN") }
+	return spaced && after != "" && inWord[after[0]] && !slices.ContainsFunc(commandBefore(s.text, start), isWord)
+}
+
 // isSetting reports whether the syntax is surely that of configuration, and not of code.
 func (p pair) isSetting(config bool) bool {
-	variable := p.tight && p.last && p.key == strings.ToUpper(p.key)
+	if strings.HasPrefix(p.key, "--") && !p.tight { // a manual may have any word after an option
+		return strong(p.value)
+	}
+	variable := p.tight && (p.last || p.beforeCommand) && p.key == strings.ToUpper(p.key)
 	return config || variable
 }
 
@@ -137,11 +150,11 @@ func (s *scanner) valueAfter(key string, i int) (p pair, found bool) {
 	return s.bareValue(p), s.text[sign] != ','
 }
 
-// isDirective reports whether a space alone assigns to a key that ends at i: requirepass v, ENV KEY v, PASSWORD 'v'.
+// isDirective reports whether a space alone assigns to a key that ends at i: --key v, requirepass v, ENV KEY v, PASSWORD 'v'.
 func (s *scanner) isDirective(key string, i int, next byte) bool {
 	before := s.text[:i-len(key)]
 	startsLine := before == "" || strings.HasSuffix(before, "\n")
-	return s.config && (startsLine && key == strings.ToLower(key) || strings.HasSuffix(before, "ENV ")) || key == "PASSWORD" && next == '\''
+	return strings.HasPrefix(key, "--") || s.config && (startsLine && key == strings.ToLower(key) || strings.HasSuffix(before, "ENV ")) || key == "PASSWORD" && next == '\''
 }
 
 // longestValue bounds the search for a value's end.

@@ -169,7 +169,7 @@ func (f *Filter) index() *index {
 // spans gives the secrets in a text, in order. A value that is known keeps its own label.
 func (f *Filter) spans(text string) []span {
 	x := f.index()
-	all := x.find(text)
+	all := append(x.find(text), x.findEncoded(text)...)
 	for _, s := range shapes(text, false) {
 		if !x.public[text[s.start:s.end]] {
 			all = append(all, s)

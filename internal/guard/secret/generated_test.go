@@ -2,10 +2,12 @@ package secret
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -25,6 +27,9 @@ var homes = map[string]string{
 	"values.yaml": "auth:\n  password: |-\n    %s\n", "Dockerfile.dev": "ENV DB_PASSWORD %s\n", "code/init.sql": "CREATE USER a WITH PASSWORD '%s';\n",
 	"Makefile": "ADMIN_PASSWORD=%s\n", "ci.yml": "with:\n  client-secret: '%s'\n", "database.yml": "production:\n  url: postgres://app:%s@db/app\n",
 	"README.md": "Connect with `redis://default:%s@cache:6379`.\n", "server.log": "dial amqp://svc:%s@mq failed\n",
+	"backup.sh": "mysqldump -h db -u app -p%s shop | gzip\n", "push.sh": "sshpass -p '%s' scp a b:\n", "crontab": "0 3 * * * curl -s -u admin:%s https://ci/job\n",
+	"cache.sh": "redis-cli -h cache \\\n  -a %s ping\n", "code/login.sh": "helm registry login r --password %s --insecure\n", "code/run.sh": "tool --api-key=%s run\n",
+	"dump.sh":          "PGPASSWORD=%s pg_dump shop\n",
 	"code/settings.py": "SECRET_KEY = '%s'\n", "code/client.js": "const client = connect({ apiKey: \"%s\" })\n", "code/main.go": "\tauthToken := \"%s\"\n",
 	"code/wp-config.php": "define('DB_PASSWORD', '%s');\n", "code/book.ipynb": `"source": ["api_key = \"%s\"\n"]`, "code/call.http": "Authorization: Bearer %s\n",
 }
@@ -174,5 +179,43 @@ func TestManyValuesOfOneKeyNeverShareAMask(t *testing.T) {
 	}
 	if len(labels) != len(found) {
 		t.Errorf("%d values have %d masks", len(found), len(labels))
+	}
+}
+
+func TestAKnownValueIsMaskedWhereAProgramHasEncodedIt(t *testing.T) {
+	for seed := range uint64(200) {
+		forge := newForger(seed)
+		secret := forge.secret(true)
+		file := "NAME=" + forge.text(alphanumeric[:26], forge.IntN(9)) + strings.Repeat("\nPORT=3000", forge.IntN(12)) + "\nAPI_KEY=" + secret + "\n"
+		var f Filter
+		f.Learn("/p/.env", file)
+		for name, encode := range map[string]func([]byte) string{
+			"base64": base64.StdEncoding.EncodeToString, "base64url": base64.RawURLEncoding.EncodeToString, "hex": hex.EncodeToString,
+		} {
+			width := []int{60, 64, 76, 10_000}[forge.IntN(4)]
+			shown := func(plain string) (before, after string) {
+				lines := regexp.MustCompile(fmt.Sprintf(".{1,%d}", min(width, 1000))).FindAllString(encode([]byte(plain)), -1)
+				before = "data: " + strings.Join(lines, "\n") + "\n[exit code 0]"
+				return before, f.Mask(before)
+			}
+			if before, after := shown(file); !regexp.MustCompile(`^data: (\[masked:API_KEY]\n)+\[exit code 0]$`).MatchString(after) {
+				t.Errorf("seed %d, %s: %q became %q", seed, name, before, after)
+			}
+			if before, after := shown(strings.Repeat("nothing to hide ", 20)); after != before {
+				t.Errorf("seed %d, %s: %q became %q", seed, name, before, after)
+			}
+		}
+	}
+}
+
+func TestOptionsThatHoldNoPasswordAreLeftAlone(t *testing.T) {
+	for _, text := range []string{
+		"mysql -u root -p shop", "mysql -P3306 -p$PASS", "mkdir -p build2024/out", "docker run -p 8080:80 mysql", "curl -u user:password https://x",
+		"curl -u \"$USER:$TOKEN\" https://x", "Use --password instead of -p.", "--token TOKEN  the token", "--password-file secrets1.txt", "mysql | sort -u names2",
+		"mysql -e 'x'\nssh -p2222abc host", "redis-cli -a <password> ping", "PASSWORD=$1 run",
+	} {
+		if got := new(Filter).Mask(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
 	}
 }

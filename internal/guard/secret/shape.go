@@ -36,6 +36,9 @@ var clues = sync.OnceValue(func() *[1 << 15]bool {
 	for clue := range strings.FieldsSeq("pas pwd _pw ecr oke key uth hra ede alt :// --b bea sic") {
 		mark(clue)
 	}
+	for _, option := range passwordOptions {
+		mark(" -" + string(option.letter))
+	}
 	for _, kind := range issuers {
 		for prefix := range strings.FieldsSeq(kind.prefixes) {
 			mark(prefix)
@@ -61,6 +64,9 @@ func shapes(text string, config bool) []span {
 func (s *scanner) around(i, done int) int {
 	if strings.HasPrefix(s.text[i:], "://") {
 		return max(i+1, s.address(i+len("://")))
+	}
+	if strings.HasPrefix(s.text[i:], " -") {
+		return max(i+1, s.shortOption(i+1))
 	}
 	start, end := i, s.run(i, "")
 	for start > done && inWord[s.text[start-1]] {
