@@ -23,7 +23,7 @@ import (
 )
 
 // version and commit are set by the release build.
-var version, commit = "0.1.0", ""
+var version, commit = "0.2.0", ""
 
 // Root is the whole command line.
 func Root() *cobra.Command {
