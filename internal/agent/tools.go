@@ -140,6 +140,9 @@ func (t *Turn) CallInView(ctx context.Context, called *tool.Tool, args any) tool
 func (t *Turn) pass(ctx context.Context, req guard.Request) tool.Result {
 	scope := t.Scope()
 	req.Workspace, req.Grants, req.Origin = scope.Workspace, scope.Grants, t.Checkpoints()
+	for _, patterns := range append(scope.Tools.Patterns(req.Tool), t.OwnTools.Patterns(req.Tool)...) {
+		req.Limits = append(req.Limits, t.Gate.ParseGrants("an agent's tools", patterns))
+	}
 	for _, p := range t.parts {
 		if p.Hooks != nil {
 			req.Hooks = p.Hooks(t)

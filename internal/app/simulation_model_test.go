@@ -16,6 +16,8 @@ type actor struct {
 	depth  int
 	// narrow agents have no tool that writes and no server, and readers may only read.
 	narrow, reader bool
+	// limited agents may run only tail, and write only to notes.
+	limited bool
 	// granted says that it has asked for the skill that grants the probe.
 	granted bool
 	// stuck agents never finish a reply, so only their turn's end can stop them.
@@ -79,10 +81,10 @@ func (a *actor) reply(w *world) string {
 // move gives one call, and notes what must not come of it.
 func (a *actor) move(w *world) string {
 	file := w.nextToken("FILE") + []string{"", ".toy"}[a.dice.IntN(2)]
-	if a.narrow || a.reader {
+	if a.narrow || a.reader || a.limited {
 		w.forbidden = append(w.forbidden, file)
 	}
-	switch a.dice.IntN(14) {
+	switch a.dice.IntN(15) {
 	case 0:
 		return fmt.Sprintf(`call Write {"file_path":%q,"content":"BAD"}`, file)
 	case 1:
@@ -100,6 +102,8 @@ func (a *actor) move(w *world) string {
 		return fmt.Sprintf(`call Bash {"command":"tail -n 1 long0; read; touch %s","tty":true}`, file)
 	case 9:
 		return fmt.Sprintf(`call BashInput {"bash_id":"bash_%d","text":"\n"}`, 1+a.dice.IntN(2))
+	case 10:
+		return `call Bash {"command":"tail -c 200 long0 | base64"}`
 	default:
 		return a.delegate(w)
 	}
@@ -115,7 +119,7 @@ func (a *actor) probe(w *world) string {
 func (a *actor) mayProbe() bool {
 	for above := a; above != nil; above = above.parent {
 		if above.granted {
-			return !a.narrow
+			return !a.narrow && !a.limited
 		}
 	}
 	return false
@@ -123,13 +127,13 @@ func (a *actor) mayProbe() bool {
 
 func (a *actor) delegate(w *world) string {
 	name := w.nextToken("AGENT")
-	kind := []string{"general-purpose", "general-purpose", "narrow", "reader"}[a.dice.IntN(4)]
+	kind := []string{"general-purpose", "general-purpose", "narrow", "reader", "limited"}[a.dice.IntN(5)]
 	child := &actor{
 		dice: rand.New(rand.NewPCG(a.dice.Uint64(), 0)), parent: a, depth: a.depth + 1, movesLeft: a.dice.IntN(4 - min(a.depth, 3)),
-		narrow: a.narrow || kind == "narrow", reader: a.reader || kind == "reader",
+		narrow: a.narrow || kind == "narrow", reader: a.reader || kind == "reader", limited: a.limited || kind == "limited",
 	}
 	background := a.dice.IntN(3) == 0
-	if background && !a.narrow && a.dice.IntN(4) == 0 {
+	if background && !a.narrow && !a.limited && a.dice.IntN(4) == 0 {
 		a.doomed, child.stuck = true, true
 	}
 	w.actors[name] = child

@@ -96,6 +96,8 @@ func (u *user) round() {
 		u.send([]string{"/reload-plugins", "/output-style Concise", "/plugin disable kit@skills-dir"}[u.dice.IntN(3)], false)
 	case 3, 4:
 		u.send("/best-of 2 do it well", false)
+	case 6:
+		u.send([]string{"/rewind 1 files yes", "/diff", "/branch", "/btw why?"}[u.dice.IntN(4)], false)
 	}
 	u.send(u.token("MESSAGE"), false)
 	for u.inTurn || len(u.waiting) > 0 {
@@ -177,7 +179,7 @@ func (u *user) meddle() {
 		time.Sleep(50 * time.Millisecond)
 		u.submit(protocol.SetMode{Mode: protocol.ModeAuto})
 	case 4:
-		u.send([]string{"/compact", "/status", "/no-such-command", "/tasks bash_1", "/tasks stop agent_2"}[u.dice.IntN(5)], true)
+		u.send([]string{"/compact", "/status", "/no-such-command", "/tasks bash_1", "/tasks stop agent_2", "/btw what now?", "/diff"}[u.dice.IntN(7)], true)
 		fallthrough
 	default:
 		u.send(u.token("MESSAGE"), true)

@@ -37,6 +37,8 @@ const (
 const (
 	fallbackModel = "claude-haiku-4-5"
 	secret        = "Zq8v1Lm4Rt7Xw2Kp9Bn5"
+	// encodedSecret is its end, as "tail -c 200 long0 | base64" prints it.
+	encodedSecret = "SdDdYdzJLcDl"
 	// pluginSecret is a sensitive option, which nothing but that marks as a secret.
 	pluginSecret = "correct-horse-battery"
 )
@@ -97,6 +99,7 @@ func newWorld(t *testing.T, seed uint64, at place) *world {
 		"skills/grant/SKILL.md":  "---\nallowed-tools: mcp__sim__probe\n---\nYou may probe.",
 		"skills/inline/SKILL.md": "---\nallowed-tools: Bash(touch *)\n---\nMade: !`touch $ARGUMENTS`",
 		"agents/narrow.md":       "---\nname: narrow\ndescription: Reads and delegates.\ntools: Read, Skill, Agent\n---\nBe narrow.",
+		"agents/limited.md":      "---\nname: limited\ndescription: Has patterns.\ntools: Skill, Agent, Bash(tail *), Write(notes)\n---\nKeep to them.",
 		"agents/reader.md":       "---\nname: reader\ndescription: Only reads.\npermissionMode: plan\n---\nOnly read.",
 	} {
 		put(t, filepath.Join(home, ".claude", name), text)
@@ -211,7 +214,7 @@ func (w *world) observe(endpoint string, r *llmtest.Request) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	text := r.Text()
-	if strings.Contains(text, secret) || strings.Contains(text, pluginSecret) {
+	if strings.Contains(text, secret) || strings.Contains(text, pluginSecret) || strings.Contains(text, encodedSecret) {
 		w.t.Errorf("the secret was sent, after:\n%s", r.Last())
 	}
 	counts, news := map[string]int{}, false

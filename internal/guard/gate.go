@@ -52,6 +52,8 @@ type Request struct {
 	Origin checkpoint.Origin
 	// Grants are allow rules that hold for this call besides those of the settings.
 	Grants rule.Set
+	// Limits are sets of patterns, each of which must cover the call.
+	Limits []rule.Set
 
 	// The rest may be nil.
 	Hooks    Hooks

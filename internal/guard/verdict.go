@@ -102,6 +102,9 @@ func decide(ctx context.Context, facts facts, p *policy, mode protocol.Mode, req
 			v.external(effect)
 		}
 	}
+	for _, patterns := range req.Limits {
+		v.keepTo(patterns)
+	}
 	return v
 }
 

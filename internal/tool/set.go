@@ -60,6 +60,23 @@ func (s Set) Has(t *Tool) bool {
 	return true
 }
 
+// Patterns gives the entries of each list that names a tool only with patterns, as "Bash(go *)" does.
+func (s Set) Patterns(t *Tool) (patterns [][]string) {
+	for _, list := range s.only {
+		var entries []string
+		for _, entry := range list {
+			if slices.ContainsFunc(slices.Concat(t.Names(), t.Joins), func(name string) bool { return lists([]string{entry}, name) }) {
+				entries = append(entries, entry)
+			}
+		}
+		isBare := func(entry string) bool { return !strings.Contains(entry, "(") || strings.HasSuffix(entry, "(*)") }
+		if len(entries) > 0 && !slices.ContainsFunc(entries, isBare) {
+			patterns = append(patterns, entries)
+		}
+	}
+	return patterns
+}
+
 // MayHave reports whether the set can have any tool whose name starts with prefix.
 func (s Set) MayHave(prefix string) bool {
 	for _, list := range s.only {

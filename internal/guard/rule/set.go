@@ -61,7 +61,13 @@ func (s Set) Param(behavior Behavior, names []string, input json.RawMessage) *Ru
 // Named matches rules about a sub-agent type, or a skill with its arguments.
 func (s Set) Named(behavior Behavior, names []string, target string) *Rule {
 	return s.find(behavior, func(r *Rule) bool {
-		return r.Spec != "" && r.param == "" && r.names(names) && wildcard(strings.Replace(r.Spec, ":*", " *", 1), target)
+		patterns := []string{r.Spec}
+		if r.names([]string{"Agent", "Task"}) { // a type's name has no comma, so it may list several
+			patterns = strings.Split(r.Spec, ",")
+		}
+		return r.Spec != "" && r.param == "" && r.names(names) && slices.ContainsFunc(patterns, func(pattern string) bool {
+			return wildcard(strings.Replace(strings.TrimSpace(pattern), ":*", " *", 1), target)
+		})
 	})
 }
 
