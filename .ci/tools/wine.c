@@ -52,6 +52,15 @@ static BOOL WINAPI get_information(HANDLE file, BY_HANDLE_FILE_INFORMATION *abou
 	return done;
 }
 
+/* DeleteFileW too frees the name at once. */
+static BOOL WINAPI delete_file(LPCWSTR name) {
+	const DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+	HANDLE file = CreateFileW(name, DELETE, share_all, NULL, OPEN_EXISTING, FILE_FLAG_DELETE_ON_CLOSE, NULL);
+	if (file == INVALID_HANDLE_VALUE) return FALSE;
+	move_away(file);
+	return CloseHandle(file);
+}
+
 /* Makes a function start with a jump to another. */
 static void divert(void *from, void *to) {
 	BYTE jump[12] = {0x48, 0xB8, [10] = 0xFF, 0xE0}; /* mov rax, to; jmp rax */
@@ -62,7 +71,7 @@ static void divert(void *from, void *to) {
 	VirtualProtect(from, sizeof jump, protection, &protection);
 }
 
-/* Diverts those two functions, and points ntdll's export at set_information.
+/* Diverts those functions, and points ntdll's export at set_information.
  * Exports are 32-bit offsets, so this is linked just above ntdll. */
 BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, LPVOID reserved) {
 	BYTE *ntdll = (BYTE *)GetModuleHandleA("ntdll.dll");
@@ -72,6 +81,7 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, LPVOID reserved) {
 	HMODULE kernel32 = GetModuleHandleA("kernel32.dll"), kernelbase = GetModuleHandleA("kernelbase.dll");
 	wine_get_information = (void *)GetProcAddress(kernelbase, "GetFileInformationByHandle");
 	divert(GetProcAddress(kernel32, "GetFileInformationByHandle"), get_information);
+	divert(GetProcAddress(kernelbase, "DeleteFileW"), delete_file);
 	divert(GetProcAddress(kernelbase, "ReplaceFileW"), replace_file);
 
 	IMAGE_NT_HEADERS *headers = (IMAGE_NT_HEADERS *)(ntdll + ((IMAGE_DOS_HEADER *)ntdll)->e_lfanew);

@@ -50,6 +50,11 @@ func emptyEnvironment(t *testing.T) (home string) {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	systest.SetHome(t, home)
+	if filepath.OnWindows { // so that lathe's folders are where they are on Unix
+		t.Setenv("XDG_CONFIG_HOME", home+"/.config")
+		t.Setenv("XDG_STATE_HOME", home+"/.local/state")
+		t.Setenv("XDG_CACHE_HOME", home+"/.cache")
+	}
 	for name, value := range map[string]string{"PATH": path, "LATHE_BACKOFF_MS": "1", "HTTPS_PROXY": "http://127.0.0.1:1"} {
 		t.Setenv(name, value)
 	}

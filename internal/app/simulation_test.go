@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lathe/internal/protocol"
+	"lathe/internal/sys/systest"
 )
 
 // TestSimulation drives a real session with a seeded mix of features and faults,
@@ -28,6 +29,9 @@ func TestSimulation(t *testing.T) {
 	seeds, places := 12, []place{inProject, inHome, inSubfolder, inWorktree}
 	if os.Getenv("LATHE_TEST_FULL") != "" && !testing.Short() {
 		seeds = 100
+	}
+	if systest.UnderWine { // where a seed takes several seconds
+		seeds = len(places)
 	}
 	if os.Getenv(atTheRoot) != "" {
 		seeds, places = 2, []place{inRoot}

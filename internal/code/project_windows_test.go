@@ -18,7 +18,7 @@ func TestSegmentsThatAnotherProgramHoldsDoNotSpoilAnswers(t *testing.T) {
 		t.Fatal("no segment was written")
 	}
 	for _, segment := range held {
-		systest.Hold(t, segment, systest.OthersMayRead)
+		systest.Hold(t, segment, systest.OthersMayWrite)
 	}
 	for name, text := range modules(random, 8) {
 		f.write(name, text)

@@ -25,7 +25,12 @@ func main() {
 	check(err)
 	in, out := gob.NewDecoder(conn), &sender{encoder: gob.NewEncoder(conn)}
 	var r request
+	// Wine does not always end the connection with the Windows half. So the waits before and
+	// after the command have a limit, and the test's output is not held open meanwhile.
+	check(os.Stderr.Close())
+	check(conn.SetReadDeadline(time.Now().Add(time.Minute)))
 	check(in.Decode(&r))
+	check(conn.SetReadDeadline(time.Time{}))
 
 	cmd := command(r)
 	cmd.Stdout, cmd.Stderr = stream{out, stdout}, stream{out, stderr}
@@ -43,6 +48,7 @@ func main() {
 		_ = cmd.Wait() // ProcessState has the outcome
 		_ = out.send(frame{Stream: stdout, Data: linuxPath.ReplaceAll(listed.Bytes(), []byte("${1}Z:/"))})
 		_ = out.send(frame{Stream: exit, Code: cmd.ProcessState.ExitCode()})
+		_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
 	}()
 	for {
 		var f frame

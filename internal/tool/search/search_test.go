@@ -21,7 +21,9 @@ type args = tooltest.Args
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "5000")
+	if !systest.UnderWine { // which is slow with files
+		_ = flag.Set("rapid.checks", "5000")
+	}
 	os.Exit(m.Run())
 }
 
@@ -137,6 +139,7 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 }
 
 func TestAFileThatShrinksIsAnErrorAndNotACrash(t *testing.T) {
+	systest.SkipOnWindows(t, "Windows lets no mapped file shrink")
 	k := setup(t, map[string]string{"log": strings.Repeat("x", 2*bufferSize)})
 	err := withContents(k.Abs("log"), func(data []byte) {
 		k.Must(os.Truncate(k.Abs("log"), 0))

@@ -1,3 +1,5 @@
+//go:build unix
+
 package sharedtmp
 
 import (
@@ -9,7 +11,7 @@ import (
 )
 
 func TestInPlaceOnlyWhatOthersMadeIsForeign(t *testing.T) {
-	host := filepath.Clean(t.TempDir())
+	host := t.TempDir()
 	folder := New(host)
 	defer folder.Close()
 	makeFile := func(name string) {
