@@ -129,7 +129,8 @@ func describeMode(mode protocol.Mode) string {
 	case protocol.ModePlan:
 		return "You are in plan mode: explore and design, but change nothing until the user has approved your plan."
 	case protocol.ModeAuto:
-		return "Commands run in a sandbox, with no network and no writes outside the project. If that blocks one, retry it with dangerouslyDisableSandbox, which asks the user."
+		return "Where there is a sandbox, commands run in it unasked: they can write in the project, install its packages and serve on localhost. " +
+			"Only if it blocks one, retry that with dangerouslyDisableSandbox, which asks the user."
 	default:
 		return ""
 	}
