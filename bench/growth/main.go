@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -117,7 +116,7 @@ func measure(lathe string, prepare setUp, size int) (cpu time.Duration, peakMB f
 	scratch.Check(cmd.Start())
 	mu.Unlock()
 	if err := cmd.Wait(); err != nil {
-		log.Fatalf("%v\n%s", err, output.String())
+		scratch.Check(fmt.Errorf("%w\n%s", err, output.String()))
 	}
 	scratch.Check(server.Close())
 	return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Millisecond), peakMB

@@ -67,7 +67,10 @@ func (v *verdict) isForeign(path string) bool {
 		return false
 	}
 	at := v.locate(path)
-	return (paths.Foreign(at.Named) || paths.Foreign(at.Real)) && !(paths.Foreign(at.Real) && paths.WithinAny(at.Real, v.policy.folders))
+	if paths.Foreign(at.Real) {
+		return !paths.WithinAny(at.Real, v.policy.folders)
+	}
+	return paths.Foreign(at.Named)
 }
 
 // restrictForeign asks if any rule could apply, since such a path may be another name for any file.

@@ -220,7 +220,7 @@ func (r *rig) expectCall(want, name string, pairs ...any) {
 	}
 }
 
-func (r *rig) needSandbox() *rig {
+func (r *rig) needSandbox() *rig { //nolint:unparam // Only Linux's tests use the result.
 	r.t.Helper()
 	if err := r.gate.Sandbox(); err != nil {
 		r.t.Skip(err)

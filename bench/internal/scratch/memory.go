@@ -3,9 +3,10 @@ package scratch
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
+
+	"lathe/internal/sys/filepath"
 )
 
 // TreePeakMB adds up the peak resident memory of a running process and its

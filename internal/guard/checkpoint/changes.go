@@ -184,7 +184,7 @@ func (c *comparison) appeared(now *entry) {
 
 // check adds a change if the path's content differs from the snapshot's.
 func (c *comparison) check(path string, was *entry) {
-	now, _ := c.observe(path)
+	now := c.observe(path)
 	found := change{Root: c.area.name(), Path: name(path), After: now}
 	if was != nil {
 		content, err := c.before.content(was)

@@ -48,7 +48,7 @@ func (c *comparison) findMoves() {
 		}
 		now, _ := c.lstat(string(arrived.Path))
 		if was := c.origin(now); was != nil {
-			left, _ := c.observe(was.Path)
+			left := c.observe(was.Path)
 			c.changes = append(c.changes, change{Root: arrived.Root, Path: name(was.Path), Before: arrived.After, After: left})
 			delete(c.uncovered, was.Path)
 		}

@@ -54,11 +54,12 @@ func (c *comparison) lstat(rel string) (walk.Entry, error) {
 }
 
 // observe is the area's, but a path that was respelled is gone.
-func (c *comparison) observe(rel string) (state, []byte) {
+func (c *comparison) observe(rel string) state {
 	if c.respelled[rel] {
-		return state{}, nil
+		return state{}
 	}
-	return c.area.observe(rel)
+	now, _ := c.area.observe(rel)
+	return now
 }
 
 // twins gives the locations that differ from another of them only in spelling.

@@ -38,4 +38,4 @@ func (s *Sandbox) CanMount() error {
 // Network gives the host's.
 func (s *Sandbox) Network() (inside *loopback.Network, private bool) { return loopback.Host(), false }
 
-func (s *Sandbox) release() {}
+func (platform) release() {}

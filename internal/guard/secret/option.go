@@ -18,7 +18,7 @@ type passwordOption struct {
 var passwordOptions = [...]passwordOption{
 	{letter: 'p', programs: "mysql mariadb", attached: true},
 	{letter: 'p', programs: "sshpass mongo login"},
-	{letter: 'P', programs: "sqlcmd bcp mosquitto_"},
+	{letter: 'P', programs: "sqlcmd bcp mosquitto_"}, //nolint:misspell // The programs are spelled so.
 	{letter: 'a', programs: "redis-cli valkey-cli"},
 	{letter: 'w', programs: "ldap"},
 	{letter: 'u', programs: "curl", afterUser: true},

@@ -69,11 +69,12 @@ func splitAsC(line string) (args []string) {
 		case strings.HasPrefix(rest, `"`):
 			arg = append(arg, line[:slashes/2]...)
 			line = rest[1:]
-			if slashes%2 == 1 {
+			switch {
+			case slashes%2 == 1:
 				arg = append(arg, '"')
-			} else if quoted && strings.HasPrefix(line, `"`) {
+			case quoted && strings.HasPrefix(line, `"`):
 				arg, line = append(arg, '"'), line[1:]
-			} else {
+			default:
 				quoted = !quoted
 			}
 		case !quoted && (line[0] == ' ' || line[0] == '\t'):

@@ -153,8 +153,8 @@ func (f *Files) update(c contents, change func(*sight)) {
 
 // watch makes a file the latest of those that ChangedOnDisk checks.
 func (f *Files) watch(path string) {
-	others := slices.DeleteFunc(f.watched, func(watched string) bool { return watched == path })
-	f.watched = append(others, path)
+	f.watched = slices.DeleteFunc(f.watched, func(watched string) bool { return watched == path })
+	f.watched = append(f.watched, path)
 }
 
 // Seed counts a file as seen whole, unless it has changed since a time, or cannot be read.
