@@ -124,7 +124,7 @@ func (g *Gate) heed(ctx context.Context, v *verdict, advice Advice) (_ *verdict,
 		req := v.req
 		req.Input = advice.Input
 		if v, err = g.weigh(ctx, req); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("a hook replaced all the arguments with its updatedInput: %w", err)
 		}
 	}
 	because := strings.TrimSuffix(": "+advice.Reason, ": ")
