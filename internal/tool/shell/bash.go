@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/usershell"
@@ -46,6 +47,8 @@ type bashArgs struct {
 
 	// lend is set for a command that may have the user's own terminal.
 	lend Lend
+	// typed is set for the user's own command.
+	typed bool
 }
 
 func (s *Shell) bashTool() *tool.Tool {
@@ -73,6 +76,9 @@ func (s *Shell) prepare(a bashArgs) (tool.Call, error) {
 	}
 	// The command runs in the folder that the gate was shown.
 	dir, lost := s.workingDir()
+	if lost != "" && !a.typed && !choosesItsFolder(a.Command) { // its relative paths would name other files
+		return tool.Call{}, fmt.Errorf("the working folder %s no longer exists, so nothing was run. Start the command with cd and an absolute path, such as the project's: %s", lost, dir)
+	}
 	return tool.Call{
 		Title: title(a.Command),
 		Effects: []tool.Effect{{
@@ -89,9 +95,16 @@ func (s *Shell) prepare(a bashArgs) (tool.Call, error) {
 	}, nil
 }
 
+// choosesItsFolder reports whether a line starts with a cd to an absolute path.
+func choosesItsFolder(line string) bool {
+	rest, isCd := strings.CutPrefix(strings.TrimSpace(line), "cd ")
+	path := strings.TrimLeft(rest, ` "'`)
+	return isCd && (filepath.IsAbs(path) || strings.HasPrefix(path, "/")) // Git Bash has the second kind on Windows
+}
+
 // PrepareTyped prepares a line that the user typed. With lend, it gets their terminal when it waits for input.
 func (s *Shell) PrepareTyped(line string, lend Lend) (tool.Call, error) {
-	return s.prepare(bashArgs{Command: line, lend: lend})
+	return s.prepare(bashArgs{Command: line, lend: lend, typed: true})
 }
 
 func title(command string) string {
@@ -126,7 +139,7 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 	var notes []string
 	if lost != "" {
 		s.setDir(dir)
-		notes = append(notes, fmt.Sprintf("The working folder %s no longer exists, so this ran in the project root.", lost))
+		notes = append(notes, fmt.Sprintf("The working folder %s no longer exists, so this started in the project root.", lost))
 	}
 	if a.Background {
 		id := s.adopt(j)

@@ -36,9 +36,10 @@ type job struct {
 // runAndReport is the end of bash's driver. The line reaches eval byte for byte. On descriptor 3 go
 // the variables before it, those after it, and the working folder as printDir gives it.
 // The trap reports after "exit" or "set -e". The last line does so if the command has set a trap of its own.
+// The blank line resets bash's parser, which a command that ends in a backslash leaves unready for "{".
 func runAndReport(printDir string) string {
 	report := `{ set +ex; command printf '\0'; command export -p; command printf '\0'; ` + printDir + `; } 2>/dev/null >&3`
-	return `__lathe_exit() ` + report + `; trap '{ __lathe_exit; } 2>/dev/null' EXIT; export -p >&3; eval "$__lathe_line" 3>&-` + "\n" +
+	return `__lathe_exit() ` + report + `; trap '{ __lathe_exit; } 2>/dev/null' EXIT; export -p >&3; eval "$__lathe_line" 3>&-` + "\n\n" +
 		`{ set -- $?; __lathe_exit; exec 3>&- >&-; exit "$1"; } >&3 2>/dev/null`
 }
 

@@ -157,8 +157,9 @@ func (s *Shell) named(disk string) string {
 	return disk
 }
 
-// Dir is the folder in which the next command runs.
+// Dir is the working folder, even if it has gone.
 func (s *Shell) Dir() string {
-	dir, _ := s.workingDir()
-	return dir
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.dir
 }

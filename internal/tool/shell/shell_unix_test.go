@@ -74,9 +74,26 @@ func TestTheWorkingFolderPersists(t *testing.T) {
 		t.Errorf("the gate is told %+v", call.Effects)
 	}
 	k.Gives("Bash", run(`ls; echo "<$X>"`), "file\n<>\n[exit code 0]")
-	k.OK("Bash", run(`rm -r "$PWD"`))
-	k.OK("Bash", run("pwd"), k.Root+"\n", "sub no longer exists, so this ran in the project root")
+}
+
+func TestACommandForAFolderThatHasGoneRunsNowhereElse(t *testing.T) {
+	k, _ := setup(t)
+	k.Put("file", "of the same name")
+	k.OK("Bash", run("cd sub"))
+	k.Must(os.Rename(k.Abs("sub"), k.Abs("moved")))
+	for _, line := range []string{"rm file", "cd . && rm file"} {
+		k.Fails("Bash", run(line), "sub no longer exists", "nothing was run")
+	}
+	k.Holds("file", "of the same name")
+	k.OK("Bash", run(`cd "`+k.Root+`" && pwd`), k.Root+"\n")
 	k.Gives("Bash", run("pwd"), k.Root+"\n[exit code 0]")
+}
+
+func TestHowALineEndsDoesNotReachTheDriver(t *testing.T) {
+	k, _ := setup(t)
+	for line, want := range map[string]string{`echo a \`: "a \\\n", "echo a # b": "a\n", "cat <<E\na\nE": "a\n", "# a": ""} {
+		k.Gives("Bash", run(line), want+"[exit code 0]")
+	}
 }
 
 func TestACommandIsWrappedAndRunsInThePrivateCopy(t *testing.T) {
