@@ -57,7 +57,7 @@ func isStream(start []byte, header http.Header) bool {
 		return false
 	}
 	field, _, isField := strings.Cut(string(start), ":")
-	if isField && slices.Contains([]string{"", "data", "event", "id", "retry"}, field) {
+	if isField && slices.Contains([]string{"", "data", "error", "event", "id", "retry"}, field) {
 		return true
 	}
 	return !strings.HasPrefix(header.Get("Content-Type"), "application/json")
@@ -87,10 +87,10 @@ func unfoldedEvents(body io.Reader, header http.Header, unfold Unfold) iter.Seq2
 	}
 }
 
-func streamedEvents(body io.Reader) iter.Seq2[gjson.Result, error] {
+func streamedEvents(body *bufio.Reader) iter.Seq2[gjson.Result, error] {
 	return func(yield func(gjson.Result, error) bool) {
 		// The last event may lack its blank line. If it lacks more, it is not JSON.
-		ended := io.MultiReader(body, strings.NewReader("\n\n"))
+		ended := io.MultiReader(&errorField{body: body}, strings.NewReader("\n\n"))
 		decoder := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(ended)})
 		for decoder.Next() {
 			switch data := bytes.TrimSpace(decoder.Event().Data); {
@@ -102,10 +102,36 @@ func streamedEvents(body io.Reader) iter.Seq2[gjson.Result, error] {
 				return
 			}
 		}
-		if err := decoder.Err(); err != nil {
+		if failure, stated := errors.AsType[*Error](decoder.Err()); stated {
+			yield(gjson.Result{}, failure)
+		} else if err := decoder.Err(); err != nil {
 			yield(gjson.Result{}, CutBy(err))
 		}
 	}
+}
+
+// errorField passes a stream on, and fails at a field named "error". That is how
+// llama.cpp reports a failure, and a decoder that follows the standard would skip it.
+type errorField struct {
+	body    *bufio.Reader
+	unread  []byte
+	midLine bool
+}
+
+func (r *errorField) Read(p []byte) (int, error) {
+	if len(r.unread) == 0 {
+		line, err := r.body.ReadSlice('\n')
+		if len(line) == 0 {
+			return 0, err
+		}
+		if failure, found := bytes.CutPrefix(line, []byte("error:")); found && !r.midLine {
+			return 0, ParseError(0, nil, failure)
+		}
+		r.unread, r.midLine = line, err != nil
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
 }
 
 // Event reads one event of a stream.

@@ -123,3 +123,17 @@ func TestItemsThatOnlyTheLastEventHoldsAreTakenOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureAfterA200IsNoAnswer(t *testing.T) {
+	const half = `{"choices":[{"delta":{"content":"error: hi"}}]}`
+	for body, want := range map[string]string{
+		`error: {"code":400,"message":"no such slot"}` + "\n\n" + streamOf("[DONE]"): "error: no such slot",
+		streamOf(half) + "error: out of memory\n\n" + streamOf("[DONE]"):             "error: out of memory",
+		streamOf(`{"choices":[{"delta":{},"finish_reason":"stop"}]}`, "[DONE]"):      "LATHE_CONTEXT_WINDOW",
+		streamOf(half, "[DONE]"): "[error: hi] end_turn",
+	} {
+		if got := outcome(t, openai.Chat{}, "text/event-stream", body); !strings.Contains(got, want) {
+			t.Errorf("%q is taken for %q, want %q", body, got, want)
+		}
+	}
+}

@@ -233,6 +233,9 @@ func (s *Stream) finish() error {
 	case s.Patient && len(s.Blocks) == 0 && s.Usage.Output > emptyReplyTokens: // Ollama drops a call that it cannot parse
 		message := fmt.Sprintf("the model wrote %d tokens, and the server passed none on", s.Usage.Output)
 		return &Error{Message: message, Transient: true, Billed: true}
+	case s.Patient && len(s.Blocks) == 0 && s.Usage.Output == 0: // a model that chose silence would have written its end token
+		const advice = "Some servers do that when the prompt is too long: set LATHE_CONTEXT_WINDOW to the model's real window."
+		return &Error{Message: "the server sent an empty reply", Advice: advice, Transient: true, Billed: true}
 	}
 	return nil
 }

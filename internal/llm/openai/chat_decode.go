@@ -128,7 +128,7 @@ func (d *chatDecoder) content(content gjson.Result) {
 }
 
 // callOf finds the call that a piece belongs to, or gives -1 if it starts one.
-// Servers leave out ids and indexes, repeat them, and change an id in mid-call.
+// Servers leave out ids and indexes, repeat them, change an id in mid-call, and name a call after its arguments.
 func (d *chatDecoder) callOf(id, index, name, arguments string) int {
 	at := -1
 	for i, c := range d.calls {
@@ -145,7 +145,7 @@ func (d *chatDecoder) callOf(id, index, name, arguments string) int {
 	}
 	earlierName := d.Blocks[d.calls[at].block].Name
 	renamed := name != "" && earlierName != "" && name != earlierName
-	startsOver := strings.HasPrefix(arguments, "{") || name != "" && id != ""
+	startsOver := strings.HasPrefix(arguments, "{") || name != "" && id != "" && earlierName != ""
 	if renamed || startsOver && (name != "" || id != "") && d.whole(d.calls[at]) {
 		return -1
 	}

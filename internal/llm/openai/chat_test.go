@@ -65,6 +65,7 @@ func TestCallsAreAssembledHoweverTheyCome(t *testing.T) {
 		"more, with no name":  {calls(`{"index":0,"id":"a","function":{"name":"A","arguments":"{\"x\":1}"}}`, `{"index":0,"function":{"arguments":"{\"x\":"}}`, `{"index":0,"function":{"arguments":"2}"}}`, `{"index":0,"function":{"arguments":"{\"x"}}`), `A{"x":1} unnamed{"x":2} unnamed{}{"x`},
 		"one id and index":    {calls(`{"index":0,"id":"a","function":{"name":"A","arguments":"{\"x\":1}"}}`, `{"index":0,"id":"a","function":{"name":"A","arguments":{"x":2}}}`, `{"index":0,"id":"a","function":{"name":"B","arguments":"{\"x\":1}"}}`), `A{"x":1} A{"x":2} B{"x":1}`},
 		"said again":          {calls(`{"index":0,"id":"a","function":{"name":"A","arguments":"{\"x\":1}"}}`, `{"index":0,"id":"a","function":{"name":"A","arguments":"{\"x\": "}}`, `{"index":0,"function":{"arguments":"1}"}}`, `{"index":0,"function":{"arguments":"{}"}}`, `{"index":0,"function":{"arguments":"}\n"}}`), `A{"x":1}`},
+		"named last":          {calls(`{"index":0,"function":{"arguments":"{\"x\":1}"}}`, `{"index":0,"id":"a","function":{"name":"A"}}`), `A{"x":1}`},
 		"older form":          {`{"function_call":{"name":"A","arguments":"{}"}}`, `A{}`},
 		"flawed":              {calls(`{"index":0,"id":"a","function":{"arguments":"{}"}}`, `{"index":1,"id":"b","function":{"name":"B","arguments":"{x"}}`), `unnamed{} B{}{x`},
 		"as text":             {`{"content":"<tool_call>{bad"}`, `unnamed{}<tool_call>{bad`},
