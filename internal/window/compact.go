@@ -125,7 +125,7 @@ func (w *Window) summariseRecord(ctx context.Context, messages []*llm.Message, o
 		trimmed, _ := trim(messages, room/2, room/4)
 		record := clip(llm.TextOf(fold(trimmed)), room, "left out")
 		var summary string
-		summary, err = w.Aside(ctx, llm.ForSummary, system, "<record>\n"+record+"\n</record>\n\n"+request, observer)
+		summary, err = w.askForNotes(ctx, system, "<record>\n"+record+"\n</record>\n\n"+request, observer)
 		if failure, failed := errors.AsType[*llm.Error](err); failed {
 			if _, overflow := failure.Overflow(); overflow {
 				room = min(room, Tokens(record)) / 2
@@ -138,6 +138,27 @@ func (w *Window) summariseRecord(ctx context.Context, messages []*llm.Message, o
 		return summary, err
 	}
 	return "", err
+}
+
+// askForNotes asks once more if a limit cuts the summary, since its end holds the next step.
+// A second one that is cut is kept, and marked: without it the conversation could not go on.
+func (w *Window) askForNotes(ctx context.Context, system, question string, observer llm.Observer) (string, error) {
+	var notes string
+	for _, addition := range []string{"", " Your last notes did not fit the output limit. Make these half as long."} {
+		reply, err := w.replyAside(ctx, nil, llm.ForSummary, system, question+addition, observer)
+		if err != nil {
+			return "", err
+		}
+		notes = strings.TrimSpace(llm.TextOf(reply.Blocks))
+		if reply.Stop != llm.StopLength && reply.Stop != llm.StopWindow {
+			return notes, nil
+		}
+	}
+	if notes == "" {
+		return "", nil
+	}
+	w.notice("The summary was cut short by the model's output limit, twice. The model can search for what it lacks.")
+	return notes + "\n[These notes were cut short. Use Recall for the latest work.]", nil
 }
 
 // Retrying is the event that announces a retry.

@@ -143,21 +143,29 @@ func (w *Window) AsideTo(ctx context.Context, client *llm.Client, purpose llm.Pu
 }
 
 func (w *Window) aside(ctx context.Context, chosen *llm.Client, purpose llm.Purpose, system, question string, observer llm.Observer) (string, error) {
-	usual, effort, err := w.host.Model(purpose)
+	reply, err := w.replyAside(ctx, chosen, purpose, system, question, observer)
 	if err != nil {
 		return "", err
+	}
+	return llm.TextOf(reply.Blocks), nil
+}
+
+func (w *Window) replyAside(ctx context.Context, chosen *llm.Client, purpose llm.Purpose, system, question string, observer llm.Observer) (*llm.Reply, error) {
+	usual, effort, err := w.host.Model(purpose)
+	if err != nil {
+		return nil, err
 	}
 	reply, err := w.sendTo(ctx, cmp.Or(chosen, usual), &llm.Request{
 		Params: llm.Params{Purpose: purpose, Effort: effort}, System: system,
 		Messages: []*llm.Message{{Role: llm.User, Blocks: []llm.Block{llm.Text(question)}}},
 	}, observer)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if reply.Stop == llm.StopRefusal {
-		return "", errors.New("the model declined")
+		return nil, errors.New("the model declined")
 	}
-	return llm.TextOf(reply.Blocks), nil
+	return reply, nil
 }
 
 // send makes a request outside the history, of the model for its purpose.
