@@ -33,6 +33,14 @@ func TestAPatchKeepsEveryOtherByte(t *testing.T) {
 	k.Holds("a", "\xef\xbb\xbf1\r\n1\r\ntwo\nthree\r\nfour\n5\r\n")
 }
 
+func TestAPatchAddsNoLineBreakAtTheEnd(t *testing.T) {
+	k := patchKit(t, map[string]string{"first": "one\ntwo", "last": "one\r\ntwo", "empty": ""})
+	k.OK("apply_patch", patchOf("*** Update File: first", "-one", "+1", "*** Update File: last", " two", "+3", "*** Update File: empty", "+1"))
+	k.Holds("first", "1\ntwo")
+	k.Holds("last", "one\r\ntwo\r\n3")
+	k.Holds("empty", "1\n")
+}
+
 func TestAPatchAppliesWholeOrNotAtAll(t *testing.T) {
 	k := patchKit(t, map[string]string{"a": "one\n", "b": "two\n", "binary": "\x00\x00\x01"})
 	k.Fails("apply_patch", patchOf("*** Update File: a", "-one", "+1", "*** Update File: b", "-absent", "+2"), "hunk 1", "Nothing was changed")
@@ -72,7 +80,9 @@ func TestPatchesApplyAsInCodex(t *testing.T) {
 		if err == nil {
 			want, applied = tree(t, theirs.Root), applied+1
 		}
-		if got := tree(t, ours.Root); result.IsError != (err != nil) || !maps.Equal(got, want) {
+		// Codex always ends a file with a line break, where lathe keeps the end as it was.
+		same := func(got, want string) bool { return got == want || got+"\n" == want && !strings.HasSuffix(got, "\n") }
+		if got := tree(t, ours.Root); result.IsError != (err != nil) || !maps.EqualFunc(got, want, same) {
 			t.Errorf("seed %d: %q\n%s\nlathe: %s\n%q\nCodex: %s%q", seed, files, text, result.Text, got, said, want)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-// Apply gives a text after a file's hunks. Its lines end in "\n", and so will the last.
+// Apply gives a text after a file's hunks. Its lines end in "\n"; if the last one does not, that stays so.
 // Each hunk is looked for after the one before it. Lines of context stay as the file has them.
 func Apply(text string, hunks []Hunk) (string, error) {
 	lines := strings.Split(text, "\n")
@@ -56,6 +56,10 @@ func Apply(text string, hunks []Hunk) (string, error) {
 	result = slices.Concat(result, lines[copied:], appended)
 	if len(result) == 0 {
 		return "", nil
+	}
+	hadOpenEnd := text != "" && !strings.HasSuffix(text, "\n")
+	if hadOpenEnd && result[len(result)-1] != "" { // an empty line exists only by its line break
+		return strings.Join(result, "\n"), nil
 	}
 	return strings.Join(result, "\n") + "\n", nil
 }
