@@ -157,3 +157,10 @@ func counted(text, noun string) int {
 	n, _ := strconv.Atoi(found[1])
 	return n
 }
+
+func TestAFilterThatLeavesNoFileIsNamed(t *testing.T) {
+	k := setup(t, map[string]string{"api/ci/test.yml": "needle"})
+	k.OK("Grep", args{"pattern": "needle", "glob": "ci/*.yml"}, "No file fits", "**/")
+	k.OK("Grep", args{"pattern": "needle", "type": "go"}, "No file fits")
+	k.Gives("Grep", args{"pattern": "thread", "glob": "*.yml"}, "No matches in 1 file.")
+}

@@ -244,6 +244,9 @@ func (g *grep) report(ctx context.Context, s *survey) tool.Result {
 	case len(s.found) == 0:
 		text, summary = "No matches in "+wording.Count(s.searched, "file")+".", "no matches"
 		notes = append(notes, grepOperatorNote(g.Pattern)...)
+		if s.searched == 0 && g.Glob+g.Type != "" {
+			notes = append(notes, "No file fits that glob or type. A glob with a slash starts at the searched folder; put **/ before it for any depth.")
+		}
 	case text == "":
 		text = fmt.Sprintf("Offset %d is past the last of %s.", g.Offset, wording.Count(p.passed, "result"))
 	case g.Mode == countMode:
