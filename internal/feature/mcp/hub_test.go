@@ -153,3 +153,22 @@ func TestAServerThatEndsAtOnceGivesItsExitCodeAndLastOutput(t *testing.T) {
 		}
 	}
 }
+
+func TestAnHTTPServerThatTurnsLatheAwayIsExplained(t *testing.T) {
+	t.Setenv("TEAM_TOKEN", "blue")
+	for _, status := range []int{http.StatusOK, http.StatusUnauthorized} {
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(status)
+			fmt.Fprint(w, `{"code":1001,"msg":"unknown team"}`)
+		}))
+		t.Cleanup(site.Close)
+		headers := map[string]string{"Authorization": "Bearer $TEAM_TOKEN", "X-Site": "${NO_SUCH_SITE}", "X-Key": "ab$CDEF"}
+		_, err := mustView(t, Config{Name: "web", Type: "http", URL: site.URL, Headers: headers}).run("mcp__web__any", "{}")
+		for _, want := range []string{"unknown team", "write ${TEAM_TOKEN}", "NO_SUCH_SITE is not set"} {
+			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "CDEF") {
+				t.Errorf("after a %d: got %v, want %q and nothing of the key", status, err, want)
+			}
+		}
+	}
+}

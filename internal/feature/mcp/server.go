@@ -232,7 +232,7 @@ func (s *server) connect(ctx context.Context, signIn bool) (l *link, err error) 
 		if l.close(); opening.Err() != nil {
 			err = fmt.Errorf("it did not answer within %s (MCP_TIMEOUT)", limit)
 		}
-		if err = l.explain(err); opening.Err() != nil || s.URL != "" {
+		if err = s.explainVariables(l.explain(err)); opening.Err() != nil || s.URL != "" {
 			break
 		}
 	}

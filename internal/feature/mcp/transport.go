@@ -165,16 +165,19 @@ func (s *server) dial(signIn bool) (*link, error) {
 	for name, value := range s.Headers {
 		headers.Set(name, s.expand(value))
 	}
-	client := &http.Client{Transport: withHeaders{noticingExpiry{transport}, headers}, CheckRedirect: network.SameHost}
+	l := &link{}
+	client := &http.Client{Transport: withHeaders{noticingExpiry{keepingStrayReplies{transport, &l.output}}, headers}, CheckRedirect: network.SameHost}
 	if s.Type == "sse" {
-		return &link{transport: &sdk.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: mostMessage}}, nil
+		l.transport = &sdk.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: mostMessage}
+		return l, nil
 	}
 	streamable := &sdk.StreamableClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: mostMessage}
 	if headers.Get("Authorization") == "" {
 		// The entry's headers are for the server, not for whoever it names to sign in with.
 		streamable.OAuthHandler = newAuthorizer(s, address, &http.Client{Transport: transport, Timeout: s.hub.startTimeout()}, signIn)
 	}
-	return &link{transport: streamable}, nil
+	l.transport = streamable
+	return l, nil
 }
 
 type withHeaders struct {
@@ -190,6 +193,8 @@ func (t withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
 	return t.RoundTripper.RoundTrip(r)
 }
 
+const tailBytes = 600
+
 // tail keeps the end of what is written to it.
 type tail struct {
 	mu   sync.Mutex
@@ -199,8 +204,14 @@ type tail struct {
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.text = textfile.Tail(t.text+string(p), 600)
+	t.text = textfile.Tail(t.text+string(p), tailBytes)
 	return len(p), nil
+}
+
+func (t *tail) replace(text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = textfile.Tail(text, tailBytes)
 }
 
 func (t *tail) String() string {
