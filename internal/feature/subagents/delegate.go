@@ -115,6 +115,7 @@ func work(ctx context.Context, child *agent.Agent, job task) tool.Result {
 	})
 	result := tool.Result{Text: cmp.Or(ended.Text, "The agent ended with no report."), Summary: bill(child, ended)}
 	if ended.Outcome == protocol.Done {
+		result.Text += earlierReport(child, ended.Text)
 		return result
 	}
 	if ended.Outcome == protocol.OutOfTurns && ctx.Err() == nil { // otherwise the limit was its parent's
@@ -136,6 +137,21 @@ func bill(child *agent.Agent, ended protocol.TurnEnded) string {
 		dollars += total.Cost
 	}
 	return fmt.Sprintf("%s, $%.4f", text, dollars)
+}
+
+// leastReport is the size in bytes from which a message is more than a remark between calls.
+const leastReport = 400
+
+// earlierReport gives a message that dwarfs the last one. A model may write its report,
+// make one more call, and end with "see above", which its parent cannot.
+func earlierReport(child *agent.Agent, last string) string {
+	for _, message := range slices.Backward(child.Log.State().Messages) {
+		text := llm.TextOf(message.Blocks)
+		if message.Role == llm.Assistant && len(text) >= max(leastReport, 2*len(last)) {
+			return "\n\nEarlier in its work it wrote:\n" + text
+		}
+	}
+	return ""
 }
 
 func lastWords(child *agent.Agent) string {
