@@ -3,12 +3,15 @@
 package headless
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
@@ -85,7 +88,9 @@ type printer struct {
 	kept       []object // for the json format, which is one value
 	// lineOpen says that Live has written part of a line.
 	lineOpen bool
-	err      error
+	// diffs are those that a slash command has shown in this turn.
+	diffs string
+	err   error
 }
 
 func newPrinter(session protocol.Session, o Options) *printer {
@@ -98,6 +103,7 @@ func (p *printer) print(event protocol.Event) {
 		p.printLive(event)
 		return
 	}
+	event = p.withDiffs(event)
 	end, ended := event.(protocol.TurnEnded)
 	if p.Format == Text {
 		if text := end.Text; ended && end.Outcome == protocol.Done {
@@ -114,13 +120,30 @@ func (p *printer) print(event protocol.Event) {
 	for _, message := range p.translator.translate(event) {
 		switch {
 		case p.Format == StreamJSON, ended && !p.Verbose:
-			p.write(llm.JSON(message))
+			p.write(jsonLine(message))
 		case p.Verbose:
 			if p.kept = append(p.kept, message); ended {
-				p.write(llm.JSON(p.kept))
+				p.write(jsonLine(p.kept))
 			}
 		}
 	}
+}
+
+// withDiffs adds the changes that a slash command shows to its turn's result, which is all that a script reads.
+func (p *printer) withDiffs(event protocol.Event) protocol.Event {
+	switch e := event.(type) {
+	case protocol.Output:
+		for _, change := range e.Changes {
+			name := strings.TrimPrefix(change.Path, p.translator.session.Status().Root+"/")
+			p.diffs += udiff.Unified("a/"+name, "b/"+name, change.Old, change.New)
+		}
+	case protocol.TurnEnded:
+		if p.diffs != "" {
+			e.Text, p.diffs = e.Text+"\n\n"+p.diffs, ""
+			return e
+		}
+	}
+	return event
 }
 
 // printLive ignores a failed write, since the answer is in the history as well.
@@ -137,6 +160,12 @@ func (p *printer) printLive(event protocol.Event) {
 		}
 		p.lineOpen = false
 	}
+}
+
+// jsonLine escapes Unicode's line and paragraph separators too, since readers such as Node's readline end a line at them.
+func jsonLine(value any) []byte {
+	line := bytes.ReplaceAll(llm.JSON(value), []byte("\u2028"), []byte(`\u2028`))
+	return bytes.ReplaceAll(line, []byte("\u2029"), []byte(`\u2029`))
 }
 
 func (p *printer) write(line []byte) {

@@ -9,8 +9,6 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
-
-	"lathe/internal/llm"
 )
 
 // Host is the program at the other end. It is safe for concurrent use.
@@ -53,7 +51,7 @@ func (h *Host) Request(ctx context.Context, request map[string]any) (json.RawMes
 }
 
 func (h *Host) send(message object) error {
-	_, err := h.out.Write(append(llm.JSON(message), '\n'))
+	_, err := h.out.Write(append(jsonLine(message), '\n'))
 	return err
 }
 

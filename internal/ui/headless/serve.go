@@ -111,7 +111,7 @@ func (s *server) take(ctx context.Context, next input) (fatal error) {
 		s.print(protocol.TurnEnded{Outcome: protocol.Failed, Error: err.Error()})
 	case err != nil:
 		s.progress(protocol.Notice{Text: err.Error()})
-		s.write(llm.JSON(s.translator.message("system", object{"subtype": "error", "error": err.Error()})))
+		s.write(jsonLine(s.translator.message("system", object{"subtype": "error", "error": err.Error()})))
 	}
 	return fatal
 }
@@ -137,7 +137,7 @@ func (s *server) respond(id string, response any, err error) {
 	if err != nil {
 		body = object{"subtype": "error", "request_id": id, "error": err.Error()}
 	}
-	s.write(llm.JSON(object{"type": "control_response", "response": body}))
+	s.write(jsonLine(object{"type": "control_response", "response": body}))
 }
 
 func (s *server) prompt(line gjson.Result) error {
