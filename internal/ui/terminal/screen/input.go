@@ -2,6 +2,8 @@ package screen
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"os"
 	"unicode/utf8"
 
@@ -20,6 +22,9 @@ type Input struct {
 func (in *Input) Read(p []byte) (int, error) {
 	n := copy(p, in.held)
 	more, err := in.File.Read(p[n:])
+	if errors.Is(err, io.EOF) { // which Bubble Tea takes for no more keys, and then waits for ever
+		err = errors.New("the terminal has closed")
+	}
 	data := p[:n+more]
 	start, end := []byte(ansi.BracketedPasteStart), []byte(ansi.BracketedPasteEnd)
 	if opened, closed := bytes.LastIndex(data, start), bytes.LastIndex(data, end); opened != closed {

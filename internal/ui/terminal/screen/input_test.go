@@ -1,6 +1,8 @@
 package screen
 
 import (
+	"errors"
+	"io"
 	"os"
 	"testing"
 )
@@ -19,5 +21,19 @@ func TestReadsEndBetweenCharacters(t *testing.T) {
 		if n, err := in.Read(buffer); err != nil || string(buffer[:n]) != step[1] {
 			t.Fatalf("after %q came %q, %v; want %q", step[0], buffer[:n], err, step[1])
 		}
+	}
+}
+
+// Bubble Tea takes io.EOF for no more keys, and would wait for ever.
+func TestATerminalThatHasGoneIsAnError(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = r.Close() }()
+	_ = w.Close()
+	in := Input{File: r}
+	if _, err := in.Read(make([]byte, 64)); err == nil || errors.Is(err, io.EOF) {
+		t.Fatalf("got %v", err)
 	}
 }
