@@ -3,6 +3,7 @@ package bash
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"lathe/internal/agent"
 	"lathe/internal/conversation"
@@ -19,6 +22,7 @@ import (
 	"lathe/internal/sys/usershell"
 	"lathe/internal/task"
 	"lathe/internal/tool"
+	"lathe/internal/tool/file/patch"
 	"lathe/internal/tool/shell"
 )
 
@@ -46,6 +50,7 @@ func Feature(o Options) agent.Feature {
 			s.User = o.User.Fork()
 		}
 		b := &bash{agent: a, shell: s, tools: s.Tools()}
+		b.tools[0].Forward = b.asPatch
 		return agent.Parts{
 			Tools: b.tools, Facts: b.facts, Status: b.status, Handle: b.handle, OnTurn: b.onTurn, BeforeStep: b.beforeStep,
 			Close: func(string) { s.Close() },
@@ -57,6 +62,16 @@ type bash struct {
 	agent *agent.Agent
 	shell *shell.Shell
 	tools []*tool.Tool
+}
+
+// asPatch takes a command that only applies a patch for a call of that tool. GPT models learnt to send them either way.
+func (b *bash) asPatch(input json.RawMessage) (name string, arguments json.RawMessage) {
+	const patchTool = "apply_patch"
+	text, isPatch := patch.FromCommand(gjson.GetBytes(input, "command").Str, b.shell.Dir())
+	if !isPatch || b.agent.Tool(patchTool) == nil {
+		return "", nil
+	}
+	return patchTool, llm.JSON(map[string]string{"input": text})
 }
 
 func milliseconds(value string) time.Duration {
