@@ -86,3 +86,20 @@ func TestAnImportByPatternMayNeedAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestSeveralDefinitionsOnALine(t *testing.T) {
+	f := setUp(t, map[string]string{
+		"a.ts": "export function alpha() { return 1 } export function omega() { return 2 }\n" +
+			"export function first() { return alpha() } export function second() { return 2 }\n" +
+			"export function third() { return 'zebra' } export function fourth() { return 'okapi' }\n",
+		"a.go": "package a\n\nvar Uno, Dos, Tres = 1, 2, 3\n", "ballast.txt": ballast,
+	})
+	for query, want := range map[string]string{"alpha": "a.ts:1-1 alpha", "omega": "a.ts:1-1 omega", "Dos": "a.go:3-3 Dos", "zebra": "a.ts:3-3 third", "okapi": "a.ts:3-3 fourth"} {
+		if got := f.ask(Request{Op: Search, Query: query}).Text; !strings.HasPrefix(got, want) {
+			t.Errorf("%s gave\n%s", query, got)
+		}
+	}
+	if got := f.ask(Request{Op: Refs, Query: "alpha"}).Text; strings.Contains(got, "in second") {
+		t.Errorf("a use is put in the wrong function:\n%s", got)
+	}
+}

@@ -11,7 +11,7 @@ import (
 
 // format is part of each segment's name. Raise it when the layout, the terms or what a parser finds
 // changes, and old segments are replaced.
-const format = "7"
+const format = "8"
 
 // A segment is an immutable file that describes some source files. It is a row of records, each
 // followed by its CRC-32, so that a query checks only what it reads:

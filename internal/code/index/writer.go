@@ -36,7 +36,7 @@ func (w *writer) add(s source) {
 	length := int32(0)
 	if s.role != Skipped {
 		length = w.addWords(s, lines, chunks, owners)
-		w.addFacts(s, owners)
+		w.addFacts(s, chunks, owners)
 		w.endFile(int32(len(w.rows) / rowSize))
 	}
 
@@ -75,6 +75,8 @@ func (w *writer) add(s source) {
 
 func (w *writer) addWords(s source, lines *syntax.Lines, chunks []Chunk, owners []int32) (length int32) {
 	w.text(strings.TrimSuffix(s.path, path.Ext(s.path)), 0, inPath)
+	w.addNames(s, chunks)
+	w.addSharedLines(s, lines, chunks, owners)
 	for first := int32(1); first <= lines.Count(); {
 		owner, last := owners[first], first
 		for last < lines.Count() && owners[last+1] == owner {
@@ -82,11 +84,6 @@ func (w *writer) addWords(s source, lines *syntax.Lines, chunks []Chunk, owners 
 		}
 		if owner >= 0 {
 			c := &chunks[owner]
-			if c.Symbol != syntax.Top && first == c.Start {
-				symbol := &s.parsed.Symbols[c.Symbol]
-				c.NameLength = w.text(symbol.Name, owner, inName)
-				w.text(symbol.Container[strings.LastIndexByte(symbol.Container, '.')+1:], owner, inBody)
-			}
 			words := w.text(lines.Span(first, last), owner, inBody)
 			c.Length, length = c.Length+words, length+words
 		}
@@ -95,19 +92,54 @@ func (w *writer) addWords(s source, lines *syntax.Lines, chunks []Chunk, owners 
 	return length
 }
 
-func (w *writer) addFacts(s source, owners []int32) {
+func (w *writer) addNames(s source, chunks []Chunk) {
+	for i := range chunks {
+		if c := &chunks[i]; c.Symbol != syntax.Top {
+			symbol := &s.parsed.Symbols[c.Symbol]
+			c.NameLength = w.text(symbol.Name, int32(i), inName)
+			w.text(symbol.Container[strings.LastIndexByte(symbol.Container, '.')+1:], int32(i), inBody)
+		}
+	}
+}
+
+// addSharedLines gives a definition its part of a line that a later one owns: from its name to the next one's.
+func (w *writer) addSharedLines(s source, lines *syntax.Lines, chunks []Chunk, owners []int32) {
+	line, rest := int32(0), ""
+	for i := 0; i+1 < len(chunks) && chunks[i+1].Symbol != syntax.Top; i++ {
+		symbol, next := &s.parsed.Symbols[chunks[i].Symbol], &s.parsed.Symbols[chunks[i+1].Symbol]
+		if symbol.Line != next.Line || owners[symbol.Line] == int32(i) {
+			continue
+		}
+		if line != symbol.Line {
+			line = symbol.Line
+			_, rest, _ = strings.Cut(lines.Trimmed(line), symbol.Name)
+		}
+		var own string
+		own, rest, _ = strings.Cut(rest, next.Name)
+		chunks[i].Length += w.text(symbol.Name+own, int32(i), inBody)
+	}
+}
+
+func (w *writer) addFacts(s source, chunks []Chunk, owners []int32) {
 	language := lang.Of(s.path)
+	next := int32(0) // chunks are in the order of their symbols, though not every symbol has one
 	for i := range s.parsed.Symbols {
 		symbol := &s.parsed.Symbols[i]
 		if language.Has(lang.ImplicitInterfaces) && s.parsed.InInterface(symbol) {
 			w.fact(requires(symbol.Name))
 		}
-		if int(symbol.Line) < len(owners) && owners[symbol.Line] >= 0 {
+		owner := int32(-1)
+		if int(next) < len(chunks) && chunks[next].Symbol == int32(i) {
+			owner, next = next, next+1
+		} else if int(symbol.Line) < len(owners) {
+			owner = owners[symbol.Line]
+		}
+		if owner >= 0 {
 			place := inName
 			if symbol.Declared || symbol.Kind >= syntax.Field {
 				place = inBody
 			}
-			w.inverter.add(w.id(term.Defines(symbol.Name)), owners[symbol.Line], place)
+			w.inverter.add(w.id(term.Defines(symbol.Name)), owner, place)
 		}
 	}
 	for _, name := range s.parsed.Names {

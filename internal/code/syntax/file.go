@@ -2,7 +2,10 @@
 // Nothing here depends on another file, so a change re-parses only the file that changed.
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // File is what a parser found in one file.
 type File struct {
@@ -137,14 +140,25 @@ type Error struct {
 	Message string
 }
 
-// Enclosing returns the innermost symbol that spans line, or nil.
-func (f *File) Enclosing(line int32) (found *Symbol) {
+// Enclosing returns the innermost symbol that spans line, or nil. A line does not say which of
+// two symbols side by side is meant, so it gives the one around them both.
+func (f *File) Enclosing(line int32) *Symbol {
+	var around []*Symbol
 	for i := range f.Symbols {
-		if s := &f.Symbols[i]; s.Start <= line && line <= s.End && s.Kind != Field {
-			found = s
+		s := &f.Symbols[i]
+		if s.Start > line || line > s.End || s.Kind == Field {
+			continue
 		}
+		if at := slices.IndexFunc(around, func(other *Symbol) bool { return other.Parent == s.Parent }); at >= 0 && around[at].End == line {
+			around = around[:at]
+			break
+		}
+		around = append(around, s)
 	}
-	return found
+	if len(around) == 0 {
+		return nil
+	}
+	return around[len(around)-1]
 }
 
 // InInterface reports whether a symbol of the file is a member of an interface.
