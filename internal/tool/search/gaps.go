@@ -17,6 +17,7 @@ const mostNamed = 5
 type gaps struct {
 	hidden                       []string
 	ignoredFolders, ignoredFiles []string
+	dependencies                 []string
 	links                        []string
 	binary                       []string
 	// undecoded files were searched, but only their ASCII could match.
@@ -62,6 +63,7 @@ func (s *survey) notes() (notes []string) {
 	}
 	describe(s.ignoredFolders, "ignored folder")
 	describe(s.ignoredFiles, "ignored file")
+	describe(s.dependencies, "dependency folder")
 	describe(s.links, "link")
 	describe(s.binary, "binary file")
 	if len(kinds) > 0 {

@@ -164,3 +164,12 @@ func TestAFilterThatLeavesNoFileIsNamed(t *testing.T) {
 	k.OK("Grep", args{"pattern": "needle", "type": "go"}, "No file fits")
 	k.Gives("Grep", args{"pattern": "thread", "glob": "*.yml"}, "No matches in 1 file.")
 }
+
+func TestInstalledPackagesAreSearchedOnlyIfNamedOrCommitted(t *testing.T) {
+	k := setup(t, map[string]string{"a.py": "needle", ".venv/pyvenv.cfg": "", ".venv/lib/site-packages/b.py": "needle", "fixture/node_modules/c.js": "needle"})
+	systest.SetHome(t, k.Home)
+	runGit(t, k, "init", "-q")
+	runGit(t, k, "add", "fixture")
+	k.Gives("Grep", args{"pattern": "needle"}, "a.py\nfixture/node_modules/c.js\n[Not searched: 1 dependency folder.]")
+	k.Gives("Grep", args{"pattern": "needle", "path": ".venv"}, ".venv/lib/site-packages/b.py")
+}

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"sync"
 
+	"lathe/internal/sys/derived"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/tool"
 )
@@ -55,6 +57,7 @@ func (s *survey) walk(ctx context.Context, root string, skip func(walk.Entry) bo
 			visit(prefix+e.Path, e.Kind)
 		}
 	}
+	skipsDependencies := paths.Within(root, s.ws.Root) && !s.withinDependencies(root)
 	opts := walk.Options{
 		Ignored:    true,
 		NoIgnore:   root != s.ws.Root && ignoresAllIn(disk),
@@ -63,7 +66,14 @@ func (s *survey) walk(ctx context.Context, root string, skip func(walk.Entry) bo
 			if e.Kind == walk.Symlink && !e.Ignored {
 				s.noteLinkedFolder(prefix, e, skip)
 			}
-			return skip(e)
+			if skip(e) {
+				return true
+			}
+			if skipsDependencies && s.holdsDependencies(ctx, disk, e) {
+				s.leaveOut(&s.dependencies, prefix+e.Path)
+				return true
+			}
+			return false
 		},
 	}
 	var ignored []walk.Entry
@@ -96,6 +106,25 @@ func (s *survey) walk(ctx context.Context, root string, skip func(walk.Entry) bo
 	return err
 }
 
+// holdsDependencies reports whether an entry is a folder of installed packages that no ignore rule covers,
+// as in a new virtual environment. One that is committed belongs to the project.
+func (s *survey) holdsDependencies(ctx context.Context, dir string, e walk.Entry) bool {
+	if e.Kind != walk.Dir || e.Ignored || derived.ByName(path.Base(e.Path)) != derived.Installed {
+		return false
+	}
+	return len(s.git.TrackedAt(ctx, dir, []string{e.Path})) == 0
+}
+
+// withinDependencies reports whether the folder to search is part of an installation. Whoever names one wants to see inside it.
+func (s *survey) withinDependencies(root string) bool {
+	for dir := root; len(dir) > len(s.ws.Root); dir = filepath.Dir(dir) {
+		if derived.Folder(s.ws.Disk(dir)) == derived.Installed {
+			return true
+		}
+	}
+	return false
+}
+
 // ignoresAllIn reports whether a rule such as "scripts/*" covers whatever a folder may hold.
 // Whoever names such a folder wants to see inside it, as with one that is itself ignored.
 func ignoresAllIn(dir string) bool {
@@ -104,11 +133,11 @@ func ignoresAllIn(dir string) bool {
 
 // committed lists, in order, the files among the ignored entries that are in git all the same.
 func (s *survey) committed(ctx context.Context, dir string, ignored []walk.Entry) []string {
-	var paths []string
+	var names []string
 	for _, e := range ignored {
-		paths = append(paths, e.Path)
+		names = append(names, e.Path)
 	}
-	tracked := s.git.TrackedAt(ctx, dir, paths)
+	tracked := s.git.TrackedAt(ctx, dir, names)
 	if len(tracked) == 0 {
 		return nil
 	}
