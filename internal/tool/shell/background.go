@@ -30,7 +30,7 @@ const (
 	outputSchema = `{"type": "object", "properties": {
 		"bash_id": {"type": "string"},
 		"timeout": {"type": "integer", "description": "ms to wait for its end, or for filter to match"},
-		"filter": {"type": "string", "description": "Regex; other lines are dropped"}
+		"filter": {"type": "string", "description": "Regex; other lines go to a file"}
 	}}`
 	killSchema = `{"type": "object", "properties": {"shell_id": {"type": "string"}}}`
 )
@@ -108,7 +108,8 @@ func (s *Shell) jobCall(id string, filter *regexp.Regexp, act func(context.Conte
 			text, cut := s.collect(j, filter)
 			note := id + ": " + state
 			if j.hasScreen() && state == task.Running {
-				note = j.waitingNote()
+				state = "running as " + id
+				note = state
 			}
 			if text == "" {
 				note += "; no new output"

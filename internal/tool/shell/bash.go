@@ -142,9 +142,11 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 		notes = append(notes, fmt.Sprintf("The working folder %s no longer exists, so this started in the project root.", lost))
 	}
 	if a.Background {
-		id := s.adopt(j)
-		text := "Running in the background as " + id + ". BashOutput gets its output or waits for it."
-		return tool.Result{Text: tool.WithNotes(text, notes...), Summary: "running as " + id, Lingers: j.process.Gone()}, nil
+		state := "running as " + s.adopt(j)
+		return tool.Result{
+			Text: tool.WithNotes("", append(notes, state)...), Context: "\nBashOutput gets its output or waits for it.",
+			Summary: state, Lingers: j.process.Gone(),
+		}, nil
 	}
 
 	timeout := s.opts.DefaultTimeout
@@ -170,7 +172,8 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 		}
 	case waiting:
 		result.Summary = "running as " + s.adopt(j)
-		notes = append(notes, j.waitingNote())
+		result.Context = "\nBashInput types into it."
+		notes = append(notes, result.Summary)
 	case detached:
 		result.Summary = "running as " + s.adopt(j)
 		notes = append(notes, "The user moved it to the background, where it is "+result.Summary+".")

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,7 +62,8 @@ func (s *Shell) prepareInput(a inputArgs) (tool.Call, error) {
 		return nil
 	})
 	call.Title = a.ID + " " + title(strings.Trim(fmt.Sprintf("%q", a.Text), `"`))
-	call.Effects = append(call.Effects, tool.Effect{
+	// The first effect is what front ends take the call for, and they show a command's output.
+	call.Effects = slices.Insert(call.Effects, 0, tool.Effect{
 		Action: tool.Run, Target: j.terminal.lineWith(a.Text), Dir: j.dir, Shell: s.User, PowerShell: usershell.IsPowerShell(),
 		Into: &tool.Program{Command: j.command, Sandboxed: j.sandboxed},
 	})

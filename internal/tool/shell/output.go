@@ -7,6 +7,7 @@ import (
 
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/wording"
 	"lathe/internal/tool"
 )
 
@@ -33,10 +34,11 @@ func (s *Shell) collect(j *job, filter *regexp.Regexp) (text, cut string) {
 	}
 	j.outputTap.Flush()
 	text, tail, dropped := j.output.take(live && s.ws.Mask != nil && !j.hasScreen())
+	screen := j.screenText()
 	if dropped > 0 {
-		tail += j.screenText()
+		tail += screen
 	} else {
-		text += j.screenText()
+		text += screen
 	}
 	if j.terminal != nil { // it added the carriage returns
 		text, tail = strings.ReplaceAll(text, "\r\n", "\n"), strings.ReplaceAll(tail, "\r\n", "\n")
@@ -50,14 +52,17 @@ func (s *Shell) collect(j *job, filter *regexp.Regexp) (text, cut string) {
 			textfile.Head(text, max(len(text)-margin, 0)), textfile.Size(dropped), textfile.Tail(tail, max(len(tail)-margin, 0)))
 		where = "more of both ends"
 	}
+	var notes []string
 	if filter != nil {
-		text = matching(text, filter)
+		text, notes = s.sift(text, filter)
+	} else if j.hasScreen() {
+		text = j.terminal.withoutSeen(text, s.clean(screen))
 	}
 	if len(text) <= maxResult {
 		if dropped > 0 {
-			return tool.WithNotes(text, textfile.Size(dropped)+" of output was not kept, and so not searched."), ""
+			notes = append(notes, textfile.Size(dropped)+" of output was not kept, and so not searched.")
 		}
-		return strings.TrimSuffix(text, "\n"), ""
+		return tool.WithNotes(strings.TrimSuffix(text, "\n"), notes...), ""
 	}
 	if path, err := s.ws.Save("output", text); err != nil {
 		where = "it could not be saved: " + err.Error()
@@ -66,17 +71,32 @@ func (s *Shell) collect(j *job, filter *regexp.Regexp) (text, cut string) {
 	}
 	head, tail := tool.HeadAndTail(text, maxResult)
 	amount := textfile.Size(dropped + int64(len(text)-len(head)-len(tail)))
-	return fmt.Sprintf("%s\n[… %s cut; %s …]\n%s", head, amount, where, strings.TrimSuffix(tail, "\n")), ", " + amount + " of output cut"
+	text = fmt.Sprintf("%s\n[… %s cut; %s …]\n%s", head, amount, where, strings.TrimSuffix(tail, "\n"))
+	return tool.WithNotes(text, notes...), ", " + amount + " of output cut"
 }
 
-func matching(text string, filter *regexp.Regexp) string {
+// sift keeps the lines that match. Output is given only once, and the cause of an error
+// is seldom on the line that matched, so the whole text goes to a file.
+func (s *Shell) sift(text string, filter *regexp.Regexp) (matching string, notes []string) {
 	var kept strings.Builder
+	others := 0
 	for line := range strings.Lines(text) {
 		if filter.MatchString(strings.TrimRight(line, "\r\n")) {
 			kept.WriteString(line)
+		} else {
+			others++
 		}
 	}
-	return kept.String()
+	if others == 0 {
+		return text, nil
+	}
+	note := "The filter left out " + wording.Count(others, "other line")
+	if path, err := s.ws.Save("output", text); err != nil {
+		note += ", which could not be saved: " + err.Error()
+	} else {
+		note += "; Grep or Read " + path + " for all of it."
+	}
+	return kept.String(), []string{note}
 }
 
 // progress returns a function that shows the user j's latest output, and reports

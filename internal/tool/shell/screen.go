@@ -73,6 +73,9 @@ func (s *screen) text() string {
 	return strings.TrimRight(text.String(), "\n")
 }
 
+// isFull reports whether a program such as an editor has taken the whole screen.
+func (s *screen) isFull() bool { return s.emulator != nil && s.emulator.IsAltScreen() }
+
 // rowText ends in a newline, unless a word seems to go on in the next row. A secret that was wrapped could not be recognised.
 func rowText(row uv.Line) string {
 	text := strings.TrimRight(row.String(), " ")

@@ -165,7 +165,11 @@ func TestBackgroundCommands(t *testing.T) {
 	k, s := setup(t)
 	k.Fails("BashOutput", args{"bash_id": "bash_1"}, "there are none")
 	k.OK("Bash", background("cd sub; echo noise; echo ready; until [ -e go ]; do sleep 0.01; done; echo done; exit 4"), "bash_1")
-	k.Gives("BashOutput", args{"bash_id": "bash_1", "timeout": 60_000, "filter": "^ready$"}, "ready\n[bash_1: running]")
+	filtered := k.OK("BashOutput", args{"bash_id": "bash_1", "timeout": 60_000, "filter": "^ready$"}, "ready\n", "1 other line", "[bash_1: running]")
+	saved, _ := filepath.Glob(k.Spill + "/*")
+	if strings.Contains(filtered.Text, "noise") || len(saved) != 1 || k.Get(saved[0]) != "noise\nready\n" {
+		t.Errorf("what the filter left out is not in a file, and only there: %q, %v", filtered.Text, saved)
+	}
 	k.Gives("BashOutput", args{"bash_id": "bash_1"}, "[bash_1: running; no new output]")
 	k.Fails("KillBash", args{"shell_id": "7"}, "bash_1 (cd sub;")
 	k.Put("sub/go", "")

@@ -31,6 +31,8 @@ type terminal struct {
 	display io.Writer
 	// pending is what was typed since the last Enter.
 	pending string
+	// seen is the rows of the screen that the model was last given.
+	seen string
 }
 
 func openTerminal(output *buffer, forModel bool) (t *terminal, err error) {
@@ -119,7 +121,18 @@ func (j *job) written() int64 {
 	return j.terminal.written
 }
 
-func (j *job) waitingNote() string { return "Still running; BashInput types into it. bash_id: " + j.id }
+// withoutSeen drops from the start of output the rows that the last result ended with, if the program has
+// only added to them, as a debugger does. A screen that was redrawn, or is an editor's, is given whole.
+func (t *terminal) withoutSeen(output, screen string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	seen := t.seen
+	t.seen = screen[:strings.LastIndexByte(screen, '\n')+1] // the last row is the prompt, which is typed on
+	if t.screen.isFull() {
+		return output
+	}
+	return strings.TrimPrefix(output, seen)
+}
 
 // patience is how long a program must have been idle to count as waiting for input.
 // The surer the terminal's state makes that, the shorter. It is zero if nothing suggests it.

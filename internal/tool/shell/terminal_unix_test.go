@@ -16,22 +16,30 @@ func typed(text string) args { return args{"bash_id": "bash_1", "text": text} }
 
 func TestAnsweringAPrompt(t *testing.T) {
 	k, _ := setup(t)
-	k.Gives("Bash", terminalFor(`read -p 'Name? ' name; read -sp 'Word? ' word; echo; echo "$name/$word"; exit 3`), "Name?\n[Still running; BashInput types into it. bash_id: bash_1]")
-	k.OK("BashInput", typed("世界\n"), "Name? 世界\nWord?", "bash_id: bash_1")
+	k.Gives("Bash", terminalFor(`read -p 'Name? ' name; read -sp 'Word? ' word; echo; echo "$name/$word"; exit 3`), "Name?\n[running as bash_1]")
+	k.OK("BashInput", typed("世界\n"), "Name? 世界\nWord?", "running as bash_1")
 	k.OK("BashInput", typed("x\n"), "Word?\n世界/x", "exit code 3")
 	k.Fails("BashInput", typed("more\n"), "has ended")
 }
 
+func TestOnlyWhatIsNewOnAScreenIsRepeated(t *testing.T) {
+	k, _ := setup(t)
+	const script = `echo banner; read -p '> ' a; echo "got $a"; read -p '> ' b; printf '\033[HBANNER\033[5H'; read -p '> ' c`
+	k.Gives("Bash", terminalFor(script), "banner\n>\n[running as bash_1]")
+	k.Gives("BashInput", typed("one\n"), "> one\ngot one\n>\n[running as bash_1]")
+	k.OK("BashInput", typed("two\n"), "BANNER\n> one\ngot one\n> two\n") // an earlier row was redrawn
+}
+
 func TestALineThatTheTerminalWouldCutIsRefused(t *testing.T) {
 	k, _ := setup(t)
-	k.OK("Bash", terminalFor("wc -c"), "bash_id")
+	k.OK("Bash", terminalFor("wc -c"), "running as")
 	k.Fails("BashInput", typed(strings.Repeat("a", 6000)+"\n"), "nothing was typed")
 	k.OK("BashInput", typed(strings.Repeat("a", 1000)+"\n\x04"), "1001")
 }
 
 func TestTheResultWaitsForTheWork(t *testing.T) {
 	k, _ := setup(t)
-	k.OK("Bash", terminalFor(`stty -icanon; while read line; do for ((i = 0; i < 200000; i++)); do :; done; echo "done $line"; done`), "bash_id")
+	k.OK("Bash", terminalFor(`stty -icanon; while read line; do for ((i = 0; i < 200000; i++)); do :; done; echo "done $line"; done`), "running as")
 	k.OK("BashInput", typed("one\n"), "done one")
 	k.OK("BashInput", typed("\x03"), "SIGINT")
 }
