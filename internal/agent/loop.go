@@ -11,6 +11,7 @@ import (
 	"lathe/internal/conversation"
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/wording"
 	"lathe/internal/window"
 )
 
@@ -88,7 +89,7 @@ func (l *loop) step(ctx context.Context) (done bool, err error) {
 // beforeStep adds to the log what has happened since the last request.
 func (l *loop) beforeStep(ctx context.Context) error {
 	if !l.HasStepsLeft() {
-		return &Halt{protocol.OutOfTurns, fmt.Sprintf("reached the limit of %d turns (--max-turns)", l.MaxSteps)}
+		return &Halt{protocol.OutOfTurns, fmt.Sprintf("reached the limit of %s (--max-turns)", wording.Count(l.MaxSteps, "turn"))}
 	}
 	l.Session.Pace(ctx)
 	for _, p := range l.parts {

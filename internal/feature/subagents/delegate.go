@@ -119,7 +119,7 @@ func work(ctx context.Context, child *agent.Agent, job task) tool.Result {
 		return result
 	}
 	if ended.Outcome == protocol.OutOfTurns && ctx.Err() == nil { // otherwise the limit was its parent's
-		ended.Error = fmt.Sprintf("it reached its limit of %d turns", child.MaxSteps)
+		ended.Error = "it reached its limit of " + wording.Count(child.MaxSteps, "turn")
 	}
 	result.IsError = true
 	result.Text = "The agent did not finish: " + ended.Error + ". What it changed so far is kept." + lastWords(child)

@@ -16,6 +16,7 @@ import (
 	"lathe/internal/llm"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/wording"
 )
 
 // Format is how results are written.
@@ -214,7 +215,7 @@ func (p *printer) progress(event protocol.Event) {
 			if dollars, known := status.Cost(); known {
 				cost = fmt.Sprintf("$%.4f", dollars)
 			}
-			say("lathe: %d turns, %d tokens in, %d out, cost %s. Conversation %s.", e.Steps, e.Usage.Prompt(), e.Usage.Output, cost, status.Conversation)
+			say("lathe: %s, %d tokens in, %d out, cost %s. Conversation %s.", wording.Count(e.Steps, "turn"), e.Usage.Prompt(), e.Usage.Output, cost, status.Conversation)
 		}
 	}
 }
