@@ -50,7 +50,7 @@ func TestPluginsFromArchives(t *testing.T) {
 	defer server.Close()
 	put(t, home+"/loose.zip", zipped.String())
 	for _, step := range [][2]string{
-		{"install npm:greeter", "Installed greeter@direct unknown: 1 skill"},
+		{"install npm:greeter", "Installed greeter@direct: 1 skill"},
 		{"install " + server.URL + "/zipped.zip", "Installed zipped@direct"},
 		{"update", "greeter@direct is up to date"},
 		{"marketplace add " + server.URL + "/marketplace.json", "with 2 plugins"},

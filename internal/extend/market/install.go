@@ -126,7 +126,7 @@ func (m *Manager) stage(ctx context.Context, o order) (p *plugin.Plugin, install
 		return nil, installed, err
 	}
 	installed = plugin.Installation{Scope: m.scope, Commit: pin, Entry: json.RawMessage(o.entry.Raw)}
-	installed.Version = cmp.Or(original.Version, pin[:min(len(pin), 12)], "unknown")
+	installed.Version = cmp.Or(original.Version, pin[:min(len(pin), 12)], noVersion)
 	if installed.InstallPath, err = m.newFolder("cache", o.market, name, "copy"); err != nil {
 		return nil, installed, err
 	}
@@ -169,7 +169,7 @@ func (m *Manager) install(ctx context.Context, o order) error {
 	}
 	changed, same := changedFiles(old.InstallPath, installed.InstallPath)
 	if same && compact(old.Entry) == compact(installed.Entry) && old.Scope == installed.Scope {
-		m.say("%s is up to date, at %s.", p.ID, old.Version)
+		m.say("%s is up to date.", versioned(p.ID, old.Version))
 		return m.enableInstalled(p.ID)
 	}
 	if err := m.approve(ctx, p, installed, old, changed); err != nil {
@@ -183,9 +183,24 @@ func (m *Manager) install(ctx context.Context, o order) error {
 	if err := m.enableInstalled(p.ID); err != nil {
 		return err
 	}
-	m.say("Installed %s %s: %s.", p.ID, installed.Version, m.contents(p))
+	m.say("Installed %s: %s.", versioned(p.ID, installed.Version), m.contents(p))
 	m.sayProblems(p.ID)
 	return m.installDependencies(ctx, p, o.market)
+}
+
+// noVersion is what is recorded, as in Claude Code, for a plugin that states none.
+const noVersion = "unknown"
+
+func shownVersion(version string) string {
+	if version == noVersion {
+		return ""
+	}
+	return version
+}
+
+// versioned names a plugin with its version, if it has one.
+func versioned(id, version string) string {
+	return strings.TrimSpace(id + " " + shownVersion(version))
 }
 
 func compact(text json.RawMessage) string { return gjson.GetBytes(text, "@ugly").Raw }
@@ -202,10 +217,10 @@ func (m *Manager) enableInstalled(id string) error {
 // approve shows what a plugin can run that its old version could not, and asks.
 func (m *Manager) approve(ctx context.Context, p *plugin.Plugin, installed, old plugin.Installation, changed []string) error {
 	powers := config.Powers(p)
-	question := fmt.Sprintf("%s %s can run these, as you:", p.ID, installed.Version)
+	question := versioned(p.ID, installed.Version) + " can run these, as you:"
 	if old.InstallPath != "" {
 		powers = newPowers(powers, old, changed)
-		question = fmt.Sprintf("%s %s can run these, which %s could not:", p.ID, installed.Version, old.Version)
+		question = fmt.Sprintf("%s can run these, which %s could not:", versioned(p.ID, installed.Version), cmp.Or(shownVersion(old.Version), "the installed copy"))
 	}
 	if len(powers) == 0 {
 		return nil

@@ -80,7 +80,7 @@ func (m *Manager) show(rows []row, asJSON bool) error {
 	}
 	var cells [][]string
 	for _, r := range rows {
-		cells = append(cells, []string{r.ID, r.Version, r.State, r.From, textfile.Head(r.Description, 70)})
+		cells = append(cells, []string{r.ID, shownVersion(r.Version), r.State, r.From, textfile.Head(r.Description, 70)})
 	}
 	return m.table(cells)
 }
@@ -149,7 +149,7 @@ func (m *Manager) details(name string) error {
 	if err != nil {
 		return err
 	}
-	m.say("%s %s, from %s, in %s\nIt has %s.", p.ID, p.Version, k.By, p.Root, m.contents(p))
+	m.say("%s, from %s, in %s\nIt has %s.", versioned(p.ID, p.Version), k.By, p.Root, m.contents(p))
 	library := skill.FindIn(m.cfg(), p)
 	var parts, options []string
 	for _, one := range library.Skills {
