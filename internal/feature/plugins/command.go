@@ -11,17 +11,17 @@ import (
 	"lathe/internal/extend/market"
 	"lathe/internal/extend/skill"
 	"lathe/internal/protocol"
-	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/wording"
 )
 
 func (o Options) commands(a *agent.Agent) func() []agent.Command {
 	return agent.Offer(
 		agent.Command{
 			Name: "plugin", Aliases: []string{"plugins"}, Hint: "[install | update | disable | marketplace | help …]", Description: "List, install and manage plugins",
-			Redirects: true, Run: func(ctx context.Context, args string) (agent.Response, error) { return o.manage(ctx, a, args) },
+			Redirects: true, Replaceable: true, Run: func(ctx context.Context, args string) (agent.Response, error) { return o.manage(ctx, a, args) },
 		},
 		agent.Command{
-			Name: "reload-plugins", Description: "Read the plugins again, after a change to their files",
+			Name: "reload-plugins", Description: "Read the plugins again, after a change to their files", Replaceable: true,
 			Run: func(ctx context.Context, _ string) (agent.Response, error) {
 				o.Reload()
 				return o.manage(ctx, a, "list")
@@ -36,7 +36,7 @@ func (o Options) manage(ctx context.Context, a *agent.Agent, args string) (agent
 	if a.Session.Abilities().Dialogs {
 		m.Confirm = func(ctx context.Context, question string, items []string) (bool, error) {
 			answer, err := a.Choose(ctx, protocol.Choice{
-				Title: question, Body: textfile.Fenced(strings.Join(items, "\n")),
+				Title: question, Body: wording.Verbatim(strings.Join(items, "\n")),
 				Options: []protocol.Option{{Value: "no", Label: "Leave it"}, {Value: "yes", Label: "Go ahead"}},
 			})
 			if errors.Is(err, agent.ErrCancelled) {
@@ -55,5 +55,5 @@ func (o Options) manage(ctx context.Context, a *agent.Agent, args string) (agent
 	if output.Len() == 0 {
 		return agent.Response{}, err
 	}
-	return agent.Response{Markdown: textfile.Fenced(output.String())}, err
+	return agent.Response{Markdown: wording.Verbatim(output.String())}, err
 }
