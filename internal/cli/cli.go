@@ -45,6 +45,9 @@ func Main() int {
 	}
 	fmt.Fprintln(os.Stderr, "lathe:", textfile.Inert(err.Error()))
 	if _, wrong := errors.AsType[usageError](err); wrong || !ran {
+		if words := surplusWords(command); !ran && words != nil {
+			fmt.Fprintln(os.Stderr, textfile.Inert(howToSend(words)))
+		}
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
 		return 2
 	}

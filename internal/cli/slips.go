@@ -49,7 +49,25 @@ func checkForSlip(root *cobra.Command, args []string) error {
 	if advice == "" {
 		return nil
 	}
-	return usagef("there is no command %q: %s\nTo send those words to the model, type: lathe -- %s", args[0], advice, strings.Join(args, " "))
+	return usagef("there is no command %q: %s\n%s", args[0], advice, howToSend(args))
+}
+
+func howToSend(words []string) string {
+	return "To send those words to the model, type: lathe -- " + strings.Join(words, " ")
+}
+
+// surplusWords gives the words of a line that has more of them than its command takes. It may be a prompt that starts with that name.
+func surplusWords(command *cobra.Command) []string {
+	args := command.Flags().Args()
+	if command.ValidateArgs(args) == nil {
+		return nil
+	}
+	for fewer := range args {
+		if command.ValidateArgs(args[:fewer]) == nil {
+			return append(strings.Fields(command.CommandPath())[1:], args...)
+		}
+	}
+	return nil
 }
 
 // isSlipFor reports whether a word is within one slip of the fingers of a name, or two for a long one.
