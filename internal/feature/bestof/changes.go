@@ -111,7 +111,11 @@ func (c *contest) take(ctx context.Context, t *agent.Turn, try *try) (agent.Resp
 		return agent.Response{}, fmt.Errorf("try %d has been merged already; `lathe redo` brings back what was undone", try.number)
 	}
 	if c.kept != nil && slices.ContainsFunc(c.kept.changes, stillStands) {
-		return agent.Response{}, fmt.Errorf("the changes of try %d are still in the project; `/undo` them first", c.kept.number)
+		undo := "lathe undo" // with no dialogs, /undo only lists the messages
+		if t.Session.Abilities().Dialogs {
+			undo = "/undo"
+		}
+		return agent.Response{}, fmt.Errorf("the changes of try %d are still in the project; take them back with `%s` first", c.kept.number, undo)
 	}
 	merged, err := c.merge(ctx, t, try)
 	if err != nil {

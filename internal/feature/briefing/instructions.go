@@ -14,7 +14,10 @@ import (
 	"lathe/internal/window/instructions"
 )
 
-const fileKey = "the instructions in "
+const (
+	fileKey   = "the instructions in "
+	memoryKey = "your memory"
+)
 
 // guidance is one agent's instruction files and memory.
 type guidance struct {
@@ -38,6 +41,9 @@ func Instructions(bare bool) agent.Feature {
 		for _, fact := range a.Log.State().Facts {
 			if path, ok := strings.CutPrefix(fact.Key, fileKey); ok {
 				g.set.Resume(path)
+			}
+			if fact.Key == memoryKey { // an agent that starts from another's history keeps what that was told
+				g.memory.Store(&fact.Text)
 			}
 		}
 		parts.OnTurn, parts.AfterCall, parts.Facts = g.load, g.reach, g.facts
@@ -63,7 +69,7 @@ func (g *guidance) reach(_ context.Context, _ *agent.Turn, effects []tool.Effect
 
 // facts lets the instructions take a quarter of the window. The short ones are sent whole.
 func (g *guidance) facts(window int) []conversation.Fact {
-	facts := []conversation.Fact{{Key: "your memory", Text: *g.memory.Load()}}
+	facts := []conversation.Fact{{Key: memoryKey, Text: *g.memory.Load()}}
 	files := g.set.Files()
 	var sizes []int
 	for _, file := range files {
