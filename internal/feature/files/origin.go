@@ -8,9 +8,7 @@ import (
 
 	"lathe/internal/agent"
 	"lathe/internal/sys/derived"
-	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
-	"lathe/internal/sys/paths"
 	"lathe/internal/tool"
 )
 
@@ -40,12 +38,13 @@ func (o *origins) afterCall(ctx context.Context, t *agent.Turn, effects []tool.E
 	if !slices.ContainsFunc(effects, func(e tool.Effect) bool { return e.Action == tool.Run }) {
 		return
 	}
-	checkedOut, folders := o.checkedOut(ctx, t), derivedFolders{t.Workspace(), map[string]bool{}}
+	checkedOut := o.checkedOut(ctx, t)
+	tree := derived.NewTree(t.Workspace().Root, t.Workspace().Disk)
 	for i, file := range result.Touched {
 		switch {
 		case checkedOut[file.Path]:
 			result.Touched[i].Origin = tool.CheckedOut
-		case derived.FileByName(file.Path) || folders.holds(file.Path):
+		case tree.Made(file.Path):
 			result.Touched[i].Origin = tool.Derived
 		}
 	}
@@ -69,22 +68,4 @@ func (o *origins) checkedOut(ctx context.Context, t *agent.Turn) map[string]bool
 		files[path] = true
 	}
 	return files
-}
-
-// derivedFolders remembers which folders a build or an install fills.
-type derivedFolders struct {
-	ws    *tool.Workspace
-	known map[string]bool
-}
-
-func (d derivedFolders) holds(path string) bool {
-	dir := filepath.Dir(path)
-	if dir == d.ws.Root || !paths.Within(dir, d.ws.Root) {
-		return false
-	}
-	if _, judged := d.known[dir]; !judged {
-		// A folder that only looks like a build's, such as "build", may hold source.
-		d.known[dir] = d.holds(dir) || derived.ByName(filepath.Base(dir)) != derived.None || derived.Folder(d.ws.Disk(dir)) == derived.Installed
-	}
-	return d.known[dir]
 }

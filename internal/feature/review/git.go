@@ -48,7 +48,8 @@ func (r *reviewer) uncommitted(ctx context.Context) (files []protocol.ReviewedFi
 	}
 	// After `git rm --cached` a file is listed twice, and the first entry is the one that knows the commit.
 	slices.SortStableFunc(files, func(a, b protocol.ReviewedFile) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(files, func(a, b protocol.ReviewedFile) bool { return a.Path == b.Path }), nil
+	files = slices.CompactFunc(files, func(a, b protocol.ReviewedFile) bool { return a.Path == b.Path })
+	return editedFirst(r.Workspace(), files, func(f protocol.ReviewedFile) string { return f.Path }), nil
 }
 
 // parseStatus reads one entry of git's second porcelain format. It gives no name for a header.

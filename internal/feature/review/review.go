@@ -117,7 +117,7 @@ func (r *reviewer) tally(ctx context.Context, _ *agent.Turn, _ []tool.Effect, re
 	if len(result.Changes) > 0 {
 		return
 	}
-	for i, touched := range result.Touched {
+	for i, touched := range editedFirst(r.Workspace(), result.Touched, func(t tool.Touched) string { return t.Path }) {
 		f := r.touched(touched)
 		if i < mostCounted {
 			f.ChangedFile = f.count(ctx)

@@ -67,7 +67,7 @@ func (r *reviewer) recorded(label, detail string, selection checkpoint.Selection
 		if err != nil {
 			return nil, err
 		}
-		for _, d := range history.Diffs(selection) {
+		for _, d := range editedFirst(r.Workspace(), history.Diffs(selection), func(d checkpoint.Diff) string { return d.Path }) {
 			f := &file{
 				reviewer: r, ChangedFile: protocol.ChangedFile{Path: d.Path, Created: d.Created, Deleted: d.Deleted},
 				isLink: d.IsLink, oldMode: d.OldMode, newMode: d.NewMode, reduce: d.Reduce,
