@@ -177,6 +177,14 @@ func (t target) require(level knowledge) error {
 	}
 }
 
+// checkRewrite refuses a whole new version of a file that would lose or garble part of the old by a slip.
+func checkRewrite(old, next string) error {
+	if err := checkElision(old, next); err != nil {
+		return err
+	}
+	return checkCopied(old, next)
+}
+
 //go:embed write.md
 var writeDescription string
 
@@ -196,10 +204,7 @@ func (f *Files) writeTool() *tool.Tool {
 			if err := t.require(complete); err != nil {
 				return nil, "", err
 			}
-			if err := checkElision(t.doc.Text(), a.Content); err != nil {
-				return nil, "", err
-			}
-			if err := checkNumbering(t.doc.Text(), a.Content); err != nil {
+			if err := checkRewrite(t.doc.Text(), a.Content); err != nil {
 				return nil, "", err
 			}
 			did := "created, "

@@ -134,7 +134,7 @@ func (f *Files) apply(e edit, t target) (*textfile.Document, []textfile.Match, e
 	case len(t.doc.Bytes())+len(matches)*(len(with)-len(old)) > maxFile:
 		return nil, nil, fmt.Errorf("the result would be over %s", textfile.Size(maxFile))
 	}
-	if err := checkNumbering(t.doc.Text(), with); err != nil && (unseen == nil || t.showable) {
+	if err := checkCopied(t.doc.Text(), with); err != nil && (unseen == nil || t.showable) {
 		return nil, nil, err
 	}
 	next, err := t.doc.Replace(matches, old, with)

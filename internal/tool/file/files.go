@@ -49,7 +49,7 @@ type Files struct {
 
 	mu   sync.Mutex
 	seen map[string]*sight
-	// watched are the files that were seen last, in that order.
+	// watched are the files that were seen last, in that order. Each is in seen.
 	watched []string
 }
 

@@ -198,6 +198,9 @@ func (d *draft) create(text string) (err error) {
 	if err := d.mayReplace(); err != nil {
 		return err
 	}
+	if err := checkRewrite(d.next.Text(), text); err != nil {
+		return err
+	}
 	d.did = "created, "
 	if d.exists {
 		d.did = "rewritten, "
@@ -261,9 +264,7 @@ func (f *Files) storeDrafts(ctx context.Context, drafts []*draft) (result tool.R
 
 func (f *Files) storeDraft(ctx context.Context, d *draft) (tool.Result, error) {
 	if !d.present {
-		f.mu.Lock()
-		delete(f.seen, d.path) // or the model would be told that it has changed on disk
-		f.mu.Unlock()
+		f.knowsOfChange(d.path)
 		return tool.Result{Text: f.ws.Rel(d.path) + ": " + d.did + ".", Summary: d.did, Changes: d.changes(d.path)}, os.Remove(f.ws.Disk(d.path))
 	}
 	if err := f.store(d.path, d.plan); err != nil {

@@ -27,6 +27,9 @@ const (
 	maxEntries   = 500
 )
 
+// These surround the size of what was cut from a long line.
+const cutOpens, cutCloses = "… [", " cut]"
+
 //go:embed read.md
 var readDescription string
 
@@ -232,7 +235,7 @@ func (f *Files) numbered(text string, first, limit int) (body string, shown, cut
 		kept := textfile.Head(line, maxLineBytes)
 		out = append(append(strconv.AppendInt(out, int64(n), 10), '\t'), kept...)
 		if len(kept) < len(line) {
-			out = fmt.Appendf(out, "… [%s cut]", textfile.Size(int64(len(line)-len(kept))))
+			out = append(out, cutOpens+textfile.Size(int64(len(line)-len(kept)))+cutCloses...)
 			cut++
 		}
 		out = append(out, '\n')

@@ -118,11 +118,7 @@ func (f *Files) forget(c contents) {
 // sawWrite records the contents that the model made out of ones that it knew.
 func (f *Files) sawWrite(c contents, before knowledge) {
 	if before < partial {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if s := f.seen[c.path]; s != nil {
-			s.told = true
-		}
+		f.knowsOfChange(c.path)
 		return
 	}
 	f.update(c, func(s *sight) {
@@ -130,6 +126,15 @@ func (f *Files) sawWrite(c contents, before knowledge) {
 			s.through = whole
 		}
 	})
+}
+
+// knowsOfChange keeps ChangedOnDisk from reporting a change that the model made itself.
+func (f *Files) knowsOfChange(path string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if s := f.seen[path]; s != nil {
+		s.told = true
+	}
 }
 
 func (f *Files) update(c contents, change func(*sight)) {
