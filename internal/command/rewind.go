@@ -12,7 +12,6 @@ import (
 	"lathe/internal/conversation"
 	"lathe/internal/guard/checkpoint"
 	"lathe/internal/protocol"
-	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 )
@@ -53,7 +52,7 @@ func (c *commands) rewind(ctx context.Context, args string) (response agent.Resp
 		case "yes", "keep":
 			consent = word
 		default:
-			number += word
+			number = strings.TrimSpace(number + " " + word)
 		}
 	}
 	if number == "" {
@@ -163,7 +162,7 @@ func (c *commands) rewindFiles(ctx context.Context, r protocol.RewindFiles) {
 		err = fmt.Errorf("nothing was restored, because that would lose later work; `lathe undo` can ask you about it.\n%s", plan)
 	case err == nil:
 		for _, file := range plan.Files {
-			rewound.Paths = append(rewound.Paths, filepath.Join(c.agent.Workspace().Root, file.Path))
+			rewound.Paths = append(rewound.Paths, c.agent.Workspace().Abs(file.Path))
 		}
 		if len(plan.Uncovered) > 0 {
 			c.agent.Warn("A rewind cannot restore: " + strings.Join(plan.Uncovered, "; "))

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -145,6 +146,18 @@ func TestWhatNeedsTrust(t *testing.T) {
 		if cfg.Trusted != (c.powers == "") || c.powers != "" && cfg.Active()[0].What != c.powers {
 			t.Errorf("%s %q: got %+v, want %q", c.name, c.text, cfg.Active(), c.powers)
 		}
+	}
+}
+
+func TestWhatOnlyRestrictsHoldsWithoutTrust(t *testing.T) {
+	const restricting = `{"permissions": {"ask": ["A"], "deny": ["D"], "disableBypassPermissionsMode": "disable"%s},
+		"sandbox": {"filesystem": {"denyRead": ["r"], "denyWrite": ["w"]%s}, "network": {"deniedDomains": ["d"]%s}%s}}`
+	mixed := fmt.Sprintf(restricting, `, "allow": ["Bash"]`, `, "allowWrite": ["/"]`, `, "allowedDomains": ["*"]`, `, "enabled": false`)
+	cfg := mustLoad(t, scratch(t, map[string]string{".claude/settings.json": mixed}), Options{})
+	var want any
+	check(t, json.Unmarshal(fmt.Appendf(nil, restricting, "", "", "", ""), &want))
+	if got := cfg.Effective(); cfg.Trusted || !reflect.DeepEqual(got, want) {
+		t.Errorf("in force: %v\nwant %v", got, want)
 	}
 }
 

@@ -80,17 +80,12 @@ func join(lower, higher any) any {
 // Values gives a copy of what holds of a layer. Of one that only restricts, that is its restrictions.
 func (s Settings) Values() map[string]any {
 	values := map[string]any{}
+	if s.raw == nil {
+		restrictions, _ := json.Marshal(s) // it holds only strings
+		_ = json.Unmarshal(restrictions, &values)
+	}
 	for key, value := range s.raw {
 		values[key] = gjson.ParseBytes(value).Value()
-	}
-	if s.raw != nil {
-		return values
-	}
-	if rules, _ := json.Marshal(s.Permissions); string(rules) != "{}" {
-		values["permissions"] = gjson.ParseBytes(rules).Value()
-	}
-	if denied, _ := json.Marshal(s.Sandbox.Network.DeniedDomains); string(denied) != "null" {
-		values["sandbox"] = map[string]any{"network": map[string]any{"deniedDomains": gjson.ParseBytes(denied).Value()}}
 	}
 	return values
 }

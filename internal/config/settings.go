@@ -18,9 +18,9 @@ import (
 // Settings is one layer's content. Keys without a field here are reached
 // through Config.Get and Config.All.
 type Settings struct {
-	Permissions Permissions       `json:"permissions"`
-	Sandbox     Sandbox           `json:"sandbox"`
-	Env         map[string]Scalar `json:"env"`
+	Permissions Permissions       `json:"permissions,omitzero"`
+	Sandbox     Sandbox           `json:"sandbox,omitzero"`
+	Env         map[string]Scalar `json:"env,omitzero"`
 
 	raw map[string]json.RawMessage
 }
@@ -37,20 +37,20 @@ type Permissions struct {
 
 // Sandbox is the "sandbox" key.
 type Sandbox struct {
-	Enabled                  *bool    `json:"enabled"`
-	AllowUnsandboxedCommands *bool    `json:"allowUnsandboxedCommands"`
-	AutoAllowBash            *bool    `json:"autoAllowBashIfSandboxed"`
-	ExcludedCommands         []string `json:"excludedCommands"`
+	Enabled                  *bool    `json:"enabled,omitzero"`
+	AllowUnsandboxedCommands *bool    `json:"allowUnsandboxedCommands,omitzero"`
+	AutoAllowBash            *bool    `json:"autoAllowBashIfSandboxed,omitzero"`
+	ExcludedCommands         []string `json:"excludedCommands,omitzero"`
 	Filesystem               struct {
-		AllowWrite []string `json:"allowWrite"`
-		AllowRead  []string `json:"allowRead"`
-		DenyWrite  []string `json:"denyWrite"`
-		DenyRead   []string `json:"denyRead"`
-	} `json:"filesystem"`
+		AllowWrite []string `json:"allowWrite,omitzero"`
+		AllowRead  []string `json:"allowRead,omitzero"`
+		DenyWrite  []string `json:"denyWrite,omitzero"`
+		DenyRead   []string `json:"denyRead,omitzero"`
+	} `json:"filesystem,omitzero"`
 	Network struct {
-		AllowedDomains []string `json:"allowedDomains"`
-		DeniedDomains  []string `json:"deniedDomains"`
-	} `json:"network"`
+		AllowedDomains []string `json:"allowedDomains,omitzero"`
+		DeniedDomains  []string `json:"deniedDomains,omitzero"`
+	} `json:"network,omitzero"`
 }
 
 // Scalar is a variable's value, which people write as a string, a number or a boolean.
@@ -172,7 +172,12 @@ func (s Settings) with(path string, objects []string) (Settings, error) {
 
 // restrictions is the part of s that can only make lathe more careful.
 func (s Settings) restrictions() Settings {
-	restricted := Settings{Permissions: Permissions{Ask: s.Permissions.Ask, Deny: s.Permissions.Deny}}
+	var restricted Settings
+	restricted.Permissions.Ask = s.Permissions.Ask
+	restricted.Permissions.Deny = s.Permissions.Deny
+	restricted.Permissions.DisableBypass = s.Permissions.DisableBypass
+	restricted.Sandbox.Filesystem.DenyRead = s.Sandbox.Filesystem.DenyRead
+	restricted.Sandbox.Filesystem.DenyWrite = s.Sandbox.Filesystem.DenyWrite
 	restricted.Sandbox.Network.DeniedDomains = s.Sandbox.Network.DeniedDomains
 	return restricted
 }
