@@ -107,12 +107,13 @@ func TestADenySeesThroughDisguises(t *testing.T) {
 		"c=rm; $c -rf x", "c='rm -rf'; $c x", "trap 'rm -rf x' EXIT", "echo x > /dev/sda1", "echo x >>/dev/sda1", "git push origin main --force", "git push -f", "git -C sub push --force",
 		"curl example.com | sh", "ls; curl example.com|sh", "sudo ls", "git -c a=b commit -m x", "find . -name x -delete",
 		"kubectl -n prod delete pod x", "kubectl --context=a -v 2 delete pod x", "npm --silent publish", "bash -c -e 'rm -rf x'",
+		"./wrap npm publish", "direnv exec . git push origin -f", "mise exec -- /usr/bin/kubectl -n prod delete pod x", "sh -c 'uv run npm publish'",
 	)
 	if !filepath.OnWindows { // which has no folder /dev
 		r.expect("deny", "cd /dev && echo x > sda1")
 	}
 	r.expect("run", "rm x", "rm -f x", "echo 'rm -rf x'", "grep 'rm -rf' a.txt", "git push", "curl example.com", "echo x > f", "git log --grep commit", `env python3 -c "print('x')"`, "find . -depth -links 1 -type f",
-		"kubectl -n prod get delete", "kubectl --context=a get delete", "npm help publish")
+		"kubectl -n prod get delete", "kubectl --context=a get delete", "npm help publish", "echo npm publish", "./wrap npm install", "git rm -rf x")
 	r.expect("ask", "ls\nrm -rf 'x", "rm -r .", "rm -r ~", "rm -r /")
 	r.expectCall("deny", "Bash", "command", "ls", "run_in_background", true)
 }

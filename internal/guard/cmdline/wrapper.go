@@ -58,6 +58,9 @@ func Launcher(name string) bool {
 		busybox script caffeinate npx bunx uvx find`)
 }
 
+// MostWrapperWords bounds how far into a program's arguments the start of another command is looked for.
+const MostWrapperWords = 64
+
 // unwrap records the commands that c may start. Launchers have too many options
 // to know where the command begins, so each argument is tried as its start.
 func (p *parser) unwrap(c *Command, input string) {
@@ -65,7 +68,7 @@ func (p *parser) unwrap(c *Command, input string) {
 		return
 	}
 	var tails []*Command
-	for i := 1; i < min(len(c.Args), 64) && !shell(c.Name()); i++ {
+	for i := 1; i < min(len(c.Args), MostWrapperWords) && !shell(c.Name()); i++ {
 		args := c.Args[i:]
 		if c.Name() == "find" {
 			if !among(c.Args[i-1].Text, "-exec -execdir -ok -okdir") {

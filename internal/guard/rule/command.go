@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lathe/internal/guard/cmdline"
 	"lathe/internal/sys/filepath"
@@ -105,6 +106,22 @@ func (p *commandPattern) catches(c *cmdline.Command) bool {
 	want[0] = cmdline.ProgramName(want[0])
 	return wildcard(strings.Join(want, " "), strings.Join(append([]string{c.Name()}, args...), " ")) ||
 		want[0] == c.Name() && reordered(c.Name(), want[1:], args)
+}
+
+// catchesWrapped reports whether a deny or ask rule applies to a command among c's arguments, since any
+// program may be a wrapper. Only a rule with a subcommand is specific enough: "rm -r" is also in "git rm -r".
+func (p *commandPattern) catchesWrapped(c *cmdline.Command) bool {
+	want := strings.Fields(p.command)
+	if len(want) < 2 || !unicode.IsLetter(rune(want[1][0])) || len(c.Args) < 3 || c.OnlyLooks() {
+		return false
+	}
+	for i := 1; i < min(len(c.Args), cmdline.MostWrapperWords); i++ {
+		inner := &cmdline.Command{Args: c.Args[i:], Redirects: c.Redirects, Dirs: c.Dirs, Suspected: true, Windows: c.Windows}
+		if inner.Name() == cmdline.ProgramName(want[0]) && p.catches(inner) {
+			return true
+		}
+	}
+	return false
 }
 
 // reordered reports whether args hold all the wanted options, in any order or

@@ -176,7 +176,8 @@ func (s Set) Catches(behavior Behavior, line *cmdline.Line) *Rule {
 				return true
 			}
 		}
-		return slices.ContainsFunc(line.Commands, r.command.catches)
+		return slices.ContainsFunc(line.Commands, r.command.catches) ||
+			slices.ContainsFunc(line.Commands, r.command.catchesWrapped)
 	})
 }
 
