@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 )
 
 // adapt gives a message as this request's endpoint can take it. Previous is the
@@ -43,8 +44,11 @@ func (p *Params) adaptMedia(blocks []Block) []Block {
 	return blocks
 }
 
-// adaptCall gives a call, or its result, the id that the endpoint expects.
+// adaptCall gives a call, or its result, the name and id that the endpoint expects.
 func (p *Params) adaptCall(b *Block, caller *Message) {
+	if b.Name != "" { // a result may have none
+		b.Name = sendableName(b.Name)
+	}
 	i := slices.IndexFunc(caller.Blocks, func(call Block) bool { return call.Kind == KindCall && call.ID == b.ID })
 	if i < 0 {
 		return
@@ -59,6 +63,20 @@ func (p *Params) adaptCall(b *Block, caller *Message) {
 		sum := sha256.Sum256([]byte(b.ID))
 		b.ID = hex.EncodeToString(sum[:])[:shortID]
 	}
+}
+
+// sendableName gives a name that every API takes in a history. Sent back as the
+// model wrote it, a faulty one may be refused for good, or teach the model to repeat it.
+func sendableName(written string) string {
+	const (
+		allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+		longest = 128
+	)
+	name := strings.TrimSpace(bareName(written))
+	if name == "" || len(name) > longest || strings.Trim(name, allowed) != "" {
+		return unnamed
+	}
+	return name
 }
 
 // foldIntoResult moves the text that follows a message's results to the end of the last of them.

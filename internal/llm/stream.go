@@ -168,10 +168,13 @@ func (s *Stream) Close(i int) {
 // NewCallID makes an id that every API accepts.
 func NewCallID() string { return "call_" + rand.Text() }
 
+// unnamed stands for a call's name that is missing or cannot be sent.
+const unnamed = "unnamed"
+
 // setArguments leaves Input a compact, valid JSON object whatever the model wrote.
 // Text that cannot be read as one stays in Text.
 func setArguments(call *Block, text string) {
-	call.Name = cmp.Or(call.Name, "unnamed")
+	call.Name = cmp.Or(call.Name, unnamed)
 	if call.FreeForm {
 		call.Input = JSON(map[string]string{"input": text})
 		return

@@ -61,10 +61,7 @@ var otherNames = [][]string{
 
 // ToolNamed finds the tool that a model means by a name which is not quite its own. It gives "" if there is none.
 func ToolNamed(tools []ToolSpec, written string) string {
-	written, _, _ = strings.Cut(written, "<|") // a template's token that leaked into the name
-	written, _, _ = strings.Cut(written, ":")  // the call's number
-	written = written[strings.LastIndexByte(written, '.')+1:]
-	plain := loose.Plain(written)
+	plain := loose.Plain(bareName(written))
 	for _, names := range otherNames {
 		if slices.Contains(names, plain) {
 			plain = names[0]
@@ -76,4 +73,11 @@ func ToolNamed(tools []ToolSpec, written string) string {
 		}
 	}
 	return ""
+}
+
+// bareName gives a call's name without what a chat template put around it.
+func bareName(written string) string {
+	written, _, _ = strings.Cut(written, "<|") // a template's token that leaked into the name
+	written, _, _ = strings.Cut(written, ":")  // the call's number
+	return written[strings.LastIndexByte(written, '.')+1:]
 }

@@ -118,7 +118,7 @@ func (v *validator) message(at string, message gjson.Result) {
 		case "tool_use":
 			id := block.Get("id").Str
 			v.require(role == "assistant" && callID.MatchString(id) && !v.ids[id], "%s: tool_use ids must be valid and unique: %q", at, id)
-			v.require(block.Get("input").IsObject() && block.Get("name").Str != "", "%s: a call needs a name and an input object", at)
+			v.require(block.Get("input").IsObject() && toolName.MatchString(block.Get("name").Str), "%s: a call needs a valid name and an input object", at)
 			v.ids[id], v.waiting = true, append(v.waiting, id)
 		case "thinking":
 			v.require(block.Get("signature").Str == v.digest() || block.Get("signature").Str == unsigned, "%s: this thinking block is bound to a different conversation", at)
