@@ -117,7 +117,7 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 }
 
 // StartPiped starts c with pipes for its input and output, as a server needs.
-// The caller closes both.
+// The caller closes both. When c exits, what it started is stopped.
 func (s *Supervisor) StartPiped(c Command) (p *Process, stdin io.WriteCloser, stdout io.ReadCloser, err error) {
 	inR, inW, err := os.Pipe()
 	if err != nil {
@@ -135,7 +135,18 @@ func (s *Supervisor) StartPiped(c Command) (p *Process, stdin io.WriteCloser, st
 		closeAll(inW, outR)
 		return nil, nil, nil, err
 	}
+	go endOutput(p, outR)
 	return p, inW, outR, nil
+}
+
+// endOutput ends a server's output once the server has exited. What it left running
+// may hold the pipe open, and the reader would wait for an answer that cannot come.
+func endOutput(p *Process, stdout *os.File) {
+	if p.LeftOrphans() {
+		p.Stop()
+	}
+	// A daemon is beyond Stop's reach. This fails only if the pipe is closed, or on Windows, where none escapes.
+	_ = stdout.SetReadDeadline(time.Now().Add(4 * grace))
 }
 
 // follow reaps p, then waits for whatever it left running.

@@ -163,3 +163,17 @@ func TestStartNamesTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestAServersOutputEndsWithItThoughItsChildHoldsThePipe(t *testing.T) {
+	_, stdin, stdout, err := supervisor(t).StartPiped(bash(`sleep 600 & echo last words`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stdin.Close()
+	defer stdout.Close()
+	giveUp := time.AfterFunc(10*time.Second, func() { _ = stdout.Close() })
+	defer giveUp.Stop()
+	if said, err := io.ReadAll(stdout); string(said) != "last words\n" || err != nil {
+		t.Errorf("read %q, %v", said, err)
+	}
+}
