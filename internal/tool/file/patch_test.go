@@ -41,6 +41,18 @@ func TestAPatchAddsNoLineBreakAtTheEnd(t *testing.T) {
 	k.Holds("empty", "1\n")
 }
 
+const needsContext = "no line of context"
+
+func TestNewLinesWithNoContextNeverLandFarFromTheLineNamed(t *testing.T) {
+	const text = "def f():\n  x\ndef g():\n  y\n"
+	k := patchKit(t, map[string]string{"a": text})
+	k.Fails("apply_patch", patchOf("*** Update File: a", "@@ def f():", "+  new"), needsContext)
+	k.Holds("a", text)
+	k.OK("apply_patch", patchOf("*** Update File: a", "@@   y", "+  z"))
+	k.OK("apply_patch", patchOf("*** Update File: a", "@@ def g():", "+  end", "*** End of File"))
+	k.Holds("a", text+"  z\n  end\n")
+}
+
 func TestAPatchAppliesWholeOrNotAtAll(t *testing.T) {
 	k := patchKit(t, map[string]string{"a": "one\n", "b": "two\n", "binary": "\x00\x00\x01"})
 	k.Fails("apply_patch", patchOf("*** Update File: a", "-one", "+1", "*** Update File: b", "-absent", "+2"), "hunk 1", "Nothing was changed")
@@ -73,6 +85,9 @@ func TestPatchesApplyAsInCodex(t *testing.T) {
 		files, text := generatePatch(rand.New(rand.NewPCG(uint64(seed), 5)))
 		ours, theirs := patchKit(t, files), tooltest.New(t, files)
 		result := ours.Run(t.Context(), "apply_patch", tooltest.Args{"input": text})
+		if strings.Contains(result.Text, needsContext) { // Codex puts such lines at the end of the file
+			continue
+		}
 		// Under this name the program is only the patcher.
 		codex := &exec.Cmd{Path: found[0], Args: []string{"apply_patch", text}, Dir: theirs.Root, Env: []string{"HOME=" + theirs.Home}}
 		said, err := codex.CombinedOutput()
@@ -86,7 +101,7 @@ func TestPatchesApplyAsInCodex(t *testing.T) {
 			t.Errorf("seed %d: %q\n%s\nlathe: %s\n%q\nCodex: %s%q", seed, files, text, result.Text, got, said, want)
 		}
 	}
-	t.Logf("%d of %d applied, and both refused the rest", applied, patches)
+	t.Logf("%d of %d applied, and the rest were refused", applied, patches)
 }
 
 func tree(t *testing.T, root string) map[string]string {

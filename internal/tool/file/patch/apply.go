@@ -26,6 +26,9 @@ func Apply(text string, hunks []Hunk) (string, error) {
 		}
 		before, after := hunk.Sides()
 		if len(before) == 0 { // with nothing to place them, new lines go at the end
+			if hunk.After != "" && !hunk.AtEnd && from < len(lines) {
+				return "", fmt.Errorf("hunk %d has no line of context to say where below %q its lines go; add the lines around them", n+1, hunk.After)
+			}
 			appended = append(appended, after...)
 			continue
 		}
