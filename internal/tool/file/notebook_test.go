@@ -27,7 +27,7 @@ func TestNotebookEdit(t *testing.T) {
 	}{
 		{"insert", "c", "abcd", "abc+d"},
 		{"insert", "d", "abcd", "abcd+"},
-		{"insert", "", "ab", "+ab"},
+		{"insert", "top", "ab", "+ab"},
 		{"insert", "", "", "+"},
 		{"replace", "cell-1", "abc", "a+c"},
 		{"delete", "a", "ab", "b"},
@@ -86,4 +86,10 @@ func TestReadNotebook(t *testing.T) {
 	k.OK("Read", args{"file_path": "n.ipynb", "limit": 1}, "set offset to 2")
 	k.Fails("Edit", replace("n.ipynb", "plot()", `plot("x")`), "use NotebookEdit")
 	k.OK("Read", at("bad.ipynb"), "1\t<<<<<<< HEAD", "not valid JSON")
+}
+
+func TestANewCellNeedsItsPlace(t *testing.T) {
+	k, _ := setup(t, map[string]string{"n.ipynb": notebookOf(5, cellOf("a"), cellOf("b"))})
+	k.OK("Read", at("n.ipynb"))
+	k.Fails("NotebookEdit", args{"notebook_path": "n.ipynb", "edit_mode": "insert", "new_source": "x"}, `"b" for the end`, `"top"`)
 }

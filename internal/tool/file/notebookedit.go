@@ -49,7 +49,7 @@ func (f *Files) notebookTool() *tool.Tool {
 		case a.Source == nil && a.Mode != "delete":
 			return tool.Call{}, errors.New("new_source is required, except to delete")
 		case a.CellID == "" && a.Mode != "insert":
-			return tool.Call{}, errors.New("cell_id is required, except to insert at the top")
+			return tool.Call{}, errors.New("cell_id is required")
 		}
 		return f.change(a.Path, a.rewrite)
 	})
@@ -67,11 +67,9 @@ func (a notebookArgs) rewrite(t target) (*textfile.Document, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	at := -1
-	if a.CellID != "" {
-		if at, err = nb.find(a.CellID); err != nil {
-			return nil, "", err
-		}
+	at, err := a.place(nb)
+	if err != nil {
+		return nil, "", err
 	}
 	var text, did string
 	switch a.Mode {
@@ -87,6 +85,17 @@ func (a notebookArgs) rewrite(t target) (*textfile.Document, string, error) {
 	}
 	next, err := t.doc.Rewrite(text)
 	return next, did, err
+}
+
+// place gives the index of the cell to change or to insert after, which for the top is -1.
+func (a notebookArgs) place(nb *notebook) (int, error) {
+	switch {
+	case a.Mode == "insert" && (a.CellID == "top" || len(nb.cells) == 0):
+		return -1, nil
+	case a.CellID == "": // models mean either end by this
+		return 0, fmt.Errorf(`cell_id must name the cell to insert after, such as %q for the end, or be "top"`, nb.id(len(nb.cells)-1))
+	}
+	return nb.find(a.CellID)
 }
 
 func (nb *notebook) find(id string) (int, error) {
