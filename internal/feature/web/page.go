@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -54,9 +55,19 @@ func read(response *http.Response, body []byte) (page, error) {
 		p.text = textfile.Printable(string(body))
 		return p, nil
 	}
+	if strings.Contains(kind, "xhtml") {
+		body = withEndTags(body)
+	}
 	var err error
 	p.text, err = markdown(body, p.url)
 	return p, err
+}
+
+// withEndTags closes XHTML's empty elements. To HTML, <script/> only opens one, which takes in the rest of the page.
+func withEndTags(source []byte) []byte {
+	emptyElement := regexp.MustCompile(`<(\w+)(\s[^<>]*)?/>`)
+	closed := emptyElement.ReplaceAll(source, []byte("<$1$2></$1>"))
+	return bytes.ReplaceAll(closed, []byte("</br>"), nil) // which HTML takes for a second break
 }
 
 // markdown converts a page's content, without what only frames it.

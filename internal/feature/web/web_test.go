@@ -60,3 +60,11 @@ func TestOpenAIsCitationsAreTheResults(t *testing.T) {
 		t.Error(hits, err)
 	}
 }
+
+func TestAnEmptyElementOfXHTMLSwallowsNothing(t *testing.T) {
+	response := &http.Response{Request: httptest.NewRequest(http.MethodGet, "/", nil), Header: http.Header{"Content-Type": {"application/xhtml+xml"}}}
+	got, err := read(response, []byte(`<html><head><title/><script src="a/b.js" /></head><body><h1>Head</h1><p><b/>one<br/>two</p></body></html>`))
+	if want := "# Head\n\none  \ntwo"; got.text != want || err != nil {
+		t.Errorf("got %q, %v", got.text, err)
+	}
+}
