@@ -10,6 +10,9 @@ import (
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"lathe/internal/guard/rule"
+	"lathe/internal/sys/frontmatter"
 )
 
 var placeholder = sync.OnceValue(func() *regexp.Regexp {
@@ -58,6 +61,20 @@ func (l *Loaded) numberedArguments() int {
 		count++
 	}
 	return count
+}
+
+// argumentNames reads the field "arguments", which lists names, or records that each have a name.
+func argumentNames(fields frontmatter.Fields) (names []string) {
+	source := fields["arguments"]
+	if !strings.Contains(source, "name:") {
+		return rule.Split(fields.List("arguments")...)
+	}
+	// The descriptions beside the names are often not valid YAML.
+	nameField := regexp.MustCompile(`(?m)(?:^[\s-]*|[{,]\s*)name:\s*["']?([\w-]+)`)
+	for _, match := range nameField.FindAllStringSubmatch(source, -1) {
+		names = append(names, match[1])
+	}
+	return names
 }
 
 type expansion struct {

@@ -140,7 +140,7 @@ func (s *Skill) Load(cfg *config.Config) (*Loaded, error) {
 	fields, body := frontmatter.Parse(textfile.Printable(text))
 	l := &Loaded{
 		Skill: s, Body: strings.TrimSpace(body), Trusted: trusted, Barred: rule.Split(fields.List("disallowed-tools")...),
-		Model: fields.String("model"), Effort: fields.String("effort"), argumentNames: rule.Split(fields.List("arguments")...),
+		Model: fields.String("model"), Effort: fields.String("effort"), argumentNames: argumentNames(fields),
 	}
 	l.declaresArguments = len(l.argumentNames) > 0 || fields.String("argument-hint") != ""
 	if fields.String("context") == "fork" {
