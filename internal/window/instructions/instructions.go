@@ -107,7 +107,15 @@ func (s *Set) Files() []File {
 	return slices.Clip(s.files)
 }
 
+// reach goes by the path as written and, where links lead elsewhere, by the file's real place too.
 func (s *Set) reach(path string) {
+	s.reachAt(path)
+	if real := paths.Resolve(path); real != path {
+		s.reachAt(real)
+	}
+}
+
+func (s *Set) reachAt(path string) {
 	root := s.Config().Dirs.Root
 	if paths.Within(path, root) {
 		for _, dir := range slices.Backward(ancestors(filepath.Dir(path), root)) {
@@ -176,7 +184,10 @@ func (s *Set) keep(file File, boundary string, hops int) {
 	for _, name := range imports {
 		path := (&tool.Workspace{Root: filepath.Dir(file.Path), Home: s.Config().Dirs.Home}).Abs(name)
 		if info, err := os.Stat(path); err != nil || info.IsDir() {
-			continue // most words with an @ are not imports
+			if err != nil && isMeantToExist(name) {
+				s.warn("%s imports %s, which does not exist.", file.Path, path)
+			}
+			continue
 		}
 		if hops == mostHops {
 			s.warn("%s was not loaded: imports nest at most %d deep.", path, mostHops)
@@ -184,6 +195,12 @@ func (s *Set) keep(file File, boundary string, hops int) {
 			s.keep(File{Path: path, Scope: file.Scope, Text: text}, boundary, hops+1)
 		}
 	}
+}
+
+// isMeantToExist tells a broken import from the other words with an @, and from
+// an import out of the home folder, which only some of a team's members fill.
+func isMeantToExist(name string) bool {
+	return strings.EqualFold(filepath.Ext(name), ".md") && !strings.HasPrefix(name, "~") && !strings.Contains(name, " ")
 }
 
 // read gives a file's text, once. A project's file that leads outside boundary,
