@@ -104,9 +104,13 @@ func timeCommands(home scratch.Home, project string) {
 	ask, stop := mcpClient(home.Command(project, *lathe, "mcp", "serve"))
 	defer stop()
 	for _, tool := range []string{"search", "symbols", "refs", "map", "pack"} {
+		arguments := `{"query":"` + *word + `"}`
+		if tool == "map" {
+			arguments = "{}"
+		}
 		fmt.Printf("over MCP, %-24s %s\n", tool, scratch.Median(repeats, func() time.Duration {
 			began := time.Now()
-			ask("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, map[bool]string{false: `{"query":"` + *word + `"}`, true: "{}"}[tool == "map"]))
+			ask("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, arguments))
 			return time.Since(began)
 		}))
 	}

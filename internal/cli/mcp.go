@@ -98,8 +98,10 @@ func mcpAddCommand() *cobra.Command {
 			}
 			if c.Type = cmp.Or(c.Type, "stdio"); c.Type == "stdio" {
 				c.Command, c.Args = args[1], args[2:]
-			} else if c.URL = args[1]; len(args) > 2 {
+			} else if len(args) > 2 {
 				return usagef("a server with a URL takes no arguments")
+			} else {
+				c.URL = args[1]
 			}
 			c.Env, c.Headers = map[string]config.Scalar{}, map[string]string{}
 			for _, entry := range env {

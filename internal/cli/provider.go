@@ -125,7 +125,11 @@ func listProviders(cmd *cobra.Command, _ []string) error {
 	}
 	var rows []row
 	for _, p := range profiles {
-		rows = append(rows, row{p.Name, p.Name == active, p.API, provider.Redacted(p.BaseURL), p.Model, cmp.Or(p.KeyEnv, p.KeyFile, map[bool]string{true: "a command", false: "no key"}[p.KeyCommand != ""])})
+		key := cmp.Or(p.KeyEnv, p.KeyFile, "no key")
+		if p.KeyCommand != "" {
+			key = "a command"
+		}
+		rows = append(rows, row{p.Name, p.Name == active, p.API, provider.Redacted(p.BaseURL), p.Model, key})
 	}
 	if flagValue(cmd, "json") == "true" {
 		return printJSON(cmd, rows)
@@ -135,7 +139,11 @@ func listProviders(cmd *cobra.Command, _ []string) error {
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	for _, r := range rows {
-		fmt.Fprintln(table, textfile.Inert(strings.Join([]string{map[bool]string{true: "* ", false: "  "}[r.Active] + r.Name, r.API, r.BaseURL, r.Model, r.Key}, "\t")))
+		mark := "  "
+		if r.Active {
+			mark = "* "
+		}
+		fmt.Fprintln(table, textfile.Inert(strings.Join([]string{mark + r.Name, r.API, r.BaseURL, r.Model, r.Key}, "\t")))
 	}
 	return table.Flush()
 }
@@ -185,6 +193,10 @@ func testProvider(cmd *cobra.Command, args []string) error {
 	if flagValue(cmd, "json") == "true" {
 		return printJSON(cmd, probe)
 	}
+	streaming := "no"
+	if probe.Streaming {
+		streaming = "yes"
+	}
 	tools := "yes"
 	if client.NoTools {
 		tools = "no: this model cannot call tools, so it serves only `lathe analyze`"
@@ -193,6 +205,6 @@ func testProvider(cmd *cobra.Command, args []string) error {
 	}
 	_, err = fmt.Fprint(cmd.OutOrStdout(), textfile.Inert(fmt.Sprintf(
 		"model:     %s, by %s\nlatency:   %.0f ms to the first token, %.0f ms in all\nstreaming: %s, in %s\ntool use:  %s\n",
-		probe.Model, client.Origin(), probe.FirstMs, probe.TotalMs, map[bool]string{true: "yes", false: "no"}[probe.Streaming], wording.Count(probe.Pieces, "piece"), tools)))
+		probe.Model, client.Origin(), probe.FirstMs, probe.TotalMs, streaming, wording.Count(probe.Pieces, "piece"), tools)))
 	return err
 }

@@ -36,8 +36,11 @@ func (s *server) elicit(ctx context.Context, request *sdk.ElicitRequest) (*sdk.E
 		Title: "The MCP server " + s.Name + " asks", Body: request.Params.Message,
 		Options: []protocol.Option{{Value: "accept", Label: "Go on"}, {Value: "decline", Label: "Decline"}},
 	})
-	if err != nil || !answer.Allow || !slices.Contains(answer.Picked, "accept") {
-		return &sdk.ElicitResult{Action: map[bool]string{true: "decline", false: "cancel"}[answer.Allow]}, err
+	if err != nil || !answer.Allow {
+		return &sdk.ElicitResult{Action: "cancel"}, err
+	}
+	if !slices.Contains(answer.Picked, "accept") {
+		return &sdk.ElicitResult{Action: "decline"}, nil
 	}
 	result := &sdk.ElicitResult{Action: "accept", Content: map[string]any{}}
 	for _, name := range slices.Sorted(maps.Keys(form.Properties)) {

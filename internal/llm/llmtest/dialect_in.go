@@ -90,7 +90,11 @@ func (r *restatement) parts(content gjson.Result) (blocks []object) {
 }
 
 func image(media, data string) object {
-	return object{"type": map[bool]string{false: "image", true: "document"}[media == "application/pdf"], "source": object{"media_type": media, "data": data}}
+	kind := "image"
+	if media == "application/pdf" {
+		kind = "document"
+	}
+	return object{"type": kind, "source": object{"media_type": media, "data": data}}
 }
 
 func (r *restatement) call(id, name string, arguments string) {

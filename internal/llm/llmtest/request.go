@@ -72,7 +72,10 @@ func render(content gjson.Result) string {
 		case "tool_use":
 			fmt.Fprintf(&b, "[call %s] %s %s\n", block.Get("id").Str, block.Get("name").Str, block.Get("input").Raw)
 		case "tool_result":
-			label := map[bool]string{false: "result", true: "error"}[block.Get("is_error").Bool()]
+			label := "result"
+			if block.Get("is_error").Bool() {
+				label = "error"
+			}
 			fmt.Fprintf(&b, "[%s %s]\n%s", label, block.Get("tool_use_id").Str, render(block.Get("content")))
 		default:
 			fmt.Fprintf(&b, "[%s %s]\n", kind, cmp.Or(block.Get("source.media_type").Str, block.Raw))

@@ -88,7 +88,10 @@ func (s *Set) beside(main *llm.Client, name string, named bool) (*llm.Client, er
 	s.mu.Unlock()
 	// A relay may have an "openai/…" of its own, but "ollama/…" must never be sent to a hosted service.
 	prefix, _, prefixed := s.prefixed(name)
-	if prefixed && route.URL.Value == anthropicURL || s.namesProfile(name) || prefix == "azure" && route.Prefix != prefix && prefixed || prefix == "ollama" && route.API != (ollama.API{}) {
+	leavesAnthropic := prefixed && route.URL.Value == anthropicURL
+	goesToAzure := prefixed && prefix == "azure" && route.Prefix != prefix
+	goesToOllama := prefix == "ollama" && route.API != (ollama.API{})
+	if leavesAnthropic || goesToAzure || goesToOllama || s.namesProfile(name) {
 		return s.Connect(name)
 	}
 	if rest, ok := strings.CutPrefix(name, route.Prefix+"/"); ok && route.Prefix != "" {

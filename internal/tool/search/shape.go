@@ -21,7 +21,10 @@ func shapeOf(re *syntax.Regexp) *shape {
 	extend := func(class ...rune) {
 		if len(class) == 0 || class[len(class)-1] >= utf8.RuneSelf {
 			run = nil
-		} else if run = append(run, class); len(run) > len(best) {
+			return
+		}
+		run = append(run, class)
+		if len(run) > len(best) {
 			best = run
 		}
 	}

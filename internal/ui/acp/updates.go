@@ -132,7 +132,9 @@ func (s *session) tell(event protocol.Event, asks map[string]context.CancelFunc)
 		ctx, asks[e.ID] = context.WithCancel(context.Background())
 		go s.ask(ctx, e)
 	case protocol.Withdrawn:
-		asks[e.ID]()
+		if cancel := asks[e.ID]; cancel != nil { // a background command's question can outlast its turn
+			cancel()
+		}
 	case protocol.TurnStarted:
 		s.mu.Lock()
 		defer s.mu.Unlock()

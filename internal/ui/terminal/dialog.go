@@ -219,7 +219,11 @@ func (d *dialog) markOf(i int) (mark text.Line, style text.Style) {
 		mark = text.Join(mark, text.S(style, fmt.Sprintf("%d. ", i+1)))
 	}
 	if d.Multiple && i < len(d.listed) {
-		mark = text.Join(mark, text.S(style, map[bool]string{true: "[x] ", false: "[ ] "}[slices.Contains(d.ticked, d.listed[i].Value)]))
+		box := "[ ] "
+		if slices.Contains(d.ticked, d.listed[i].Value) {
+			box = "[x] "
+		}
+		mark = text.Join(mark, text.S(style, box))
 	}
 	return mark, style
 }

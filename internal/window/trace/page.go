@@ -92,8 +92,12 @@ func (t *Trace) timeline(p page) {
 			day = today
 			p.write(`<h3>%s</h3>`, day)
 		}
+		class := ""
+		if e.Error != "" {
+			class = "failed"
+		}
 		p.write(`<details class="%s"><summary class="row"><span>%d</span><span>%s</span>`,
-			map[bool]string{true: "failed"}[e.Error != ""], e.Number, e.Started.Local().Format(time.TimeOnly))
+			class, e.Number, e.Started.Local().Format(time.TimeOnly))
 		p.write(`<span class="span"><i style="margin-left:%.2f%%;width:%.2f%%"></i></span><span>%.2f s</span><span>%d</span><span>%s</span>`,
 			100*starts[i]/length, 100*e.TotalMs/length, e.TotalMs/1000, e.Usage.Prompt(), dollars(e.Cost))
 		p.write(`<span><em>%s</em> %s</span></summary>`, e.remark(), textfile.Head(e.Reply, 200))
