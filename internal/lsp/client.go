@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,7 +50,9 @@ type Client struct {
 	tasks map[string]bool
 	// loading says that it would answer, but wrongly.
 	loading bool
-	pushed  map[string]push
+	// noLibrary says that it has not found the language's standard library.
+	noLibrary bool
+	pushed    map[string]push
 	// numbersPushes says that it has been seen to give a version with one.
 	numbersPushes bool
 	heard         time.Time
@@ -145,7 +148,10 @@ func (c *Client) handle(ctx context.Context, request *jsonrpc2.Request) (any, er
 			}
 		})
 	case "experimental/serverStatus":
-		c.note(func() { c.loading = !params.Get("quiescent").Bool() })
+		c.note(func() {
+			c.loading = !params.Get("quiescent").Bool()
+			c.noLibrary = strings.Contains(params.Get("message").Str, "sysroot")
+		})
 	case "client/registerCapability":
 		if params.Get(`registrations.#(method=="textDocument/diagnostic")`).Exists() {
 			c.note(func() { c.pulls.Store(true) })

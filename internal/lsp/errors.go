@@ -44,7 +44,7 @@ func (c *Client) Errors(ctx context.Context, texts map[string]string, asked []st
 	}
 	problems := map[string][]Problem{}
 	for _, path := range asked {
-		problems[path] = c.errorsAmong(found[path], path, texts[path])
+		problems[path] = slices.DeleteFunc(c.errorsAmong(found[path], path, texts[path]), c.mayBeForWantOfLibrary)
 		if len(problems[path]) > 0 && c.isUnconfigured(ctx, path) {
 			for i := range problems[path] {
 				problems[path][i].Unconfigured = true
@@ -52,6 +52,15 @@ func (c *Client) Errors(ctx context.Context, texts map[string]string, asked []st
 		}
 	}
 	return problems, nil
+}
+
+// mayBeForWantOfLibrary reports whether an error cannot be believed. Without rust-src, rust-analyzer knows
+// neither Some nor println!, and is right only about syntax, numbers of arguments and a struct's fields.
+func (c *Client) mayBeForWantOfLibrary(p Problem) bool {
+	const wrongArgumentCount, missingField, unknownField = "E0107", "E0063", "E0560"
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.noLibrary && !slices.Contains([]string{"syntax-error", wrongArgumentCount, missingField, unknownField}, p.Code)
 }
 
 func (c *Client) errorsAmong(diagnostics []gjson.Result, path, text string) (problems []Problem) {
