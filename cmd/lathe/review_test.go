@@ -197,15 +197,15 @@ func TestAResumedCommandListsItsFiles(t *testing.T) {
 
 func TestWhatWasInstalledIsListedLast(t *testing.T) {
 	p := openPane(t, scene{
-		command: unasked, files: map[string]string{"main.py": "one\n"},
-		script: `call Bash {"command":"mkdir .venv; touch .venv/pyvenv.cfg .venv/f{1..30}; echo two >> main.py"}` + "\n---\ntext Made.",
+		command: unasked, files: map[string]string{"main.py": "one\n", ".gitignore": "lib/\n"},
+		script: `call Bash {"command":"mkdir .venv lib; touch .venv/pyvenv.cfg .venv/f{1..30} lib/f{1..30}; echo two >> main.py"}` + "\n---\ntext Made.",
 	})
 	p.see("❯")
 	p.say("set it up")
 	p.rest("Made.")
 	p.see("± main.py")
 	p.keys("C-x")
-	p.see("main.py · 1 of 32")
+	p.see("main.py · 1 of 62")
 }
 
 func TestANestedRepositoryIsNamedAsOne(t *testing.T) {
