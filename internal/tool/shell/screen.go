@@ -79,12 +79,18 @@ func (s *screen) isFull() bool { return s.emulator != nil && s.emulator.IsAltScr
 // rowText ends in a newline, unless a word seems to go on in the next row. A secret that was wrapped could not be recognised.
 func rowText(row uv.Line) string {
 	text := strings.TrimRight(row.String(), " ")
-	if len(row) == columns && text != "" {
+	if len(row) == columns && text != "" && !isRule(text) {
 		if last := row[columns-1].Content; len(last) == 1 && last != " " && last != "|" {
 			return text
 		}
 	}
 	return text + "\n"
+}
+
+// isRule reports whether a row is a line drawn across the screen, as around pytest's headings.
+func isRule(text string) bool {
+	stroke := strings.Repeat(text[:1], 4)
+	return strings.ContainsAny(stroke, "=-_*#~<>!") && strings.HasPrefix(text, stroke) && strings.HasSuffix(text, stroke)
 }
 
 // keys spells text as a keyboard would send it.

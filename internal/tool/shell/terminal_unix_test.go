@@ -30,6 +30,12 @@ func TestOnlyWhatIsNewOnAScreenIsRepeated(t *testing.T) {
 	k.OK("BashInput", typed("two\n"), "BANNER\n> one\ngot one\n> two\n") // an earlier row was redrawn
 }
 
+func TestARuleAcrossTheScreenEndsItsLine(t *testing.T) {
+	k, _ := setup(t)
+	const script = `read _ width < <(stty size); printf '%*s\n' $width 'tests====' | tr ' ' =; echo passed; read -p '> ' a`
+	k.OK("Bash", terminalFor(script), "==\npassed")
+}
+
 func TestALineThatTheTerminalWouldCutIsRefused(t *testing.T) {
 	k, _ := setup(t)
 	k.OK("Bash", terminalFor("wc -c"), "running as")
