@@ -97,6 +97,18 @@ func TestBuildsReachRegistriesUnasked(t *testing.T) {
 	}
 }
 
+func TestJavaOptionsThatWereExportedNameEachCommandsOwnProxy(t *testing.T) {
+	r := newRig(t, nil).start("", auto()).needSandbox()
+	r.bash(`export MAVEN_OPTS="$MAVEN_OPTS -Xmx1g" GRADLE_OPTS=-Xmx2g`)
+	r.call("Bash", "command", "touch started; sleep 600", "run_in_background", true) // it keeps the first port
+	out := r.bash(`echo "$MAVEN_OPTS"; echo "$GRADLE_OPTS"; echo "https.proxyPort=${https_proxy##*:}"`)
+	has(t, out, "-Xmx1g", "-Xmx2g")
+	ports := regexp.MustCompile(`https.proxyPort=\d+`).FindAllString(out, -1)
+	if len(ports) != 3 || strings.Count(out, ports[2]) != 3 {
+		t.Errorf("not each names the one proxy, once:\n%s", out)
+	}
+}
+
 func TestTheUsersOwnAuthorityIsInView(t *testing.T) {
 	r := newRig(t, map[string]string{"../home/.npmrc": "cafile=~/certs/npm.pem\n", "../home/certs/npm.pem": "one\n", "../home/certs/all.crt": "two\n", "../home/certs/other": "three\n"})
 	t.Setenv("SSL_CERT_FILE", r.path("../home/certs/all.crt"))

@@ -60,7 +60,7 @@ func (h *Confinement) connect(p *sandbox.Policy) error {
 		return err
 	}
 	h.pass, h.releases = pass, append(h.releases, pass.Close)
-	p.Variables = append(p.Variables, pass.Env(h.order.Config.Getenv)...)
+	p.Variables = append(p.Variables, pass.Env()...)
 	p.ClosedPorts = pass.ClosedPorts()
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"lathe/internal/sys/loopback"
 	"lathe/internal/sys/network"
 	"lathe/internal/sys/proxy"
+	"lathe/internal/sys/usershell"
 )
 
 // Localhost is the Host of a service on the user's own machine.
@@ -101,7 +102,7 @@ func (p *Pass) Close() {
 func (p *Pass) address() *net.TCPAddr { return p.proxy.Addr().(*net.TCPAddr) }
 
 // Env gives the variables that send programs to the proxy. Java's tools take options in their place.
-func (p *Pass) Env(getenv func(string) string) (env []string) {
+func (p *Pass) Env() (env []string) {
 	address := p.address()
 	for _, name := range []string{"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"} {
 		env = append(env, name+"=http://"+address.String())
@@ -109,7 +110,7 @@ func (p *Pass) Env(getenv func(string) string) (env []string) {
 	const own = "localhost,127.0.0.1,0.0.0.0"
 	java := fmt.Sprintf(" -Dhttp.proxyHost=%s -Dhttp.proxyPort=%d -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]d", address.IP, address.Port)
 	const maven = " -Daether.connector.http.useSystemProperties=true -Daether.transport.apache.useSystemProperties=true"
-	return append(env, "no_proxy="+own, "NO_PROXY="+own, "GRADLE_OPTS="+getenv("GRADLE_OPTS")+java, "MAVEN_OPTS="+getenv("MAVEN_OPTS")+java+maven)
+	return append(env, "no_proxy="+own, "NO_PROXY="+own, usershell.JavaProxy+"="+java+maven)
 }
 
 // admit waits for as long as the command lives, since a client that gives up will mostly try again.

@@ -87,6 +87,9 @@ func (s *State) SetUp(profile *Profile, line string, sandboxed bool, withhold fu
 	if sandboxed {
 		s.confined.apply(&script, func(string) bool { return false })
 	}
+	if sandboxed && !IsPowerShell() {
+		script.WriteString(addJavaProxy)
+	}
 	if strings.Contains(line, "deactivate") && !IsPowerShell() {
 		script.WriteString(deactivate)
 	}
@@ -185,6 +188,7 @@ func difference(before, after map[string]string) changes {
 	}
 	for name, value := range after {
 		if old, had := before[name]; !had || old != value {
+			value = strings.ReplaceAll(value, before[JavaProxy], "") // the next command has a proxy of its own
 			changed[name] = &value
 		}
 	}
