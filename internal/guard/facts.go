@@ -14,6 +14,8 @@ type facts interface {
 	canConfine(*policy) error
 	// temporary says what in /tmp is the conversation's own.
 	temporary() temporaryFiles
+	// sandboxServes says whether a port of localhost leads to a command in the sandbox.
+	sandboxServes(port uint16) bool
 	Mask(text string) string
 	// mayShow and mayLoad say whether the user has let the model see a secret file, or hand it to programs.
 	mayShow(path string) bool
@@ -37,6 +39,8 @@ type temporaryFiles interface {
 }
 
 func (g *Gate) temporary() temporaryFiles { return g.confiner.Temporary }
+
+func (g *Gate) sandboxServes(port uint16) bool { return g.confiner.Serves(port) }
 
 func (g *Gate) mayShow(path string) bool { return g.secrets.IsOpen(path) }
 

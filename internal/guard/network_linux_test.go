@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
+	"lathe/internal/feature/web"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/proxy"
 )
@@ -190,11 +191,19 @@ func TestAServerInTheSandboxIsOnTheHostsLoopback(t *testing.T) {
 	}
 	has(t, r.bash("curl -sS localhost:"+port), "served")
 	has(t, r.user("curl -sS "+told()), "served")
-	r.call("KillBash", "shell_id", "bash_1")
-	r.user("for i in $(seq 600); do curl -s " + told() + " || [ $? != 7 ] || exit 0; sleep 0.1; done; exit 1")
 	if len(r.asked) > 0 {
 		t.Errorf("asked %+v", r.asked)
 	}
+
+	// WebFetch reaches it unasked too, and no other server.
+	r.tools = append(r.tools, new(web.Fetcher).Tool())
+	r.expectCall("run", "WebFetch", "url", told()+"/page")
+	r.expectCall("run", "WebFetch", "url", strings.Replace(told(), "localhost", "127.0.0.1", 1))
+	r.expectCall("ask", "WebFetch", "url", strings.Replace(told(), "localhost", "127.0.0.2", 1))
+	r.expectCall("ask", "WebFetch", "url", "http://localhost:"+serve(t, httptest.NewServer))
+	r.call("KillBash", "shell_id", "bash_1")
+	r.user("for i in $(seq 600); do curl -s " + told() + " || [ $? != 7 ] || exit 0; sleep 0.1; done; exit 1")
+	r.expectCall("ask", "WebFetch", "url", told())
 }
 
 // TestServe is the server that another test starts in the sandbox.

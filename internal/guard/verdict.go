@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -178,6 +180,9 @@ func (v *verdict) bypassed() bool { return v.mode == protocol.ModeBypass }
 func (v *verdict) fetch(address, private string) {
 	rules := v.policy.rules
 	v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Fetch(b, address) }, "")
+	if v.mode == protocol.ModeAuto && v.policy.noAutoShell == "" && v.leadsToSandbox(address) {
+		return // curl would reach it unasked too
+	}
 	if private != "" { // leave to fetch from the web is not leave to reach into the user's own network
 		exact := slices.DeleteFunc(slices.Clone(rules), func(r *rule.Rule) bool { return strings.Contains(r.Spec, "*") })
 		if !v.allowedBy(exact.Fetch(rule.Allow, "//"+net.JoinHostPort(private, "80"))) && !v.bypassed() {
@@ -191,6 +196,16 @@ func (v *verdict) fetch(address, private string) {
 			v.question(v.req.Tool.Name, "it uses the network")
 		}
 	}
+}
+
+// leadsToSandbox reports whether an address is that of a server which a sandboxed command runs.
+func (v *verdict) leadsToSandbox(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Hostname() != "localhost" && parsed.Hostname() != "127.0.0.1" {
+		return false
+	}
+	port, err := strconv.ParseUint(parsed.Port(), 10, 16)
+	return err == nil && v.facts.sandboxServes(uint16(port))
 }
 
 func (v *verdict) external(effect tool.Effect) {

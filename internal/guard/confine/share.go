@@ -75,6 +75,12 @@ func (c *Confiner) openGateway(getenv func(string) string) *egress.Gateway {
 	return c.gateway.Load()
 }
 
+// Serves reports whether a port of the host's localhost is that of a sandboxed command.
+func (c *Confiner) Serves(port uint16) bool {
+	gateway := c.gateway.Load()
+	return gateway != nil && gateway.Serves(port)
+}
+
 // catchUp lets any call see the ports and the temporary files that background commands have made. It gives notes for the model.
 func (h *Confinement) catchUp() (notes []string) {
 	if gateway := h.confiner.gateway.Load(); gateway != nil {

@@ -143,6 +143,12 @@ func (g *Gateway) Sync() {
 	}
 }
 
+// Serves reports whether a port of the host's localhost is that of a sandboxed command.
+func (g *Gateway) Serves(port uint16) bool {
+	g.Sync()
+	return g.bridge != nil && g.bridge.LeadsInside(port)
+}
+
 // newServers picks the ports that the user would want a link to, out of the many that tests open.
 // Those go again within moments, or were picked by the system for a command that nobody means to visit.
 func (g *Gateway) newServers(outside map[uint16]uint16) (ports []uint16) {

@@ -2,8 +2,10 @@ package loopback
 
 import (
 	"context"
+	"errors"
 	"net"
 	"sync"
+	"syscall"
 
 	"lathe/internal/sys/proxy"
 )
@@ -29,6 +31,8 @@ type side struct {
 type relay struct {
 	port      uint16
 	listeners []net.Listener
+	// shared says that another program has the same port on IPv6.
+	shared bool
 }
 
 // NewBridge opens nothing until Sync.
@@ -71,6 +75,18 @@ func (b *Bridge) Sync(private func(port uint16) bool) (outside map[uint16]uint16
 		}
 	}
 	return outside, nil
+}
+
+// LeadsInside reports whether a port of the host's localhost leads to a server inside, and to nothing else.
+func (b *Bridge) LeadsInside(port uint16) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, r := range b.host.relays {
+		if r.port == port && r.listeners != nil && !r.shared {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *Bridge) dialHost(port uint16) (net.Conn, error) {
@@ -122,9 +138,11 @@ func (b *Bridge) open(s side, port uint16, dial func() (net.Conn, error)) relay 
 		return relay{}
 	}
 	r := relay{port: v4.Addr().(*net.TCPAddr).AddrPort().Port(), listeners: []net.Listener{v4}}
-	if v6, err := s.Listen(Localhost(r.port)[1]); err == nil {
+	v6, err := s.Listen(Localhost(r.port)[1])
+	if err == nil {
 		r.listeners = append(r.listeners, v6)
 	}
+	r.shared = errors.Is(err, syscall.EADDRINUSE)
 	for _, listener := range r.listeners {
 		go b.serve(listener, dial)
 	}
