@@ -24,7 +24,7 @@ type sessionFlags struct {
 
 	effort, fallbackModel          string
 	systemPrompt, systemPromptFile string
-	appendPrompt, appendPromptFile string
+	appendTexts, appendFiles       []string
 
 	mode                            string
 	bypass, mayBypass               bool
@@ -82,8 +82,8 @@ func (f *sessionFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.effort, "effort", "", "the `level` of thinking: low, medium, high, xhigh or max")
 	flags.StringVar(&f.systemPrompt, "system-prompt", "", "`text` to use instead of lathe's system prompt")
 	flags.StringVar(&f.systemPromptFile, "system-prompt-file", "", "the same, from a `file`")
-	flags.StringVar(&f.appendPrompt, "append-system-prompt", "", "`text` to add to the system prompt")
-	flags.StringVar(&f.appendPromptFile, "append-system-prompt-file", "", "the same, from a `file`")
+	flags.StringArrayVar(&f.appendTexts, "append-system-prompt", nil, "`text` to add to the system prompt")
+	flags.StringArrayVar(&f.appendFiles, "append-system-prompt-file", nil, "the same, from a `file`")
 
 	f.addAccess(flags)
 

@@ -160,9 +160,12 @@ func (f *sessionFlags) readPrompts(cmd *cobra.Command, spec *app.Spec) error {
 		}
 		spec.SystemPrompt = &text
 	}
-	spec.AppendPrompt = f.appendPrompt
-	if f.appendPromptFile != "" {
-		text, err := textfile.ReadText(f.appendPromptFile)
+	spec.AppendPrompt = strings.Join(f.appendTexts, "\n\n")
+	for _, path := range f.appendFiles {
+		if path == "" { // as from a script's unset variable
+			continue
+		}
+		text, err := textfile.ReadText(path)
 		if err != nil {
 			return fmt.Errorf("--append-system-prompt-file: %w", err)
 		}
