@@ -142,6 +142,9 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 		notes = append(notes, fmt.Sprintf("The working folder %s no longer exists, so this started in the project root.", lost))
 	}
 	if a.Background {
+		if a.Timeout > 0 { // models give one to servers too, which must not be stopped
+			notes = append(notes, "The timeout does not apply in the background: it runs until it ends or KillBash stops it.")
+		}
 		state := "running as " + s.adopt(j)
 		return tool.Result{
 			Text: tool.WithNotes("", append(notes, state)...), Context: "\nBashOutput gets its output or waits for it.",
