@@ -119,6 +119,9 @@ func mcpAddCommand() *cobra.Command {
 			return addServer(cmd, args[0], llm.JSON(c))
 		},
 	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return usagef("%w; put -- before a command that has flags of its own", err)
+	})
 	cmd.Flags().StringP("scope", "s", "local", scopeUsage)
 	cmd.Flags().StringVarP(&c.Type, "transport", "t", "", "the `type`: stdio, http or sse")
 	cmd.Flags().StringArrayVarP(&env, "env", "e", nil, "a variable for the command, as `NAME=VALUE`")

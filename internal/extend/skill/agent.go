@@ -87,8 +87,8 @@ func parseAgent(origin Origin, place, text string, trusted bool) (*Agent, error)
 	for key, value := range fields {
 		fields[key] = textfile.Printable(value)
 	}
-	if fields == nil {
-		return nil, nil // a README, say
+	if fields == nil && (origin.Plugin != nil || isDocument(place)) {
+		return nil, nil
 	}
 	a := &Agent{
 		Origin: origin, Name: fields.String("name"), Description: oneLine(fields.String("description")), Prompt: strings.TrimSpace(body),
@@ -116,6 +116,12 @@ func parseAgent(origin Origin, place, text string, trusted bool) (*Agent, error)
 	}
 	a.noteUnsupported(func(field string) bool { return fields[field] != "" })
 	return a, nil
+}
+
+// isDocument reports whether a file with no front matter is only kept among the agents: in a subfolder, or named as README is.
+func isDocument(place string) bool {
+	name, _, _ := strings.Cut(place, ".")
+	return strings.Contains(place, ":") || name == strings.ToUpper(name)
 }
 
 // Instructions is its prompt as the model gets it. That of a plugin's agent is read only now.

@@ -206,7 +206,7 @@ func isMeantToExist(name string) bool {
 // read gives a file's text, once. A project's file that leads outside boundary,
 // by a link or an import, is read only with the user's approval.
 func (s *Set) read(path, boundary string) (string, bool) {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || paths.IsDir(path) {
 		return "", false
 	}
 	real, err := filepath.EvalSymlinks(path)
