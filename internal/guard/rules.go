@@ -34,11 +34,17 @@ func ruleNames(t *tool.Tool) []string {
 	return t.GuardedNames()
 }
 
-// Idle describes each rule that can never apply, since it names none of these tools and no other that is known.
+// Idle describes each rule that can never apply, since it names none of these tools and no other that is known,
+// or since its path lacks the second slash of an absolute one.
 func (g *Gate) Idle(tools []*tool.Tool) (problems []string) {
 	for _, r := range g.policy.Load().unfamiliar {
 		if !slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Named(r.Tool) }) {
 			problems = append(problems, fmt.Sprintf("%s: the rule %q names no tool that lathe has", r.Source, r.Text))
+		}
+	}
+	for _, r := range g.policy.Load().rules {
+		if r.LooksAbsolute() {
+			problems = append(problems, fmt.Sprintf("%s: the rule %q matches nothing; for an absolute path, begin it with //", r.Source, r.Text))
 		}
 	}
 	return problems

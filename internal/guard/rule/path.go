@@ -22,6 +22,8 @@ type Path struct {
 
 	negated  bool
 	relative bool
+	// looksAbsolute is set for a "/p" that starts from Base, though it exists only from the root.
+	looksAbsolute bool
 	// loose ignores how accents are composed, and caseless ignores case too.
 	loose, caseless bool
 }
@@ -42,10 +44,12 @@ func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 		p.Dir, spec = origin.Home, spec[1:]
 	case strings.HasPrefix(spec, "/"):
 		// People write absolute paths with one slash. Where only that reading can
-		// match anything, it is the one they meant.
-		if p.Dir = origin.Base; restricts && first != "" && paths.Exists(filepath.Clean("/"+first)) && !paths.Exists(filepath.Join(p.Dir, first)) ||
-			strings.HasPrefix(spec, origin.Root+"/") {
+		// match anything, it is the one they meant. But nothing is allowed on a guess.
+		onlyAbsolute := first != "" && paths.Exists(filepath.Clean("/"+first)) && !paths.Exists(filepath.Join(origin.Base, first))
+		if restricts && onlyAbsolute || strings.HasPrefix(spec, origin.Root+"/") {
 			p.Dir = "/"
+		} else {
+			p.Dir, p.looksAbsolute = origin.Base, onlyAbsolute
 		}
 	default:
 		p.relative = true

@@ -45,6 +45,9 @@ func (r *Rule) String() string {
 	return fmt.Sprintf("the %s rule %s from %s", r.Behavior, r.Text, r.Source)
 }
 
+// LooksAbsolute reports whether the rule's path was probably meant as absolute, and is not read so.
+func (r *Rule) LooksAbsolute() bool { return r.path != nil && r.path.looksAbsolute }
+
 // Parse reads one rule. Its error says why the rule could never match.
 func Parse(text string, behavior Behavior, origin Origin) (*Rule, error) {
 	text = strings.TrimSpace(text)
