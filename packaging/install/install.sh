@@ -73,7 +73,7 @@ replace() {
 advise() {
 	printf 'Installed %s as %s\n' "$version" "$directory/lathe"
 	found=$(command -v lathe) || found=
-	[ "$found" != "$directory/lathe" ] || return 0
+	[ ! "$found" -ef "$directory/lathe" ] || return 0
 	[ -z "$found" ] || printf 'Another lathe comes first on your PATH: %s\n' "$found"
 	quoted=$(printf '%s\n' "$directory" | sed "s/'/'\\\\''/g")
 	echo "To put it on your PATH, add this line to ~/.bashrc, ~/.zshrc or your shell's equivalent:"
@@ -93,9 +93,11 @@ main() {
 	address=${1%/}
 	directory=${2:-$HOME/.local/bin}
 	case $directory in
-	/*) directory=${directory%/} ;;
-	*) directory=$PWD/${directory%/} ;;
+	/*) ;;
+	\~ | \~/*) directory=$HOME${directory#\~} ;; # in quotes, which the user's shell left alone
+	*) directory=$PWD/$directory ;;
 	esac
+	directory=${directory%/}
 	existing=$directory
 	until [ -e "$existing" ]; do existing=$(dirname "$existing"); done
 

@@ -56,6 +56,8 @@ type attempt struct {
 	cut   string
 	// processor replaces the machine's own.
 	processor string
+	// For install.sh, directory is its second argument, and morePath ends its PATH.
+	directory, morePath string //nolint:unused // on Windows
 }
 
 func newAttempt(t *testing.T) *attempt {
@@ -172,6 +174,11 @@ func TestUpgradesWhileRunning(t *testing.T) {
 		if err := old.Start(); err != nil {
 			t.Fatal(err)
 		}
+		// After a skip or a failure it would run on, and Windows could not remove its folder.
+		t.Cleanup(func() {
+			_ = in.Close()
+			_ = old.Wait()
+		})
 		a.succeed(t, install)
 		if must(os.Stat(a.installed())).ModTime().Equal(oldDate) {
 			t.Error("the old copy is still in place")

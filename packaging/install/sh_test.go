@@ -43,9 +43,10 @@ func piped(tools ...string) installer {
 				t.Fatal(err)
 			}
 		}
-		sh := exec.Command("sh", "-s", a.address)
+		sh := exec.Command("sh", "-s", a.address, a.directory)
+		sh.Dir = a.home
 		sh.Stdin = bytes.NewReader(a.files[script])
-		sh.Env = []string{"HOME=" + a.home, "TMPDIR=" + a.home, "PATH=" + bin}
+		sh.Env = []string{"HOME=" + a.home, "TMPDIR=" + a.home, "PATH=" + bin + a.morePath}
 		output, err := sh.CombinedOutput()
 		return string(output), err
 	}
@@ -68,6 +69,18 @@ func checkAdvice(t *testing.T, a *attempt, output string) {
 	sh.Env = []string{"PATH=/usr/bin:/bin"}
 	if found, err := sh.CombinedOutput(); string(found) != a.installed()+"\n" {
 		t.Errorf("after the advice in %q, lathe is %q (%v)", output, found, err)
+	}
+}
+
+func TestAFolderIsTheSameHoweverItIsSpelled(t *testing.T) {
+	for _, directory := range []string{"~/.local/bin", "./.local/bin", ".local//bin/"} {
+		a := newAttempt(t)
+		a.directory, a.morePath = directory, ":"+filepath.Dir(a.installed())+"/"
+		output, err := piped("curl", "shasum")(t, a)
+		if err != nil || strings.Contains(output, "PATH") {
+			t.Errorf("for %s it ended with %v and said %q", directory, err, output)
+		}
+		a.expectOnlyLathe(t)
 	}
 }
 
