@@ -61,6 +61,15 @@ static BOOL WINAPI delete_file(LPCWSTR name) {
 	return CloseHandle(file);
 }
 
+static BOOL (WINAPI *wine_get_times)(HANDLE, FILETIME *, FILETIME *, FILETIME *, FILETIME *);
+
+/* Wine gives the caller's own processor time as that of every process, so none would ever seem idle. */
+static BOOL WINAPI get_times(HANDLE process, FILETIME *created, FILETIME *exited, FILETIME *kernel, FILETIME *user) {
+	BOOL done = wine_get_times(process, created, exited, kernel, user);
+	if (process != GetCurrentProcess()) *kernel = *user = (FILETIME){0};
+	return done;
+}
+
 /* Makes a function start with a jump to another. */
 static void divert(void *from, void *to) {
 	BYTE jump[12] = {0x48, 0xB8, [10] = 0xFF, 0xE0}; /* mov rax, to; jmp rax */
@@ -81,6 +90,8 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, LPVOID reserved) {
 	HMODULE kernel32 = GetModuleHandleA("kernel32.dll"), kernelbase = GetModuleHandleA("kernelbase.dll");
 	wine_get_information = (void *)GetProcAddress(kernelbase, "GetFileInformationByHandle");
 	divert(GetProcAddress(kernel32, "GetFileInformationByHandle"), get_information);
+	wine_get_times = (void *)GetProcAddress(kernelbase, "GetProcessTimes");
+	divert(GetProcAddress(kernel32, "GetProcessTimes"), get_times);
 	divert(GetProcAddress(kernelbase, "DeleteFileW"), delete_file);
 	divert(GetProcAddress(kernelbase, "ReplaceFileW"), replace_file);
 
