@@ -98,7 +98,7 @@ func queryFrom(args []string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		query = string(textfile.Unmark(data))
+		query = proc.Decode(string(textfile.Unmark(data)))
 	}
 	if strings.TrimSpace(query) == "" {
 		return "", usagef("the query is empty")

@@ -18,7 +18,9 @@ import (
 
 	"lathe/internal/app"
 	"lathe/internal/protocol"
+	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
+	"lathe/internal/sys/usershell"
 	"lathe/internal/ui/headless"
 )
 
@@ -51,10 +53,11 @@ func Root() *cobra.Command {
 					return err
 				}
 			}
+			prompt := usershell.AsTyped(strings.Join(args, " "))
 			if f.print || f.outputFormat != "text" || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
-				return runHeadless(cmd, &f, strings.Join(args, " "))
+				return runHeadless(cmd, &f, prompt)
 			}
-			return runInteractive(cmd, &f, f.orGoal(strings.Join(args, " ")))
+			return runInteractive(cmd, &f, f.orGoal(prompt))
 		},
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -188,7 +191,7 @@ func readStdin(ctx context.Context, optional bool) (string, error) {
 			if textfile.IsBinary(text) {
 				return "", errors.New("stdin is not text; save it as a file and name that in the prompt")
 			}
-			return string(text), r.err
+			return proc.Decode(string(text)), r.err
 		}
 	}
 }

@@ -75,6 +75,9 @@ func (r *Runner) command(ctx context.Context, h *Hook, event Event, input []byte
 	folders := h.Plugin.Variables()
 	folders["CLAUDE_PROJECT_DIR"] = project
 	argv := usershell.Line(quoteFolders(h.Command, folders))
+	if h.Shell == "powershell" && filepath.OnWindows {
+		argv = usershell.PowerShellLine(h.Command)
+	}
 	if h.Args != nil { // no shell is there to expand the variables
 		argv = append([]string{h.Command}, h.Args...)
 		for i := range argv {

@@ -62,6 +62,8 @@ type Hook struct {
 	// Command is a shell line, or a program if there are Args.
 	Command string   `json:"command"`
 	Args    []string `json:"args"`
+	// Shell is "powershell" if the line is written for that.
+	Shell string `json:"shell"`
 
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers"`

@@ -2,6 +2,7 @@ package usershell
 
 import (
 	_ "embed"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,12 +17,20 @@ var RunLine string
 // Script gives the arguments that have the shell run a script just as it is.
 func Script(script string) []string {
 	if IsPowerShell() {
-		// The default policy of Windows refuses every script file, npm.ps1 among them.
-		return []string{Program(), "-NoLogo", "-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", script}
+		return powerShellScript(script)
 	}
 	// Git Bash splits its command line by rules of its own, which halve backslashes.
 	escaped := strings.NewReplacer(`\`, `\x5c`, `"`, `\x22`, `'`, `\x27`, "\n", `\x0a`, "\r", `\x0d`).Replace(script)
 	return []string{Program(), "-c", "eval $'" + escaped + "'"}
+}
+
+func powerShellScript(script string) []string {
+	program := Program()
+	if !IsPowerShell() {
+		program = findPowerShell()
+	}
+	// The default policy of Windows refuses every script file, npm.ps1 among them.
+	return []string{program, "-NoLogo", "-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", script}
 }
 
 // claudeVariables lets a hook say $CLAUDE_PROJECT_DIR, as it would in bash.
@@ -32,16 +41,37 @@ func Line(line string) []string {
 	if !IsPowerShell() {
 		return Script(withNullDevice(line))
 	}
+	return PowerShellLine(line)
+}
+
+// PowerShellLine is Line for one that asks for PowerShell, even where Git Bash is installed.
+func PowerShellLine(line string) []string {
+	line = withCallOperator(line)
 	if strings.Contains(strings.ToLower(line), "$input") { // which holds stdin only where PowerShell itself starts a script
 		line = "[Console]::In.ReadToEnd() | & {\n" + line + "\n}"
 	}
-	return Unattended(Script(claudeVariables + "[string]$__lathe_line = " + QuotePowerShell(line) + "\n" + RunLine))
+	argv := powerShellScript(claudeVariables + "[string]$__lathe_line = " + QuotePowerShell(line) + "\n" + RunLine)
+	return slices.Insert(argv, 1, nonInteractive)
 }
+
+// withCallOperator has a line that starts with a program's path run it, as bash would.
+// PowerShell takes a path in quotes or with a variable for a string, and only prints it.
+func withCallOperator(line string) string {
+	firstWord := regexp.MustCompile(`^\s*("[^"]*"|[^\s"'|&;<>()=])+`).FindString(line)
+	path := strings.ReplaceAll(strings.TrimSpace(firstWord), `"`, "")
+	isProgram := regexp.MustCompile(`(?i)^(\$\{?[\w:]+\}?|[a-z]:|\.\.?)[/\\].*\.(exe|cmd|bat|ps1)$`).MatchString(path)
+	if !isProgram {
+		return line
+	}
+	return `& "` + path + `"` + line[len(firstWord):]
+}
+
+const nonInteractive = "-NonInteractive"
 
 // Unattended has PowerShell fail where it would ask a question, and wait for ever.
 func Unattended(argv []string) []string {
 	if IsPowerShell() {
-		return slices.Insert(argv, 1, "-NonInteractive")
+		return slices.Insert(argv, 1, nonInteractive)
 	}
 	return argv
 }

@@ -30,6 +30,12 @@ func Name() string { return "bash" }
 // are written on systems where sh is bash, and use its syntax.
 func Line(line string) []string { return []string{Program(), "-c", line} }
 
+// PowerShellLine is Line for one that asks for PowerShell, which counts only on Windows.
+func PowerShellLine(line string) []string { return Line(line) }
+
+// AsTyped gives a prompt from lathe's command line as the user typed it. No shell here respells one.
+func AsTyped(prompt string) string { return prompt }
+
 // PlainLine is Line for one that prints a key, which needs no more than sh.
 func PlainLine(line string) []string { return []string{"sh", "-c", line} }
 

@@ -24,28 +24,57 @@ func findProgram() string {
 	if named := os.Getenv("CLAUDE_CODE_GIT_BASH_PATH"); filepath.IsAbs(named) {
 		return named
 	}
-	if bash := besideGit(); bash != "" {
-		return bash
+	if git := gitFolder(); git != "" {
+		return filepath.Join(git, gitBash)
 	}
+	return findPowerShell()
+}
+
+func findPowerShell() string {
 	if pwsh, err := exec.LookPath("pwsh.exe"); err == nil {
 		return pwsh
 	}
 	return filepath.Join(os.Getenv("SystemRoot"), `System32\WindowsPowerShell\v1.0\powershell.exe`)
 }
 
-// besideGit finds bin\bash.exe, which puts Git's Unix tools on PATH. Git itself is in cmd, bin or mingw64\bin.
-func besideGit() string {
+// gitBash is the bash in Git's folder that puts its Unix tools on PATH.
+const gitBash = `bin\bash.exe`
+
+// gitFolder finds where the git on PATH is installed, if Git Bash is there too.
+func gitFolder() string {
 	git, err := exec.LookPath("git.exe")
 	if err != nil {
 		return ""
 	}
-	for _, up := range []string{`..`, `..\..`} {
-		bash := filepath.Join(filepath.Dir(git), up, `bin\bash.exe`)
-		if _, err := os.Stat(bash); err == nil {
-			return bash
+	for _, up := range []string{`..`, `..\..`} { // from cmd, bin or mingw64\bin
+		if folder := filepath.Join(filepath.Dir(git), up); exists(filepath.Join(folder, gitBash)) {
+			return folder
 		}
 	}
+	// A shim, such as Scoop's, is somewhere else. Git itself knows where mingw64\libexec\git-core is.
+	core, err := exec.Command(git, "--exec-path").Output()
+	folder := filepath.Join(strings.TrimSpace(string(core)), `..\..\..`)
+	if err == nil && filepath.IsAbs(folder) && exists(filepath.Join(folder, gitBash)) {
+		return folder
+	}
 	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// AsTyped gives a prompt from lathe's command line as the user typed it.
+// Git Bash takes /review for a path, and hands on C:/Program Files/Git/review.
+func AsTyped(prompt string) string {
+	if os.Getenv("MSYSTEM") == "" || !filepath.IsAbs(prompt) {
+		return prompt
+	}
+	if rest, found := strings.CutPrefix(prompt, filepath.ToSlash(gitFolder())+"/"); found {
+		return "/" + rest
+	}
+	return prompt
 }
 
 // Name is what the model is told that its commands run in.
