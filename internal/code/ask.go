@@ -14,6 +14,7 @@ import (
 	"lathe/internal/code/index"
 	"lathe/internal/code/pack"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
 )
@@ -113,7 +114,7 @@ func (q *question) local(given string) (string, error) {
 	if !filepath.IsLocal(p) {
 		return "", fmt.Errorf("%s is outside the project, %s", given, q.snap.Root())
 	}
-	return p, nil
+	return filepath.Rel(q.snap.Root(), paths.AsOnDisk(filepath.Join(q.snap.Root(), p)))
 }
 
 // files returns what a path stands for: a file, the files of a folder, or the one file whose path ends so.

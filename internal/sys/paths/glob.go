@@ -6,7 +6,19 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"lathe/internal/sys/filepath"
 )
+
+// SlashGlob reads a backslash on Windows as a separator. One in \[id\] is an escape there too, as the second shows.
+func SlashGlob(glob string) string {
+	if !filepath.OnWindows {
+		return glob
+	}
+	return filepath.ToSlash(escapedBrackets().ReplaceAllString(glob, "[$1]")) // which MatchGlob also takes literally
+}
+
+var escapedBrackets = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\\[([^\\/\]]*)\\\]`) })
 
 // nameMarks matches an escaped character, a square bracket, or braces that offer no choice.
 var nameMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\.|[\[\]]|\{[^{},\\]*\}`) })

@@ -31,6 +31,17 @@ func WithinAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
 }
 
+// AsOnDisk gives an absolute path in the case that its names have on Windows's disk, so that a file has one name.
+func AsOnDisk(path string) string {
+	if !filepath.OnWindows {
+		return path
+	}
+	if real := Resolve(path); strings.EqualFold(real, path) {
+		return real
+	}
+	return path
+}
+
 // Outermost sorts paths, and drops those that lie within another.
 func Outermost(paths []string) []string {
 	sorted := slices.Compact(slices.Sorted(slices.Values(paths)))

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"lathe/internal/sys/paths"
 )
 
 // Encoding is how a file stores its characters. The zero value is UTF-8.
@@ -143,6 +145,7 @@ type encodingRule struct {
 func NewEncodings(root string, labels map[string]string) (*Encodings, error) {
 	e := &Encodings{root: strings.TrimSuffix(root, "/") + "/"}
 	for glob, label := range labels {
+		glob = paths.SlashGlob(glob)
 		if !doublestar.ValidatePattern(glob) {
 			return nil, fmt.Errorf("%q is not a glob", glob)
 		}

@@ -80,6 +80,10 @@ func write(path string, data io.ReadSeeker, perm fs.FileMode) error {
 
 // follow resolves symbolic links, even when the last one leads to no file yet.
 func follow(path string) (string, error) {
+	// On Windows this also gives the name its case on disk, which a rename would change.
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved, nil
+	}
 	for range 40 {
 		dir, name := filepath.Split(path)
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/tool"
 )
@@ -123,7 +124,7 @@ func (f *Files) abs(path string) (string, error) {
 	if strings.TrimSpace(path) == "" || strings.ContainsRune(path, 0) {
 		return "", fmt.Errorf("%q is not a path", path)
 	}
-	return f.ws.Abs(path), nil
+	return paths.AsOnDisk(f.ws.Abs(path)), nil
 }
 
 // explain words an error about path for the model.

@@ -61,8 +61,11 @@ func (f *Files) patchCall(files []patch.File) (call tool.Call, err error) {
 	for i := range files {
 		file := &files[i]
 		err := add(tool.Write, &file.Path)
-		if file.MoveTo != "" { // under its new name, a file is no longer kept from being read
+		if to := file.MoveTo; to != "" { // under its new name, a file is no longer kept from being read
 			err = errors.Join(err, add(tool.Read, &file.Path), add(tool.Write, &file.MoveTo))
+			if file.MoveTo == file.Path { // a move to another case must not pass for no move
+				file.MoveTo = f.ws.Abs(to)
+			}
 		}
 		if err != nil {
 			return tool.Call{}, err

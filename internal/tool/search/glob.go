@@ -5,9 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -34,7 +32,7 @@ type globArgs struct {
 
 func globTool(ws *tool.Workspace, index *git.Index) *tool.Tool {
 	return tool.New("Glob", globDescription, globSchema, func(a globArgs) (tool.Call, error) {
-		a.Pattern = withSlashes(a.Pattern)
+		a.Pattern = paths.SlashGlob(a.Pattern)
 		if err := checkGlob(a.Pattern); err != nil {
 			return tool.Call{}, err
 		}
@@ -61,16 +59,6 @@ func globTool(ws *tool.Workspace, index *git.Index) *tool.Tool {
 		}, nil
 	})
 }
-
-// withSlashes reads a backslash on Windows as a separator. One in \[id\] is an escape there too, as the second shows.
-func withSlashes(glob string) string {
-	if !filepath.OnWindows {
-		return glob
-	}
-	return filepath.ToSlash(escapedBrackets().ReplaceAllString(glob, "[$1]")) // which globMatches also takes literally
-}
-
-var escapedBrackets = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\\[([^\\/\]]*)\\\]`) })
 
 func checkGlob(pattern string) error {
 	if pattern == "" || !doublestar.ValidatePattern(pattern) {

@@ -15,6 +15,7 @@ import (
 
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/walk"
 	"lathe/internal/sys/wording"
@@ -129,7 +130,7 @@ func newGrep(ws *tool.Workspace, a grepArgs) (g *grep, err error) {
 		return nil, err
 	}
 	// An absolute glob into the project means the same as one from its root.
-	globs := strings.ReplaceAll(withSlashes(a.Glob), ws.Root+"/", "./")
+	globs := strings.ReplaceAll(paths.SlashGlob(a.Glob), ws.Root+"/", "./")
 	if drive := filepath.Volume(ws.Root); drive != "" { // which editors write in lower case
 		globs = strings.ReplaceAll(globs, strings.ToLower(drive)+ws.Root[len(drive):]+"/", "./")
 	}
