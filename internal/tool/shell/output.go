@@ -69,10 +69,13 @@ func (s *Shell) collect(j *job, filter *regexp.Regexp) (text, cut string) {
 	} else {
 		where = "Grep or Read " + path + " for " + where
 	}
-	head, tail := tool.HeadAndTail(text, maxResult)
+	head, tail := withoutProgress(text), ""
+	if len(head) > maxResult {
+		head, tail = tool.HeadAndTail(head, maxResult)
+	}
 	amount := textfile.Size(dropped + int64(len(text)-len(head)-len(tail)))
-	text = fmt.Sprintf("%s\n[… %s cut; %s …]\n%s", head, amount, where, strings.TrimSuffix(tail, "\n"))
-	return tool.WithNotes(text, notes...), ", " + amount + " of output cut"
+	text = fmt.Sprintf("%s\n[… %s cut; %s …]\n%s", strings.TrimSuffix(head, "\n"), amount, where, tail)
+	return tool.WithNotes(strings.TrimSuffix(text, "\n"), notes...), ", " + amount + " of output cut"
 }
 
 // sift keeps the lines that match. Output is given only once, and the cause of an error

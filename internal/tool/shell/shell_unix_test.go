@@ -142,6 +142,17 @@ func TestStoppingEndsAGrandchildThatIgnoresSIGTERM(t *testing.T) {
 	}
 }
 
+func TestProgressIsCutBeforeOtherOutput(t *testing.T) {
+	k, _ := setup(t)
+	const build = `steps() { for ((i = 0; i < $1; i++)); do echo "[Progress] $((i / 30))% building module $i"; done; }; `
+	r := k.OK("Bash", run(build+"steps 1500; echo 'warning: unused'; echo 'a.py 10%'; echo 'b.py 20%'; steps 3000; echo done"),
+		"[… 1499 lines of progress …]\n[Progress] 49% building module 1499\nwarning: unused\na.py 10%\nb.py 20%\n", "module 2999\ndone", k.Spill)
+	if len(r.Text) > 1000 {
+		t.Errorf("it gave %d bytes", len(r.Text))
+	}
+	k.OK("Bash", run(build+"steps 100"), "module 50\n") // what fits is given whole
+}
+
 func TestEndlessOutputIsCapped(t *testing.T) {
 	const command = "echo first; yes | head -c 50000000; echo last"
 	k, _ := setup(t)
