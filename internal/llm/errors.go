@@ -171,6 +171,9 @@ func (e *Error) Numbers() (numbers []int) {
 // Overflow reports whether the server says that the prompt is too long, and the
 // real window if it named it. A refusal in other words is only recovered from later.
 func (e *Error) Overflow() (window int, ok bool) {
+	if e.Mentions("required for long context") { // the account's window is smaller than the model's, whatever the status
+		return 0, true
+	}
 	if e.Status == http.StatusTooManyRequests || e.Type == "rate_limit_error" || e.Mentions("rate limit", "throttl") {
 		return 0, false
 	}

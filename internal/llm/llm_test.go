@@ -22,6 +22,7 @@ func TestOverflow(t *testing.T) {
 		{500, `{"error":"the input is longer than the context length"}`, 0},
 		{400, `{"error":"the input length exceeds the context length"}`, 0},
 		{413, `<html>Too large</html>`, 0},
+		{429, `{"error":{"type":"rate_limit_error","message":"Extra usage is required for long context requests."}}`, 0},
 		{429, `{"message":"Too many tokens; reduce the length"}`, -1},
 		{400, `{"error":{"message":"max_tokens: must be positive"}}`, -1},
 	} {
