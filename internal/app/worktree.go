@@ -11,6 +11,7 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 	"lathe/internal/sys/wording"
@@ -22,7 +23,7 @@ type Worktree struct {
 	Top, Branch string
 	// Root is the project's folder in it.
 	Root string
-	// Lacks says what of the project's ignored files could not be brought along, if any.
+	// Lacks says what of the project's ignored files and submodules could not be brought along, if any.
 	Lacks string
 }
 
@@ -42,6 +43,8 @@ func OpenWorktree(ctx context.Context, cfg *config.Config, name string) (Worktre
 			return w, err
 		}
 		w.furnish(ctx, repository.Top)
+	} else if _, known := git.Find(w.Top); !known {
+		return w, fmt.Errorf("git no longer knows %s as a worktree; if the project has moved, run `git worktree repair`, or else move that folder away", w.Top)
 	}
 	if err := os.MkdirAll(w.Root, 0o755); err != nil {
 		return w, err
@@ -70,6 +73,9 @@ func (w *Worktree) furnish(ctx context.Context, repository string) {
 	}
 	if err != nil {
 		w.Lacks += fmt.Sprintf(" Not all of the ignored files could be copied: %v.", err)
+	}
+	if paths.Exists(filepath.Join(w.Top, ".gitmodules")) {
+		w.Lacks += " Its submodules are empty until `git submodule update --init` fetches them."
 	}
 }
 
