@@ -475,3 +475,17 @@ text Merged.`})
 	p.rest("Merged.")
 	p.once("+ by the tool", "b.txt (new)", "+ by the shell", "files merged")
 }
+
+func TestAMentionCompletesInBracketsAndFromAnAddedFolder(t *testing.T) {
+	p := openPane(t, scene{
+		command: "lathe --add-dir ../lib",
+		files:   map[string]string{"../lib/zebra.txt": "stripes\n"},
+		script:  "expect stripes\ntext Seen.",
+	})
+	p.see("❯")
+	p.typeIn("read [@zeb")
+	p.see("lib/zebra.txt")
+	p.keys("Tab")
+	p.say("] now")
+	p.see("Seen.")
+}

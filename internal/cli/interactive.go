@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,7 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 	"lathe/internal/sys/walk"
 	"lathe/internal/ui/terminal"
 )
@@ -35,7 +37,7 @@ func runInteractive(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 		return err
 	}
 	o := terminal.Options{
-		Version: version, Prompt: prompt, Project: mentionable{session.Index.Project},
+		Version: version, Prompt: prompt, Project: mentionable{session.Index.Project, session.Gate.Folders},
 		History: session.Store.Prompts(), Mask: session.Gate.Mask, Forgets: f.forget,
 		KeyFiles: []string{filepath.Join(cfg.Dirs.Claude, "keybindings.json"), filepath.Join(cfg.Dirs.Config, "keybindings.json")},
 	}
@@ -65,19 +67,32 @@ func (f *sessionFlags) trustedConfig(cmd *cobra.Command) (*config.Config, error)
 }
 
 // mentionable implements terminal.Project. After an error it offers what it has.
-type mentionable struct{ index *code.Project }
+type mentionable struct {
+	index          *code.Project
+	workingFolders func() []string
+}
 
 const mostMentionable = 200_000
 
-func (m mentionable) Files(ctx context.Context) (paths []string) {
-	entries, _ := walk.List(ctx, m.index.Root, walk.Options{Dirs: true, MaxFiles: mostMentionable})
+func (m mentionable) Files(ctx context.Context) []string {
+	names := namesIn(ctx, m.index.Root, "")
+	for _, folder := range m.workingFolders() {
+		if !paths.Within(folder, m.index.Root) {
+			names = append(names, namesIn(ctx, folder, strings.TrimSuffix(folder, "/")+"/")...)
+		}
+	}
+	return names
+}
+
+func namesIn(ctx context.Context, folder, prefix string) (names []string) {
+	entries, _ := walk.List(ctx, folder, walk.Options{Dirs: true, MaxFiles: mostMentionable})
 	for _, entry := range entries {
 		if entry.Kind == walk.Dir {
 			entry.Path += "/"
 		}
-		paths = append(paths, entry.Path)
+		names = append(names, prefix+entry.Path)
 	}
-	return paths
+	return names
 }
 
 func (m mentionable) Symbols(ctx context.Context) (symbols []terminal.Symbol) {

@@ -16,7 +16,7 @@ import (
 
 // Project lists what can be mentioned. Its methods may be slow, and run outside the loop.
 type Project interface {
-	// Files gives paths relative to the root. A folder's ends in a slash.
+	// Files gives paths, relative if they are under the root. A folder's ends in a slash.
 	Files(context.Context) []string
 	Symbols(context.Context) []Symbol
 }
@@ -88,7 +88,7 @@ func (m *model) suggest() {
 func mentionAt(s string) string {
 	word := s[strings.LastIndexAny(s, " \n\t")+1:]
 	for i := range len(word) {
-		if word[i] == '@' && (i == 0 || word[i-1] == '(' || word[i-1] > unicode.MaxASCII) {
+		if word[i] == '@' && (i == 0 || strings.ContainsAny(word[i-1:i], "([{") || word[i-1] > unicode.MaxASCII) {
 			return word[i:]
 		}
 	}

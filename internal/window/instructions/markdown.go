@@ -3,6 +3,8 @@ package instructions
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // parse drops a file's block comments and finds its @imports. Code is left alone.
@@ -52,7 +54,7 @@ func Mentions(text string) (names []string) {
 	for i, span := range strings.Split(withoutFenced(text), "`") {
 		for at := 0; i%2 == 0 && at < len(span) && found < mostMentions; at++ {
 			// Chinese is written without spaces, so any non-ASCII byte may come before.
-			if span[at] != '@' || at > 0 && span[at-1] < 0x80 && !strings.ContainsRune(" \t\n(", rune(span[at-1])) {
+			if span[at] != '@' || at > 0 && span[at-1] < 0x80 && !strings.ContainsRune(" \t\n([{", rune(span[at-1])) {
 				continue
 			}
 			rest := span[at+1:]
@@ -65,10 +67,28 @@ func Mentions(text string) (names []string) {
 			if end := strings.IndexAny(rest, " \t\r\n，。；：！？、）"); end >= 0 {
 				rest = rest[:end]
 			}
-			add(strings.ReplaceAll(strings.TrimRight(rest, ".,;:!?)"), "\x00", " "))
+			add(strings.ReplaceAll(strings.TrimRight(insideBrackets(rest), ".,;:!?)"), "\x00", " "))
 		}
 	}
 	return names
+}
+
+// insideBrackets ends a name at a closing bracket that it did not open. Those of app/[id] and 1)intro.md are its own.
+func insideBrackets(name string) string {
+	depth := 0
+	for i, c := range name {
+		switch c {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth--
+			next, _ := utf8.DecodeRuneInString(name[i+1:])
+			if depth < 0 && !unicode.IsLetter(next) {
+				return name[:i]
+			}
+		}
+	}
+	return name
 }
 
 // withoutFenced drops each fenced block, whose own backticks open and close nothing.

@@ -38,3 +38,10 @@ func TestQuotedCodeMentionsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestBracketsAroundAMentionAreNotPartOfIt(t *testing.T) {
+	names := Mentions("[@a.txt], {@b} (@c) [@d.md](url) @app/[id]/(g)/e.ts [@app/[id]] @1)f")
+	if want := []string{"a.txt", "b", "c", "d.md", "app/[id]/(g)/e.ts", "app/[id]", "1)f"}; !slices.Equal(names, want) {
+		t.Errorf("got %q", names)
+	}
+}
