@@ -62,7 +62,9 @@ func (s *Set) Load() {
 		if json.Unmarshal(raw, &globs) != nil {
 			s.warn("%s: claudeMdExcludes must be a list of globs.", layer.Path)
 		}
-		s.exclude = append(s.exclude, globs...)
+		for _, glob := range globs {
+			s.exclude = append(s.exclude, paths.SlashGlob(glob))
+		}
 	}
 
 	s.add(filepath.Join(dirs.Managed, "CLAUDE.md"), "from the administrator", "")

@@ -20,7 +20,7 @@ type rule struct {
 func (r rule) matches(path string) bool {
 	rel, err := filepath.Rel(r.base, path)
 	return err == nil && filepath.IsLocal(rel) && slices.ContainsFunc(r.globs, func(glob string) bool {
-		glob = strings.TrimSuffix(strings.TrimPrefix(glob, "./"), "/")
+		glob = strings.TrimSuffix(strings.TrimPrefix(paths.SlashGlob(glob), "./"), "/")
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
