@@ -37,7 +37,7 @@ func clash(x, y tool.Effect) bool {
 	case x.Action == tool.Session && y.Action == tool.Session:
 		return true
 	case either(tool.Fetch):
-		return either(tool.Run) || either(tool.External) // which may start the server
+		return either(tool.Run) || either(tool.External) || either(tool.Session) // which may start the server, or wait for it
 	case x.Action == tool.Write && y.Action == tool.Write:
 		return true // a write takes no time, and the user is asked about them in the model's order
 	case onPath(x) && onPath(y):
