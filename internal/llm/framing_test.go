@@ -137,3 +137,15 @@ func TestAFailureAfterA200IsNoAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestArgumentsThatOnlyTheirOwnLastEventHoldsAreTaken(t *testing.T) {
+	const bare = `{"type":"function_call","call_id":"a","name":"A","arguments":"{}"}`
+	const delta = `{"type":"response.function_call_arguments.delta","output_index":1,"delta":"{\"x\":1}"}`
+	const whole = `{"type":"response.function_call_arguments.done","output_index":1,"arguments":"{\"x\":1}"}`
+	for _, arguments := range []string{streamOf(whole), streamOf(delta, whole)} {
+		body := streamOf(itemEvent("done", 0, textItem), itemEvent("added", 1, bare)) + arguments + streamOf(itemEvent("done", 1, bare), responseEnds)
+		if got := outcome(t, openai.Responses{}, "text/event-stream", body); got != sameReply {
+			t.Errorf("after %s: %s", arguments, got)
+		}
+	}
+}

@@ -45,6 +45,10 @@ func (Responses) Decode(resp *http.Response, s *llm.Stream) error {
 			if kind == "response.refusal.delta" {
 				s.Stop, s.Detail = llm.StopRefusal, s.Detail+event.Get("delta").Str
 			}
+		case "response.function_call_arguments.done": // LM Studio may give them nowhere else
+			if known && s.Partial(i) == "" {
+				s.Grow(i, event.Get("arguments").Str)
+			}
 		case "response.reasoning_summary_part.added":
 			if known && s.Partial(i) != "" {
 				s.Grow(i, "\n\n")
