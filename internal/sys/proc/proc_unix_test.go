@@ -169,8 +169,7 @@ func TestAServersOutputEndsWithItThoughItsChildHoldsThePipe(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer stdin.Close()
-	defer stdout.Close()
+	defer func() { _, _ = stdin.Close(), stdout.Close() }()
 	giveUp := time.AfterFunc(10*time.Second, func() { _ = stdout.Close() })
 	defer giveUp.Stop()
 	if said, err := io.ReadAll(stdout); string(said) != "last words\n" || err != nil {
