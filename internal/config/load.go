@@ -129,6 +129,9 @@ func (c *Config) candidates() []Layer {
 	addInProject(ScopeLocal, "settings.local.json")
 	addInProject(ScopeProject, "settings.json")
 	add(ScopeUser, d.UserSettings(), d.Config)
+	if startedAtHome := len(c.folders) == 0; startedAtHome && c.options.wants(ScopeLocal) {
+		add(ScopeClaude, filepath.Join(d.Root, ".claude", "settings.local.json"), d.Root)
+	}
 	add(ScopeClaude, filepath.Join(d.Claude, "settings.json"), d.Claude)
 	return layers
 }
