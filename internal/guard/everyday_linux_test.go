@@ -130,7 +130,7 @@ func TestInputPassesTheGate(t *testing.T) {
 	r := newRig(t, map[string]string{"a": "a"})
 	r.start(`{"permissions": {"deny": ["Bash(rm *)"], "allow": ["Bash(sh)", "Bash(echo *)", "Bash(tee)"]}}`, auto()).needSandbox()
 	for _, line := range []string{"sh", "tee", "bash --norc"} {
-		has(t, r.call("Bash", "command", line, "tty", true), "bash_id")
+		has(t, r.call("Bash", "command", line, "tty", true), "running as")
 	}
 	const outsideShell, outsideProgram, sandboxedShell = "bash_1", "bash_2", "bash_3"
 	expect := func(want, id string, texts ...string) {
@@ -148,5 +148,5 @@ func TestInputPassesTheGate(t *testing.T) {
 	expect("deny", sandboxedShell, "m a\n")
 	has(t, r.call("BashInput", "bash_id", sandboxedShell, "text", "m a\n"), "refused by", "Bash(rm *)")
 	r.call("BashInput", "bash_id", sandboxedShell, "text", "\x03")
-	has(t, r.call("BashInput", "bash_id", sandboxedShell, "text", "touch ~/x; echo $((6*7))\n"), "Read-only", "42", "bash_id")
+	has(t, r.call("BashInput", "bash_id", sandboxedShell, "text", "touch ~/x; echo $((6*7))\n"), "Read-only", "42", "running as")
 }
