@@ -82,7 +82,7 @@ func TestPowerShellInATerminal(t *testing.T) {
 	const ask = `$out = [IO.StreamWriter]::new([IO.File]::Open('\\.\CONOUT$', 'Open', 'Write', 'ReadWrite')); $out.AutoFlush = $true; $out.Write('name? ')
 		$name = [IO.StreamReader]::new([IO.File]::Open('\\.\CONIN$', 'Open', 'Read', 'ReadWrite')).ReadLine(); $out.Write("hello-$name"); exit 4`
 	// The timeout outlasts the test, which so passes only if the wait is noticed.
-	k.OK("Bash", args{"command": ask, "tty": true, "timeout": 600_000}, "Still running; BashInput types into it")
+	k.OK("Bash", args{"command": ask, "tty": true, "timeout": 600_000}, "[running as bash_1]")
 	k.OK("BashOutput", args{"bash_id": "bash_1", "filter": `name\?`, "timeout": 30_000}, "name?")
 	k.OK("BashInput", args{"bash_id": "bash_1", "text": "you\n"})
 	k.OK("BashOutput", args{"bash_id": "bash_1", "timeout": 30_000}, "hello-you", "exit code 4")
