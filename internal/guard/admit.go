@@ -18,28 +18,32 @@ import (
 // admit decides a line that is not approved as a whole.
 func (v *verdict) admit(ctx context.Context, effect tool.Effect) {
 	escape := cmp.Or(v.escape(effect), v.cannotWork(effect))
-	confinable := escape == "" && v.facts.canConfine(v.policy) == nil
-	auto := v.policy.noAutoShell == "" && (v.mode == protocol.ModeAuto || v.policy.boxed) && v.facts.canConfine(v.policy) == nil
+	hasSandbox := v.facts.canConfine(v.policy) == nil
+	confinable := hasSandbox && escape == ""
+	auto := hasSandbox && v.policy.sandboxReplacesPrompts(v.mode)
+
 	cover := v.cover(ctx, auto && confinable)
-	covered := len(cover.gaps)+len(cover.strays) == 0
-	reached := v.reachesDenied(cover.unruled)
+	covered := len(cover.gaps)+len(cover.outsidePaths) == 0
+	fitsSandbox := confinable && len(cover.outsidePaths) == 0
+	knownToOnlyRead := covered && !v.mayWriteAnywhere
+	deniedInReach := v.reachesDenied(cover.unruled)
 	switch {
-	case covered && cover.approved && reached == "":
+	case covered && cover.approved && deniedInReach == "":
 		return
-	case auto && confinable && v.roams && len(cover.strays) == 0 && v.line.Err == nil:
+	case auto && fitsSandbox && v.mayWriteAnywhere && v.line.Err == nil:
 		v.admitConfined(ctx, cover)
-	case confinable && len(cover.strays) == 0 && (covered && !v.roams || v.onlyLooks()):
+	case fitsSandbox && (knownToOnlyRead || v.onlyLooks()):
 		v.admitLooking()
 	case !covered:
 		v.askAbout(cover, escape, auto)
-		v.offersAuto = confinable && !auto && len(cover.strays) == 0 && v.mode == protocol.ModeDefault && v.policy.noAutoShell == ""
-	case reached != "":
-		v.question("", "it reads a whole folder, in which it could reach the denied path %s", tool.ShowPath(v.req.Workspace.Rel(reached)))
-	case effect.Unsandboxed && escape != "" && v.facts.canConfine(v.policy) == nil:
-		v.question("", "%s", escape)
+		v.offersAuto = fitsSandbox && !auto && v.mode == protocol.ModeDefault && v.policy.sandboxReplacesPrompts(protocol.ModeAuto)
+	case deniedInReach != "":
+		v.ask("", "it reads a whole folder, in which it could reach the denied path %s", tool.ShowPath(v.req.Workspace.Rel(deniedInReach)))
+	case effect.Unsandboxed && escape != "" && hasSandbox:
+		v.ask("", "%s", escape)
 	case v.reachesSecret() != "":
-		v.question("", "it searches a folder with no sandbox, and could open %s, which holds secrets", tool.ShowPath(v.req.Workspace.Rel(v.reachesSecret())))
-	case !v.roams && v.behavior == rule.Allow && v.by == byMode:
+		v.ask("", "it searches a folder with no sandbox, and could open %s, which holds secrets", tool.ShowPath(v.req.Workspace.Rel(v.reachesSecret())))
+	case !v.mayWriteAnywhere && v.behavior == rule.Allow && v.by == byMode:
 		v.reason = onlyReadsReason
 	}
 	if v.behavior == rule.Allow {
@@ -54,7 +58,7 @@ func (v *verdict) onlyLooks() bool {
 		git, isGit := c.Git()
 		return isGit && git.Subcommand == "show" && c.Usage().Unknown
 	})
-	return v.line.OnlyLooks() && (!showsUnknown || len(v.sights().unreadable) == 0)
+	return v.line.OnlyLooks() && (!showsUnknown || len(v.scan().unreadable) == 0)
 }
 
 const onlyReadsReason = "the line only reads, within the working folders"
@@ -67,8 +71,8 @@ func (v *verdict) admitLooking() {
 
 // admitToPlan lets a line that may write run only if it is there to look, and the sandbox holds it to that.
 func (v *verdict) admitToPlan(ctx context.Context, effect tool.Effect) {
-	if !v.onlyLooks() || v.escape(effect) != "" || v.facts.canConfine(v.policy) != nil || len(v.cover(ctx, false).strays) > 0 {
-		v.insistOnPlan()
+	if !v.onlyLooks() || v.escape(effect) != "" || v.facts.canConfine(v.policy) != nil || len(v.cover(ctx, false).outsidePaths) > 0 {
+		v.askToLeavePlan()
 		return
 	}
 	v.admitLooking()
@@ -76,17 +80,17 @@ func (v *verdict) admitToPlan(ctx context.Context, effect tool.Effect) {
 }
 
 func (v *verdict) askAbout(cover coverage, escape string, auto bool) {
-	missing := slices.Concat(cover.strays, cover.gaps)
+	missing := slices.Concat(cover.outsidePaths, cover.gaps)
 	if auto && escape != "" {
-		v.question(missing[0].save, "%s", escape)
+		v.ask(missing[0].save, "%s", escape)
 	}
 	for _, gap := range missing {
-		v.question(gap.save, "%s", gap.reason)
+		v.ask(gap.save, "%s", gap.reason)
 	}
-	if v.unsavable && !v.firm {
+	if v.unsavable && !v.userMustAnswer {
 		v.flags = append(v.flags, "--allowedTools Bash")
 	}
-	if !auto && len(cover.strays) == 0 && v.mode != protocol.ModeAuto {
+	if !auto && len(cover.outsidePaths) == 0 && v.mode != protocol.ModeAuto {
 		v.flags = append(v.flags, "--permission-mode auto")
 	}
 }
@@ -102,7 +106,7 @@ func (v *verdict) admitConfined(ctx context.Context, cover coverage) {
 	}
 	if h := v.hazards(ctx); h.grave {
 		v.warning = h.warning
-		v.question("", "it would lose work")
+		v.ask("", "it would lose work")
 	} else if v.behavior == rule.Allow {
 		v.confinement, v.by, v.reason = confine.Project, byMode, "auto mode runs it in the sandbox"
 	}
@@ -123,7 +127,7 @@ func (v *verdict) escape(effect tool.Effect) string {
 func (v *verdict) beyondLinks(dir paths.Place, follows bool) []paths.Place {
 	var places []paths.Place
 	if follows && paths.IsDir(dir.Real) {
-		for _, link := range v.sights().links {
+		for _, link := range v.scan().links {
 			if paths.Within(link, dir.Real) {
 				places = append(places, v.locate(link))
 			}
@@ -134,15 +138,15 @@ func (v *verdict) beyondLinks(dir paths.Place, follows bool) []paths.Place {
 
 // reachesDenied gives a denied path that one of the commands could read without naming it.
 func (v *verdict) reachesDenied(commands []*cmdline.Command) string {
-	if len(v.policy.walls.Unreadable()) == 0 {
+	if len(v.policy.sandboxRules.Unreadable()) == 0 {
 		return ""
 	}
-	return v.reaches(commands, func() []string { return v.sights().unreadable })
+	return v.reaches(commands, func() []string { return v.scan().unreadable })
 }
 
 // reachesSecret gives a file of secrets that the line could.
 func (v *verdict) reachesSecret() string {
-	if v.roams || len(v.line.Commands) < 2 { // by itself a search prints whole lines, which are masked
+	if v.mayWriteAnywhere || len(v.line.Commands) < 2 { // by itself a search prints whole lines, which are masked
 		return ""
 	}
 	return v.reaches(v.line.Commands, v.secretsInReach)

@@ -15,7 +15,7 @@ import (
 func (g *Gate) ask(ctx context.Context, v *verdict) (_ *verdict, err error) {
 	if v.req.Hooks != nil && v.mode != protocol.ModeDontAsk {
 		advice := v.req.Hooks.OnPermission(ctx, v.req)
-		if v, err = g.heed(ctx, v, advice); err != nil || v.behavior != rule.Ask {
+		if v, err = g.applyAdvice(ctx, v, advice); err != nil || v.behavior != rule.Ask {
 			return v, err
 		}
 	}
@@ -31,7 +31,7 @@ func (g *Gate) ask(ctx context.Context, v *verdict) (_ *verdict, err error) {
 	}
 	// The answer to an earlier prompt may have settled this one too.
 	if v.by != byHook && (g.policy.Load() != v.policy || g.Mode() != v.mode || len(v.opens) > 0) {
-		if v, err = g.weigh(ctx, v.req); err != nil || v.behavior != rule.Ask {
+		if v, err = g.evaluate(ctx, v.req); err != nil || v.behavior != rule.Ask {
 			return v, err
 		}
 	}
@@ -39,7 +39,7 @@ func (g *Gate) ask(ctx context.Context, v *verdict) (_ *verdict, err error) {
 	if err != nil {
 		return nil, err
 	}
-	permission.OffersAuto = v.offersAuto && !v.firm && v.warning == "" && g.options.SetMode != nil && !g.offeredAuto.Swap(true)
+	permission.OffersAuto = v.offersAuto && !v.userMustAnswer && v.warning == "" && g.options.SetMode != nil && !g.offeredAuto.Swap(true)
 	if v.req.Hooks != nil {
 		v.req.Hooks.OnAsk(v.req)
 	}
@@ -74,7 +74,7 @@ func (g *Gate) approve(ctx context.Context, v *verdict, permission protocol.Perm
 	if answer.Input != nil {
 		req.Input = answer.Input
 	}
-	if v, err = g.weigh(ctx, req); err != nil || v.behavior == rule.Deny {
+	if v, err = g.evaluate(ctx, req); err != nil || v.behavior == rule.Deny {
 		return v, err
 	}
 	reason := "the user said yes"
@@ -110,7 +110,7 @@ func (v *verdict) refuseUnasked() {
 	if rules := v.savable(); len(rules) > 0 {
 		ways = append(ways, "--allowedTools '"+strings.ReplaceAll(strings.Join(rules, ","), "'", `'\''`)+"'")
 	}
-	if ways = append(ways, v.flags...); len(ways) > 0 && !v.bound {
+	if ways = append(ways, v.flags...); len(ways) > 0 && !v.requiredByUser {
 		v.reason = strings.TrimRight(v.reason, ".") + ". The user can allow it with " + strings.Join(slices.Compact(ways), " or ")
 	}
 }

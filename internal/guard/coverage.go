@@ -21,8 +21,8 @@ type coverage struct {
 	approved bool
 	// unruled are the commands that no rule covers.
 	unruled []*cmdline.Command
-	// gaps are the parts that nothing covers. The sandbox can stand in for all but the strays.
-	gaps, strays []gapInLine
+	// gaps are the parts that nothing covers. The sandbox can stand in for those, but not for the outsidePaths.
+	gaps, outsidePaths []gapInLine
 }
 
 type gapInLine struct{ save, reason string }
@@ -64,7 +64,7 @@ func (cover *coverage) command(c *cmdline.Command) {
 	for _, use := range usage.Uses {
 		switch at := v.locate(use.Path); {
 		case use.Access > cmdline.Mention && v.isForeign(use.Path):
-			cover.strays = append(cover.strays, gapInLine{"", v.show(at) + " is outside the working folders"})
+			cover.outsidePaths = append(cover.outsidePaths, gapInLine{"", v.show(at) + " is outside the working folders"})
 		case use.Access >= cmdline.Write:
 			admitted = admitted && v.writesUnasked(at)
 		case use.Access > cmdline.Mention && (paths.Exists(at.Real) || admitted && !cover.auto):
@@ -102,7 +102,7 @@ func (cover *coverage) read(at paths.Place) {
 	if ownTemporary || isPublic(at.Real) || !paths.Exists(at.Real) && !cover.auto || cover.v.readable(at) {
 		return
 	}
-	cover.strays = append(cover.strays, gapInLine{"", cover.v.show(at) + " is outside the working folders"})
+	cover.outsidePaths = append(cover.outsidePaths, gapInLine{"", cover.v.show(at) + " is outside the working folders"})
 }
 
 // isPublic reports whether a path is a part of the system that is the same for everybody.
@@ -139,7 +139,8 @@ func (v *verdict) leavesFolders(c *cmdline.Command) bool {
 			return false
 		}
 		at := v.locate(use.Path)
-		inside := paths.WithinAny(at.Real, v.policy.folders) || use.Access < cmdline.Write && (isPublic(at.Real) || allowsPath(v.policy.rules.Read, at) != nil)
+		readsFreely := use.Access < cmdline.Write && (isPublic(at.Real) || allowsPath(v.policy.rules.Read, at) != nil)
+		inside := paths.WithinAny(at.Real, v.policy.folders) || readsFreely
 		return !inside || usage.Unknown && c.Name() != "git"
 	}) || c.Fed() && cmdline.Reads(c.Name())
 }

@@ -35,7 +35,7 @@ func (v *verdict) hazards(ctx context.Context) hazard {
 	}
 	all.warning = strings.Join(warnings, " ")
 	if all.grave {
-		v.offer("")
+		v.offerRule("")
 	}
 	return all
 }
@@ -57,8 +57,8 @@ func (v *verdict) hazard(ctx context.Context, c *cmdline.Command) hazard {
 }
 
 func (v *verdict) deletion(ctx context.Context, c *cmdline.Command) hazard {
-	doomed := v.doomed(c)
-	lost := v.beyondUndo(ctx, doomed)
+	removals := v.removals(c)
+	lost := v.beyondUndo(ctx, removals)
 	switch {
 	case len(lost) > 0 && c.Name() == "mv":
 		return hazard{"It moves " + v.list(lost) + " out of the project, which undo could not restore.", true}
@@ -69,27 +69,27 @@ func (v *verdict) deletion(ctx context.Context, c *cmdline.Command) hazard {
 		return hazard{"It deletes " + v.list(lost) + ", which undo could not restore.", true}
 	case c.Name() == "rm" && c.Usage().Unknown:
 		return hazard{warning: "It deletes paths that are not known until it runs; undo restores only those in the working folders."}
-	case len(doomed) > 0 && c.Name() == "find":
-		return hazard{warning: "It deletes what it finds in " + v.list(doomed) + "."}
-	case len(doomed) > 0:
-		return hazard{warning: "It deletes " + v.list(doomed) + "."}
+	case len(removals) > 0 && c.Name() == "find":
+		return hazard{warning: "It deletes what it finds in " + v.list(removals) + "."}
+	case len(removals) > 0:
+		return hazard{warning: "It deletes " + v.list(removals) + "."}
 	}
 	return hazard{}
 }
 
-// doomed lists what a command removes. That includes what a mv takes out of the working
+// removals lists what a command removes. That includes what a mv takes out of the working
 // folders: it would usually go to /tmp, which undo does not cover.
-func (v *verdict) doomed(c *cmdline.Command) (doomed []string) {
+func (v *verdict) removals(c *cmdline.Command) (removals []string) {
 	all := c.Usage().Uses
 	inside := func(use cmdline.Use) bool { return paths.WithinAny(v.locate(use.Path).Real, v.policy.folders) }
 	carriesOff := c.Name() == "mv" && len(all) > 0 && !inside(all[len(all)-1])
 	for _, use := range all {
 		removes := use.Access == cmdline.Remove || carriesOff && use.Access == cmdline.ReadTree && inside(use)
 		if path := v.removedBy(use); removes && paths.Exists(path) && !v.isOwnTemporary(path) {
-			doomed = append(doomed, path)
+			removals = append(removals, path)
 		}
 	}
-	return doomed
+	return removals
 }
 
 // removedBy gives the real path that a removal takes. Removing a link leaves its target alone.
@@ -101,17 +101,20 @@ func (v *verdict) removedBy(use cmdline.Use) string {
 }
 
 // beyondUndo lists what a checkpoint would not cover of some paths that exist.
-func (v *verdict) beyondUndo(ctx context.Context, doomed []string) (lost []string) {
+func (v *verdict) beyondUndo(ctx context.Context, removals []string) (lost []string) {
 	var exposed []string
-	if slices.ContainsFunc(doomed, paths.IsDir) {
+	if slices.ContainsFunc(removals, paths.IsDir) {
 		var err error
 		if exposed, err = v.facts.exposed(ctx, checkpoint.Scope{Tree: true, Folders: v.addedFolders()}); err != nil {
-			return doomed
+			return removals
 		}
 	}
-	for _, path := range doomed {
+	for _, path := range removals {
 		inGit := strings.Contains(v.req.Workspace.Rel(path)+"/", ".git/") && v.protected(path)
-		if inGit || !paths.WithinAny(path, v.policy.folders) || !v.restorable(paths.Place{Real: path}) || paths.IsDir(path) && paths.WithinAny(path, exposed) {
+		outside := !paths.WithinAny(path, v.policy.folders)
+		tooLarge := !v.restorable(paths.Place{Real: path})
+		uncoveredFolder := paths.IsDir(path) && paths.WithinAny(path, exposed)
+		if inGit || outside || tooLarge || uncoveredFolder {
 			lost = append(lost, path)
 			continue
 		}

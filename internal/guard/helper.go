@@ -34,11 +34,11 @@ func (g *Gate) Helper(ctx context.Context, ws *tool.Workspace, command proc.Comm
 	p, cache := g.current(), g.HelperCache()
 	order := confine.Order{Workspace: ws, Config: p.config, Command: &confine.Command{Level: confine.Free}}
 	if err := g.canConfine(p); err == nil {
-		v := &verdict{facts: g, policy: p, req: Request{Workspace: ws}, roams: true, sights: sync.OnceValue(p.lookout.look), places: map[string]paths.Place{}}
+		v := &verdict{facts: g, policy: p, req: Request{Workspace: ws}, mayWriteAnywhere: true, scan: sync.OnceValue(p.scanner.scanAll), places: map[string]paths.Place{}}
 		order.Command = &confine.Command{
 			Level: confine.ReadOnly, View: confine.System, Cache: cache, Disarm: true, Repositories: v.repositories(),
 			Readable:   slices.Concat(p.folders, p.allowRead, readable),
-			Unreadable: slices.Concat(v.sights().unreadable, v.secretsInReach()),
+			Unreadable: slices.Concat(v.scan().unreadable, v.secretsInReach()),
 		}
 	} else if !p.config.TrustedByUser() {
 		return command, fmt.Errorf("%w: %w", ErrNoHelpers, err)

@@ -40,9 +40,9 @@ func (v *verdict) isWithin(patterns rule.Set, effect tool.Effect) bool {
 
 // isLineWithin also passes the commands that only read, so that output can be filtered.
 func isLineWithin(patterns rule.Set, line *cmdline.Line) bool {
-	strays := func(c *cmdline.Command) bool {
+	goesBeyond := func(c *cmdline.Command) bool {
 		writes := slices.ContainsFunc(c.Redirects, func(r cmdline.Redirect) bool { return r.Writes && patterns.CoversRedirect(c, r) == nil })
 		return !c.Suspected && (writes || c.Usage().Class != cmdline.ReadOnly && patterns.Covers(c) == nil)
 	}
-	return patterns.Exactly(line) != nil || line.Err == nil && line.Opaque == "" && !slices.ContainsFunc(line.Commands, strays)
+	return patterns.Exactly(line) != nil || line.Err == nil && line.Opaque == "" && !slices.ContainsFunc(line.Commands, goesBeyond)
 }

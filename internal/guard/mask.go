@@ -34,7 +34,7 @@ func (g *Gate) Secrets() tool.Secrets { return &g.secrets }
 // refuseMasks denies a call that would write a mask, unless its tool can put the secret back.
 func (g *Gate) refuseMasks(v *verdict) {
 	input := string(v.req.Input)
-	if !v.roams && len(v.touches) == 0 || v.confinement == confine.ReadOnly || !secret.MayHoldMask(input) {
+	if !v.mayWriteAnywhere && len(v.touches) == 0 || v.confinement == confine.ReadOnly || !secret.MayHoldMask(input) {
 		return
 	}
 	g.learn()
@@ -58,7 +58,7 @@ func (g *Gate) relearn() {
 	g.learned = sync.OnceFunc(func() {
 		p := g.policy.Load()
 		g.secrets.AddEnviron(p.config.Environ())
-		g.learnFrom(p, p.lookout.look())
+		g.learnFrom(p, p.scanner.scanAll())
 	})
 }
 
@@ -66,22 +66,22 @@ func (g *Gate) relearn() {
 // waits for that. After a command that may have made a new file, it looks again.
 func (g *Gate) learnDuring(v *verdict) (wait func()) {
 	g.watchNamed(v) // before the call can change them
-	if v.line == nil && !v.roams {
+	if v.line == nil && !v.mayWriteAnywhere {
 		return func() {}
 	}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if g.learn(); !v.roams {
-			g.learnFrom(v.policy, v.sights())
+		if g.learn(); !v.mayWriteAnywhere {
+			g.learnFrom(v.policy, v.scan())
 		}
 		if v.line != nil && searches(v.line) { // its output may not say which file a line is from
-			g.secrets.Watch(v.policy.lookout.settingsFiles()...)
+			g.secrets.Watch(v.policy.scanner.settingsFiles()...)
 		}
 	}()
 	return sync.OnceFunc(func() {
-		if <-done; v.roams {
-			g.learnFrom(v.policy, v.policy.lookout.look())
+		if <-done; v.mayWriteAnywhere {
+			g.learnFrom(v.policy, v.policy.scanner.scanAll())
 		}
 	})
 }
@@ -111,7 +111,7 @@ func (g *Gate) watchListed(ws *tool.Workspace, text string) {
 	}
 }
 
-func (g *Gate) learnFrom(p *policy, s sights) {
+func (g *Gate) learnFrom(p *policy, s findings) {
 	paths := append(secret.InHome(g.dirs.Home), filepath.Join(g.dirs.Claude, ".credentials.json"))
 	for _, layer := range p.config.Layers {
 		paths = append(paths, layer.Path)

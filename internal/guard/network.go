@@ -114,7 +114,10 @@ func (c connections) ask(ctx context.Context, to egress.Destination) error {
 func (c connections) AdmitAddress(to egress.Destination, address netip.Addr) error {
 	p := c.gate.policy.Load()
 	given := slices.DeleteFunc(slices.Concat(p.domains, p.rules), func(r *rule.Rule) bool { return r.Spec == "" || strings.Contains(r.Spec, "*") })
-	if given.Connection(rule.Allow, address.String(), to.Port) != nil || !address.IsLinkLocalUnicast() && p.user().HasMirror(to.Host, to.Port) {
+	if given.Connection(rule.Allow, address.String(), to.Port) != nil {
+		return nil
+	}
+	if !address.IsLinkLocalUnicast() && p.user().HasMirror(to.Host, to.Port) {
 		return nil
 	}
 	return fmt.Errorf("it leads to the private address %s. The user can add that address to the setting sandbox.network.allowedDomains", address)

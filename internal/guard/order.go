@@ -55,7 +55,7 @@ func (v *verdict) unasked() bool {
 }
 
 func (v *verdict) level() confine.Level {
-	if v.boxed && v.confinement == confine.Free {
+	if v.alwaysSandboxed && v.confinement == confine.Free {
 		return confine.Project
 	}
 	return v.confinement
@@ -67,7 +67,7 @@ func (v *verdict) scope() checkpoint.Scope {
 	if v.confinement == confine.ReadOnly {
 		return checkpoint.Scope{}
 	}
-	scope := checkpoint.Scope{Tree: v.roams, Folders: v.addedFolders(), Private: ws.Copy != "", Sealed: v.unasked() || v.boxed}
+	scope := checkpoint.Scope{Tree: v.mayWriteAnywhere, Folders: v.addedFolders(), Private: ws.Copy != "", Sealed: v.unasked() || v.alwaysSandboxed}
 	for _, path := range v.touches {
 		if ws.Disk(path) == path && !v.isOwnTemporary(path) { // what changes in a private copy is covered when it is merged
 			scope.Paths = append(scope.Paths, path)
@@ -91,7 +91,7 @@ func (v *verdict) view() confine.View {
 	switch {
 	case v.confinement == confine.ReadOnly && v.approvedWhole:
 		return confine.Whole
-	case v.confinement == confine.ReadOnly && v.roams: // the gate could not check what it reads
+	case v.confinement == confine.ReadOnly && v.mayWriteAnywhere: // the gate could not check what it reads
 		return confine.System
 	}
 	return confine.Public
@@ -130,11 +130,11 @@ func isProgram(path string) bool {
 
 // outOfView lists the denied files that the line could come across and, for a search, the secret ones.
 func (v *verdict) outOfView() (hidden []string) {
-	if !v.roams && !searches(v.line) && !runsGit(v.line) { // it opens only what it names, and that was checked
+	if !v.mayWriteAnywhere && !searches(v.line) && !runsGit(v.line) { // it opens only what it names, and that was checked
 		return nil
 	}
-	if len(v.policy.walls.Unreadable()) > 0 {
-		hidden = slices.Clone(v.sights().unreadable)
+	if len(v.policy.sandboxRules.Unreadable()) > 0 {
+		hidden = slices.Clone(v.scan().unreadable)
 	}
 	if v.approvedWhole || !searches(v.line) && v.view() != confine.System {
 		return hidden
@@ -144,7 +144,7 @@ func (v *verdict) outOfView() (hidden []string) {
 
 // secretsInReach lists the project's files of secrets that the user has not approved.
 func (v *verdict) secretsInReach() (files []string) {
-	for _, path := range v.sights().secrets {
+	for _, path := range v.scan().secrets {
 		at := v.locate(path)
 		if v.policy.holdsSecret(path) && !v.facts.mayShow(at.Real) && !v.facts.mayLoad(at.Real) && v.policy.rules.Singles(path) == nil {
 			files = append(files, at.Real)
@@ -156,7 +156,7 @@ func (v *verdict) secretsInReach() (files []string) {
 // unwritable lists what the working folders hold that only the user may change.
 func (v *verdict) unwritable() []string {
 	p, ws := v.policy, v.req.Workspace
-	protected := slices.Clone(v.sights().unwritable)
+	protected := slices.Clone(v.scan().unwritable)
 	for _, dir := range p.own {
 		if !paths.Within(ws.Root, dir) || dir == ws.Root {
 			protected = append(protected, dir)
@@ -178,5 +178,5 @@ func (v *verdict) unwritable() []string {
 // movable reports whether a rule would still match a path after a folder above it was renamed.
 func (v *verdict) movable(path string) bool {
 	moved := filepath.Join(v.req.Workspace.Root, "moved", "away", filepath.Base(path))
-	return v.policy.walls.Read(rule.Deny, moved) != nil || v.policy.walls.Write(rule.Deny, moved) != nil || v.policy.holdsSecret(path)
+	return v.policy.sandboxRules.Read(rule.Deny, moved) != nil || v.policy.sandboxRules.Write(rule.Deny, moved) != nil || v.policy.holdsSecret(path)
 }

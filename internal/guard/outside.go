@@ -13,7 +13,7 @@ import (
 
 // cannotWork says why the line would fail in the sandbox, so that the user is asked before it is tried. It is "" if it may work.
 func (v *verdict) cannotWork(effect tool.Effect) string {
-	if v.policy.boxed || v.policy.noEscape != "" { // these ask for the sandbox unless the model or a setting says otherwise
+	if v.policy.alwaysSandboxed || v.policy.noEscape != "" { // these ask for the sandbox unless the model or a setting says otherwise
 		return ""
 	}
 	for _, c := range v.line.Commands {
@@ -92,7 +92,7 @@ func (v *verdict) isOwnTemporary(path string) bool {
 // temporaryPaths lists the call's paths that are, or would become, the conversation's own.
 func (v *verdict) temporaryPaths() []string {
 	named := slices.Clone(v.touches)
-	if v.line != nil && v.roams {
+	if v.line != nil && v.mayWriteAnywhere {
 		for _, c := range v.line.Commands {
 			for _, use := range uses(c) {
 				named = append(named, v.locate(use.Path).Real)

@@ -77,8 +77,8 @@ func (v *verdict) isForeign(path string) bool {
 func (v *verdict) restrictForeign(path string) {
 	v.restrictPath(v.policy.rules.Read, v.locate(path))
 	if len(v.policy.rules.Unreadable())+len(v.policy.rules.Unwritable()) > 0 || !v.bypassed() {
-		v.offer("")
-		v.insist(byGuard, "lathe cannot tell which file %s is: it is on another machine, a device, or on no drive", tool.ShowPath(path))
+		v.offerRule("")
+		v.mustAsk(byGuard, "lathe cannot tell which file %s is: it is on another machine, a device, or on no drive", tool.ShowPath(path))
 	}
 }
 
@@ -102,7 +102,7 @@ func (v *verdict) read(path string) {
 	if paths.Within(v.policy.config.Dirs.Home, dir) { // too much to give away for one file
 		save = ""
 	}
-	v.question(save, "%s is outside the working folders", v.show(at))
+	v.ask(save, "%s is outside the working folders", v.show(at))
 	v.flags = append(v.flags, "--add-dir "+tool.ShowPath(dir))
 }
 
@@ -139,13 +139,13 @@ func (v *verdict) write(path string) {
 	switch {
 	case v.allowedBy(allowsPath(rules.Write, at)):
 	case !inside:
-		v.question("", "%s is outside the working folders", v.show(at))
+		v.ask("", "%s is outside the working folders", v.show(at))
 		v.flags = append(v.flags, "--add-dir "+tool.ShowPath(filepath.Dir(at.Real)))
 	case !v.editsFreely() && !v.allowedBy(rules.Tool(rule.Allow, v.names()...)):
-		v.question(v.editRule(at), "it changes %s", v.show(at))
+		v.ask(v.editRule(at), "it changes %s", v.show(at))
 		v.flags = append(v.flags, "--permission-mode acceptEdits")
 	case !v.restorable(at) && v.by == byMode:
-		v.question("", "%s is too large for undo to restore", v.show(at))
+		v.ask("", "%s is too large for undo to restore", v.show(at))
 	}
 	if !inside {
 		v.warning = "Undo does not cover files outside the working folders."

@@ -7,6 +7,7 @@ import (
 
 	"lathe/internal/config"
 	"lathe/internal/guard/rule"
+	"lathe/internal/protocol"
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/git"
 	"lathe/internal/sys/paths"
@@ -28,18 +29,18 @@ type policy struct {
 	// own are the folders and files that configure lathe.
 	own []string
 
-	// walls are the rules that the sandbox enforces: the deny and ask rules on
+	// sandboxRules are the rules that the sandbox enforces: the deny and ask rules on
 	// paths, and those that sandbox.filesystem amounts to.
-	walls    rule.Set
-	excluded rule.Set
+	sandboxRules rule.Set
+	excluded     rule.Set
 	// domains are the rules that sandbox.network amounts to.
 	domains               rule.Set
 	allowWrite, allowRead []string
 	// sandboxOff, noEscape and noAutoShell name the file that sets each, if one does.
 	sandboxOff, noEscape, noAutoShell string
-	// boxed says that this run's own settings, such as an SDK's, want approved commands in the sandbox too.
-	boxed   bool
-	lookout *lookout
+	// alwaysSandboxed says that this run's own settings, such as an SDK's, want approved commands in the sandbox too.
+	alwaysSandboxed bool
+	scanner         *scanner
 }
 
 // current gives the policy for the settings as they are on disk now.
@@ -87,9 +88,9 @@ func (g *Gate) compile() {
 			p.unfamiliar = append(p.unfamiliar, r)
 		}
 	}
-	p.walls = append(p.walls, p.rules...)
-	if p.lookout = newLookout(d.Root, p.walls); old != nil && old.lookout.key == p.lookout.key {
-		p.lookout = old.lookout
+	p.sandboxRules = append(p.sandboxRules, p.rules...)
+	if p.scanner = newScanner(d.Root, p.sandboxRules); old != nil && old.scanner.key == p.scanner.key {
+		p.scanner = old.scanner
 	}
 	g.policy.Store(p)
 }
@@ -132,7 +133,7 @@ func (p *policy) addLayer(layer config.Layer, start *tool.Workspace) (problems [
 		p.folders = append(p.folders, paths.Resolve(ws.Abs(dir)))
 	}
 	if layer.Scope == config.ScopeFlag {
-		p.own, p.boxed = append(p.own, layer.Path), box.Enabled != nil && *box.Enabled
+		p.own, p.alwaysSandboxed = append(p.own, layer.Path), box.Enabled != nil && *box.Enabled
 	}
 
 	// Unlike a rule's, these paths are ordinary: "/p" is absolute.
@@ -145,10 +146,10 @@ func (p *policy) addLayer(layer config.Layer, start *tool.Workspace) (problems [
 		return "./" + path
 	}
 	for _, path := range box.Filesystem.DenyRead {
-		add(&p.walls, rule.Deny, "Read("+pattern(path)+")")
+		add(&p.sandboxRules, rule.Deny, "Read("+pattern(path)+")")
 	}
 	for _, path := range box.Filesystem.DenyWrite {
-		add(&p.walls, rule.Deny, "Edit("+pattern(path)+")")
+		add(&p.sandboxRules, rule.Deny, "Edit("+pattern(path)+")")
 	}
 	for _, path := range box.Filesystem.AllowWrite {
 		p.allowWrite = append(p.allowWrite, paths.Resolve(ws.Abs(strings.TrimSuffix(path, "/**"))))
@@ -179,6 +180,11 @@ func (p *policy) addLayer(layer config.Layer, start *tool.Workspace) (problems [
 	turn(&p.noAutoShell, box.AutoAllowBash)
 	turn(&p.noEscape, box.AllowUnsandboxedCommands)
 	return problems
+}
+
+// sandboxReplacesPrompts reports whether a command that can be sandboxed runs there unasked.
+func (p *policy) sandboxReplacesPrompts(mode protocol.Mode) bool {
+	return p.noAutoShell == "" && (mode == protocol.ModeAuto || p.alwaysSandboxed)
 }
 
 // isOpenEnded reports whether a rule was saved for this project, ends in a wildcard and names no option.

@@ -38,15 +38,15 @@ func (v *verdict) guardSecret(at paths.Place, use exposure) {
 	switch use {
 	case showing:
 		v.opens = append(v.opens, at.Real)
-		v.offer(approval)
-		v.insist(byGuard, "%s holds secrets, and reading it would send them to the model", v.show(at))
+		v.offerRule(approval)
+		v.mustAsk(byGuard, "%s holds secrets, and reading it would send them to the model", v.show(at))
 		return
 	case loading:
 		v.loads = append(v.loads, at.Real)
 	case changing:
 	}
-	v.offer("")
-	v.insist(byGuard, "%s holds secrets", v.show(at))
+	v.offerRule("")
+	v.mustAsk(byGuard, "%s holds secrets", v.show(at))
 	v.flags = append(v.flags, "--allowedTools '"+approval+"'")
 }
 
@@ -74,8 +74,8 @@ func (v *verdict) guardProtected(at paths.Place) bool {
 	if !v.protected(at.Named) && !v.protected(at.Real) {
 		return false
 	}
-	v.offer("")
-	v.insist(byGuard, "%s is protected: it configures git, a shell, an editor or an agent", v.show(at))
+	v.offerRule("")
+	v.mustAsk(byGuard, "%s is protected: it configures git, a shell, an editor or an agent", v.show(at))
 	v.flags = append(v.flags, "--permission-mode bypassPermissions")
 	return true
 }

@@ -13,10 +13,10 @@ import (
 // repositories lists all those in reach, the project's first.
 func (v *verdict) repositories() []git.Repository {
 	all := []git.Repository{v.policy.repository}
-	if !v.roams && !runsGit(v.line) {
+	if !v.mayWriteAnywhere && !runsGit(v.line) {
 		return all
 	}
-	for _, path := range slices.Concat(v.policy.folders[1:], v.sights().gits) {
+	for _, path := range slices.Concat(v.policy.folders[1:], v.scan().gits) {
 		if r, ok := git.Find(strings.TrimSuffix(path, "/.git")); ok && !slices.Contains(all, r) && r.Genuine() {
 			all = append(all, r)
 		}
@@ -77,7 +77,7 @@ func (v *verdict) distrustGit() {
 		}
 	}
 	if slices.Sort(keys); len(keys) > 0 {
-		v.question("", "git's settings in this project name programs (%s), and `lathe trust` has not approved them", wording.List(slices.Compact(keys), 4))
+		v.ask("", "git's settings in this project name programs (%s), and `lathe trust` has not approved them", wording.List(slices.Compact(keys), 4))
 		v.flags = append(v.flags, "--trust")
 	}
 }

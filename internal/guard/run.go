@@ -23,14 +23,14 @@ func (g *Gate) Run(ctx context.Context, req Request) (result tool.Result, admitt
 		req.Workspace = g.workspace()
 	}
 	g.confiner.Resume(req.Origin.Conversation)
-	v, err := g.weigh(ctx, req)
+	v, err := g.evaluate(ctx, req)
 	if err != nil {
 		return tool.Failure("%s", g.Mask(err.Error())), nil
 	}
 	var advice Advice
 	if req.Hooks != nil {
 		advice = req.Hooks.BeforeCall(ctx, req)
-		v, err = g.heed(ctx, v, advice)
+		v, err = g.applyAdvice(ctx, v, advice)
 	}
 	if err == nil && v.behavior == rule.Ask {
 		v, err = g.ask(ctx, v)
@@ -62,8 +62,8 @@ func (g *Gate) Run(ctx context.Context, req Request) (result tool.Result, admitt
 	return result, admitted
 }
 
-// weigh prepares a call and decides it.
-func (g *Gate) weigh(ctx context.Context, req Request) (*verdict, error) {
+// evaluate prepares a call and decides it.
+func (g *Gate) evaluate(ctx context.Context, req Request) (*verdict, error) {
 	call, err := req.Tool.Prepare(req.Input)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (g *Gate) weigh(ctx context.Context, req Request) (*verdict, error) {
 	if v.line != nil && v.mode == protocol.ModeAuto && v.policy.noAutoShell == "" {
 		g.checkAuto(v.policy)
 	}
-	if v.line != nil && len(v.policy.walls.Unreadable()) > 0 && v.confinement != confine.Free && v.sights().partial {
+	if v.line != nil && len(v.policy.sandboxRules.Unreadable()) > 0 && v.confinement != confine.Free && v.scan().partial {
 		g.notice("A deny rule covers over %d folders. The sandbox hides only the matches in the shallowest of them.", survey.MaxFolders)
 	}
 	for _, path := range v.opened {
@@ -85,14 +85,14 @@ func (g *Gate) weigh(ctx context.Context, req Request) (*verdict, error) {
 
 // confine sets up what an allowed call runs in. One that undo could not cover needs the user's word after all.
 func (g *Gate) confine(ctx context.Context, v *verdict) (*verdict, *confine.Confinement, error) {
-	if v.boxed {
+	if v.alwaysSandboxed {
 		if err := g.canConfine(v.policy); err != nil {
 			return v, nil, fmt.Errorf("nothing was run: this run's settings ask for the sandbox, and there is none: %w", err)
 		}
 	}
 	held, err := g.confiner.Begin(ctx, g.order(v))
 	if errors.Is(err, confine.ErrNoCheckpoint) {
-		v.question("", "undo could not take it back, since %v", err)
+		v.ask("", "undo could not take it back, since %v", err)
 		v.flags = append(v.flags, "--allowedTools "+v.req.Tool.Name)
 		if v, err = g.ask(ctx, v); err != nil || v.behavior != rule.Allow {
 			return v, nil, err
@@ -118,12 +118,12 @@ func (g *Gate) audit(v *verdict) {
 	}
 }
 
-// heed applies a hook's advice.
-func (g *Gate) heed(ctx context.Context, v *verdict, advice Advice) (_ *verdict, err error) {
+// applyAdvice lets a hook allow, deny or ask about the call.
+func (g *Gate) applyAdvice(ctx context.Context, v *verdict, advice Advice) (_ *verdict, err error) {
 	if advice.Input != nil && advice.Behavior != rule.Deny {
 		req := v.req
 		req.Input = advice.Input
-		if v, err = g.weigh(ctx, req); err != nil {
+		if v, err = g.evaluate(ctx, req); err != nil {
 			return nil, fmt.Errorf("a hook replaced all the arguments with its updatedInput: %w", err)
 		}
 	}
@@ -132,9 +132,9 @@ func (g *Gate) heed(ctx context.Context, v *verdict, advice Advice) (_ *verdict,
 	case rule.Deny:
 		v.deny(byHook, "a hook blocked it%s", because)
 	case rule.Ask:
-		v.insist(byHook, "a hook asks for your approval%s", because)
+		v.mustAsk(byHook, "a hook asks for your approval%s", because)
 	case rule.Allow:
-		if v.behavior == rule.Ask && !v.firm {
+		if v.behavior == rule.Ask && !v.userMustAnswer {
 			v.approve(byHook, "a hook allowed it"+because)
 		}
 	}

@@ -87,10 +87,10 @@ func uses(c *cmdline.Command) []cmdline.Use {
 func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	rules := v.policy.rules
 	line := v.parse(ctx, effect)
-	v.line, v.command, v.path, v.roams = line, effect, effect.Shell.Path(ctx), !onlyReads(line)
-	v.boxed = v.policy.boxed && v.escape(effect) == ""
-	if !v.roams && !searches(line) {
-		v.sights = sync.OnceValue(v.policy.lookout.glance)
+	v.line, v.command, v.path, v.mayWriteAnywhere = line, effect, effect.Shell.Path(ctx), !onlyReads(line)
+	v.alwaysSandboxed = v.policy.alwaysSandboxed && v.escape(effect) == ""
+	if !v.mayWriteAnywhere && !searches(line) {
+		v.scan = sync.OnceValue(v.policy.scanner.scanRuled)
 	}
 	exact, names := rules.Exactly(line), v.names()
 	if effect.PowerShell {
@@ -106,8 +106,8 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 		v.restrictCommand(c, exact != nil)
 	}
 	if line.Err != nil && rules.Restricts() && exact == nil {
-		v.offer("")
-		v.insist(byGuard, "lathe cannot read the line (%v), so the deny rules cannot be checked", line.Err)
+		v.offerRule("")
+		v.mustAsk(byGuard, "lathe cannot read the line (%v), so the deny rules cannot be checked", line.Err)
 	}
 	if ws := v.req.Workspace; ws.Unmounted && namesFolder(line.Text, ws.Root) {
 		v.deny(byGuard, "it names %s, which is the project itself and not your copy; use relative paths", tool.ShowPath(ws.Root))
@@ -116,12 +116,12 @@ func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 		return
 	}
 	switch {
-	case v.mode == protocol.ModePlan && v.roams:
+	case v.mode == protocol.ModePlan && v.mayWriteAnywhere:
 		v.admitToPlan(ctx, effect)
 	case v.bypassed() || v.allowedBy(exact, rules.Tool(rule.Allow, names...)):
 		// Approval lifts the sandbox, but a line that only reads loses nothing in it.
-		v.approvedWhole = !v.boxed
-		if !v.roams && !effect.Unsandboxed && v.exposesDenied() && v.facts.canConfine(v.policy) == nil {
+		v.approvedWhole = !v.alwaysSandboxed
+		if !v.mayWriteAnywhere && !effect.Unsandboxed && v.exposesDenied() && v.facts.canConfine(v.policy) == nil {
 			v.confinement = confine.ReadOnly
 		}
 	default:
@@ -139,7 +139,7 @@ func namesFolder(line, dir string) bool {
 }
 
 func (v *verdict) exposesDenied() bool {
-	return v.reachesDenied(v.line.Commands) != "" || runsGit(v.line) && len(v.sights().unreadable) > 0
+	return v.reachesDenied(v.line.Commands) != "" || runsGit(v.line) && len(v.scan().unreadable) > 0
 }
 
 // restrictCommand applies what no allow rule lifts to the paths that c names.
@@ -207,7 +207,7 @@ func (v *verdict) restrictChange(c *cmdline.Command, use cmdline.Use, at paths.P
 	if use.Access != cmdline.Remove && c.Name() != "mv" || c.Name() == "find" || !paths.IsDir(at.Real) {
 		return
 	}
-	for _, path := range v.sights().unwritable {
+	for _, path := range v.scan().unwritable {
 		if paths.Within(path, at.Real) {
 			v.restrictWrite(paths.Place{Named: path, Real: path})
 		}
@@ -220,7 +220,7 @@ func (v *verdict) restrictChange(c *cmdline.Command, use cmdline.Use, at paths.P
 // guardProjectAndHome asks, in every mode, before a folder that holds either is removed.
 func (v *verdict) guardProjectAndHome(removed string) {
 	if paths.Within(v.req.Workspace.Root, removed) || paths.Within(paths.Resolve(v.policy.config.Dirs.Home), removed) {
-		v.offer("")
-		v.insist(byGuard, "it would delete %s, and with it the project or your home folder", tool.ShowPath(removed))
+		v.offerRule("")
+		v.mustAsk(byGuard, "it would delete %s, and with it the project or your home folder", tool.ShowPath(removed))
 	}
 }

@@ -16,7 +16,7 @@ func (v *verdict) typed(ctx context.Context, effect tool.Effect) {
 	rules, into := v.policy.rules, effect.Into
 	program := v.parse(ctx, tool.Effect{Target: into.Command, Dir: effect.Dir, Shell: effect.Shell, PowerShell: effect.PowerShell})
 	isShell := len(program.Commands) > 0 && program.Commands[len(program.Commands)-1].IsShell()
-	v.roams = !into.Sandboxed // a sandboxed one is covered until it ends
+	v.mayWriteAnywhere = !into.Sandboxed // a sandboxed one is covered until it ends
 	v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Named(b, []string{rule.Input}, into.Command) }, "")
 
 	// Nearly any program can be made to start a command, so outside the sandbox all input is read as one.
@@ -27,17 +27,17 @@ func (v *verdict) typed(ctx context.Context, effect tool.Effect) {
 	switch {
 	case v.bypassed(), strings.Trim(effect.Target, "\x03") == "": // Ctrl+C only stops something
 	case v.mode == protocol.ModePlan:
-		v.insistOnPlan()
-	case into.Sandboxed && (v.mode == protocol.ModeAuto || v.policy.boxed):
+		v.askToLeavePlan()
+	case into.Sandboxed && (v.mode == protocol.ModeAuto || v.policy.alwaysSandboxed):
 		if v.behavior == rule.Allow { // a deny or ask rule keeps its own reason
 			v.reason = "the program runs in the sandbox"
 		}
 	case v.allowedBy(rules.Tool(rule.Allow, v.names()...), rules.Named(rule.Allow, []string{rule.Input}, into.Command)):
 	case isShell && strings.HasSuffix(effect.Target, "\n") && isPlain(effect.Target) && v.ruledWhole(ctx, lines[0]):
 	case isShell:
-		v.question("", "it runs a command in `%s`", abridge(into.Command))
+		v.ask("", "it runs a command in `%s`", abridge(into.Command))
 	default:
-		v.question(inputRule(into.Command), "it types into `%s`, which can do whatever you can", abridge(into.Command))
+		v.ask(inputRule(into.Command), "it types into `%s`, which can do whatever you can", abridge(into.Command))
 	}
 }
 

@@ -35,19 +35,19 @@ type verdict struct {
 	mode   protocol.Mode
 	req    Request
 	call   tool.Call
-	// sights looks at the tree, at most once for the call.
-	sights func() sights
+	// scan searches the project for the files that rules and secrets are about, at most once for the call.
+	scan   func() findings
 	places map[string]paths.Place
 	known  map[*cmdline.Command]hazard
 
 	behavior   rule.Behavior
 	by, reason string
-	// firm marks a question that only the user can answer, not a hook or an allow rule.
-	firm bool
-	// bound marks one that the user's own ask rule or hook wants, so no flag lifts it.
-	bound   bool
-	warning string
-	remedy  string
+	// userMustAnswer marks a question that only the user can answer, not a hook or an allow rule.
+	userMustAnswer bool
+	// requiredByUser marks one that the user's own ask rule or hook wants, so no flag lifts it.
+	requiredByUser bool
+	warning        string
+	remedy         string
 	// saves are the rules that would settle the question for good, unless something is unsavable.
 	saves     []string
 	unsavable bool
@@ -67,17 +67,17 @@ type verdict struct {
 	confinement confine.Level
 	// approvedWhole says that a rule or the mode approves all of the line.
 	approvedWhole bool
-	// boxed says that the line stays in the sandbox whoever approves it.
-	boxed bool
-	// roams says that the call may change any file, and touches lists those that it names.
-	roams   bool
-	touches []string
+	// alwaysSandboxed says that the line stays in the sandbox whoever approves it.
+	alwaysSandboxed bool
+	// mayWriteAnywhere says that the call may change any file, and touches lists those that it names.
+	mayWriteAnywhere bool
+	touches          []string
 }
 
-// decide weighs a call, as far as rules and the mode can.
+// decide judges a call, as far as rules and the mode can.
 func decide(ctx context.Context, facts facts, p *policy, mode protocol.Mode, req Request, call tool.Call) *verdict {
 	v := &verdict{
-		facts: facts, policy: p, mode: mode, req: req, call: call, sights: sync.OnceValue(p.lookout.look),
+		facts: facts, policy: p, mode: mode, req: req, call: call, scan: sync.OnceValue(p.scanner.scanAll),
 		places: map[string]paths.Place{}, known: map[*cmdline.Command]hazard{}, behavior: rule.Allow, by: byMode,
 	}
 	v.reason = "it runs unasked in the mode " + string(v.mode)
@@ -118,21 +118,21 @@ func (v *verdict) deny(by, format string, args ...any) {
 	}
 }
 
-// insist asks the user, whatever allows the call.
-func (v *verdict) insist(by, format string, args ...any) {
-	if v.bound = v.bound || by == byRule || by == byHook; v.behavior != rule.Deny && !v.firm {
-		v.behavior, v.firm, v.by, v.reason = rule.Ask, true, by, fmt.Sprintf(format, args...)
+// mustAsk asks the user, whatever allows the call.
+func (v *verdict) mustAsk(by, format string, args ...any) {
+	if v.requiredByUser = v.requiredByUser || by == byRule || by == byHook; v.behavior != rule.Deny && !v.userMustAnswer {
+		v.behavior, v.userMustAnswer, v.by, v.reason = rule.Ask, true, by, fmt.Sprintf(format, args...)
 	}
 }
 
-// question asks because nothing allows the call. Save is a rule that would, or "".
-func (v *verdict) question(save, format string, args ...any) {
-	if v.offer(save); v.behavior == rule.Allow {
+// ask asks the user, because nothing allows the call. Save is a rule that would, or "".
+func (v *verdict) ask(save, format string, args ...any) {
+	if v.offerRule(save); v.behavior == rule.Allow {
 		v.behavior, v.by, v.reason = rule.Ask, byMode, fmt.Sprintf(format, args...)
 	}
 }
 
-func (v *verdict) offer(save string) {
+func (v *verdict) offerRule(save string) {
 	if save == "" {
 		v.unsavable = true
 	} else if !slices.Contains(v.saves, save) {
@@ -141,7 +141,7 @@ func (v *verdict) offer(save string) {
 }
 
 func (v *verdict) savable() []string {
-	if v.unsavable || v.bound {
+	if v.unsavable || v.requiredByUser {
 		return nil
 	}
 	return v.saves
@@ -171,7 +171,7 @@ func (v *verdict) restrict(match func(rule.Behavior) *rule.Rule, subject string)
 		v.deny(byRule, "%s is refused by %s", subject, r)
 		v.remedy = " Do not try to get around the rule."
 	} else if r := match(rule.Ask); r != nil {
-		v.insist(byRule, "%s needs approval under %s", subject, r)
+		v.mustAsk(byRule, "%s needs approval under %s", subject, r)
 	}
 }
 
@@ -186,14 +186,14 @@ func (v *verdict) fetch(address, private string) {
 	if private != "" { // leave to fetch from the web is not leave to reach into the user's own network
 		exact := slices.DeleteFunc(slices.Clone(rules), func(r *rule.Rule) bool { return strings.Contains(r.Spec, "*") })
 		if !v.allowedBy(exact.Fetch(rule.Allow, "//"+net.JoinHostPort(private, "80"))) && !v.bypassed() {
-			v.question("WebFetch(domain:"+private+")", "it contacts %s, which is a private address", private)
+			v.ask("WebFetch(domain:"+private+")", "it contacts %s, which is a private address", private)
 		}
 	}
 	if !v.allowedBy(rules.Tool(rule.Allow, v.names()...), rules.Fetch(rule.Allow, address)) && !v.bypassed() {
 		if host := rule.Host(address); host != "" {
-			v.question("WebFetch(domain:"+host+")", "it contacts %s", host)
+			v.ask("WebFetch(domain:"+host+")", "it contacts %s", host)
 		} else {
-			v.question(v.req.Tool.Name, "it uses the network")
+			v.ask(v.req.Tool.Name, "it uses the network")
 		}
 	}
 }
@@ -210,16 +210,16 @@ func (v *verdict) leadsToSandbox(address string) bool {
 
 func (v *verdict) external(effect tool.Effect) {
 	rules, names := v.policy.rules, append(v.names(), effect.Target)
-	v.roams = v.roams || !effect.ReadOnly
+	v.mayWriteAnywhere = v.mayWriteAnywhere || !effect.ReadOnly
 	v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Tool(b, names...) }, "")
 	if v.mode == protocol.ModePlan && !effect.ReadOnly {
-		v.insistOnPlan()
+		v.askToLeavePlan()
 	} else if !v.allowedBy(rules.Tool(rule.Allow, names...)) && !v.bypassed() {
-		v.question(effect.Target, "lathe cannot see what %s does", effect.Target)
+		v.ask(effect.Target, "lathe cannot see what %s does", effect.Target)
 	}
 }
 
-func (v *verdict) insistOnPlan() {
-	v.offer("")
-	v.insist(byMode, "plan mode only explores, and this may change something")
+func (v *verdict) askToLeavePlan() {
+	v.offerRule("")
+	v.mustAsk(byMode, "plan mode only explores, and this may change something")
 }

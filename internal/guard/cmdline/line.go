@@ -260,7 +260,8 @@ func (p *parser) nested(node syntax.Node, dirs []string) []string {
 				p.line.Opaque = "shell arithmetic"
 			}
 		case *syntax.ParamExp:
-			if n.Excl || n.Index != nil || n.Slice != nil || n.Exp != nil && (n.Exp.Op == syntax.OtherParamOps || strings.HasSuffix(n.Exp.Op.String(), "=")) {
+			evaluatesOrAssigns := n.Exp != nil && (n.Exp.Op == syntax.OtherParamOps || strings.HasSuffix(n.Exp.Op.String(), "="))
+			if n.Excl || n.Index != nil || n.Slice != nil || evaluatesOrAssigns {
 				p.line.Opaque = "an expansion that evaluates a variable"
 			}
 		}

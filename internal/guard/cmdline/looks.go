@@ -35,7 +35,11 @@ func (c *Command) looks(words []Word) bool {
 	program := words[0].Text
 	name := program[strings.LastIndexByte(program, '/')+1:]
 	args := texts(words[1:])
-	if !words[0].Known && !among(name, "local declare export") || program != name && !strings.HasPrefix(program, "/bin/") && !strings.HasPrefix(program, "/usr/bin/") {
+	if !words[0].Known && !among(name, "local declare export") {
+		return false
+	}
+	isSystemProgram := program == name || strings.HasPrefix(program, "/bin/") || strings.HasPrefix(program, "/usr/bin/")
+	if !isSystemProgram {
 		return false
 	}
 	if inner, launches := launched(name, words[1:]); launches {

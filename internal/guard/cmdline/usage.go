@@ -120,7 +120,9 @@ func (c *Command) Usage() Usage {
 		}
 	}
 	// "./ls" is not ls, and "LD_PRELOAD=x ls" is not either.
-	if dir := filepath.Dir(c.Args[0].Text); u.Unknown || c.Steered || c.Function || c.unfamiliar || c.Args[0].Text != c.Name() && dir != "/bin" && dir != "/usr/bin" {
+	dir := filepath.Dir(c.Args[0].Text)
+	isSystemProgram := c.Args[0].Text == c.Name() || dir == "/bin" || dir == "/usr/bin"
+	if !isSystemProgram || u.Unknown || c.Steered || c.Function || c.unfamiliar {
 		u.Class = Other
 	}
 	return u

@@ -98,7 +98,7 @@ func (p *parser) unwrap(c *Command, input string) {
 				if shell(name) && Has(texts(c.Args[:i]), "-c") && strings.HasPrefix(before[0], "-") { // bash -c -e SCRIPT
 					before[0] = "-c"
 				}
-				if name == "watch" || name == "trap" || name == "env" && Has(before, "-S") || name != "env" && (before[0] == "--" || Has(before, "-c --command")) {
+				if takesScript(name, before) {
 					p.inner(arg.Text, c.Dirs)
 				}
 			}
@@ -106,6 +106,18 @@ func (p *parser) unwrap(c *Command, input string) {
 				p.inner(input, c.Dirs)
 			}
 		}
+	}
+}
+
+// takesScript reports whether a program runs, as a shell script, the argument that follows the given one.
+func takesScript(program string, previous []string) bool {
+	switch program {
+	case "watch", "trap":
+		return true
+	case "env":
+		return Has(previous, "-S")
+	default:
+		return previous[0] == "--" || Has(previous, "-c --command")
 	}
 }
 

@@ -198,7 +198,12 @@ func (m *merger) mergeFolders(found differences) (err error) {
 
 // prune removes a folder and its parents, as far as they are empty and the copy no longer has them.
 func (r *Replica) prune(dir string) {
-	if e, err := walk.Lstat(filepath.Join(r.Tree(), dir)); (err != nil || e.Kind != walk.Dir) && dir != "." && os.Remove(filepath.Join(r.root, dir)) == nil {
+	e, err := walk.Lstat(filepath.Join(r.Tree(), dir))
+	stillInCopy := err == nil && e.Kind == walk.Dir
+	if stillInCopy || dir == "." {
+		return
+	}
+	if os.Remove(filepath.Join(r.root, dir)) == nil {
 		r.prune(path.Dir(dir))
 	}
 }

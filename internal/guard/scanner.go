@@ -15,22 +15,22 @@ import (
 	"lathe/internal/sys/paths"
 )
 
-// lookout finds the files that rules and secrets are about. Rules are patterns,
+// scanner finds the files that rules and secrets are about. Rules are patterns,
 // but a sandbox and a filter need the files themselves.
-type lookout struct {
-	// key is the same for two lookouts that would find the same.
-	key     string
-	walls   rule.Set
-	named   []string // the paths that rules give outright
-	surveys []*survey.Survey
+type scanner struct {
+	// key is the same for two scanners that would find the same.
+	key          string
+	sandboxRules rule.Set
+	named        []string // the paths that rules give outright
+	surveys      []*survey.Survey
 	// ruled are the surveys that some rule needs. That of the project may serve only to find secrets.
 	ruled []*survey.Survey
 	// settings finds the project's configuration files.
 	settings *survey.Survey
 }
 
-// sights is what a lookout found. All paths exist.
-type sights struct {
+// findings are what a scanner found. All paths exist.
+type findings struct {
 	// unreadable and unwritable paths have their links resolved.
 	unreadable, unwritable []string
 	secrets, links, gits   []string
@@ -38,19 +38,19 @@ type sights struct {
 	partial bool
 }
 
-func newLookout(root string, walls rule.Set) *lookout {
+func newScanner(root string, sandboxRules rule.Set) *scanner {
 	var key []byte
-	for _, r := range walls {
+	for _, r := range sandboxRules {
 		if r.Behavior != rule.Allow {
 			key = fmt.Appendln(key, r)
 		}
 	}
-	l := &lookout{walls: walls, key: string(key), settings: newSettingsSurvey(root)}
+	s := &scanner{sandboxRules: sandboxRules, key: string(key), settings: newSettingsSurvey(root)}
 	globs := map[string][]*rule.Path{root: nil}
-	for _, pattern := range append(walls.Unreadable(), walls.Unwritable()...) {
+	for _, pattern := range append(sandboxRules.Unreadable(), sandboxRules.Unwritable()...) {
 		switch {
 		case pattern.Glob == "":
-			l.named = append(l.named, pattern.Dir)
+			s.named = append(s.named, pattern.Dir)
 			continue
 		case paths.Within(pattern.Real, root):
 		case paths.Within(root, pattern.Real): // the project is searched by itself, so that it is never the part left out
@@ -62,21 +62,21 @@ func newLookout(root string, walls rule.Set) *lookout {
 		globs[root] = append(globs[root], pattern)
 	}
 	for dir, patterns := range globs {
-		tree := survey.New(dir, l.judge(root, dir == root, patterns))
-		if l.surveys = append(l.surveys, tree); len(patterns) > 0 {
-			l.ruled = append(l.ruled, tree)
+		tree := survey.New(dir, s.judge(root, dir == root, patterns))
+		if s.surveys = append(s.surveys, tree); len(patterns) > 0 {
+			s.ruled = append(s.ruled, tree)
 		}
 	}
-	return l
+	return s
 }
 
-func (l *lookout) judge(root string, project bool, patterns []*rule.Path) survey.Judge {
+func (s *scanner) judge(root string, project bool, patterns []*rule.Path) survey.Judge {
 	return func(path string, kind fs.FileMode) (notable, enter bool) {
 		if slices.ContainsFunc(patterns, func(p *rule.Path) bool { return p.Match(path) }) {
-			if l.restricts(l.walls.Read, path) {
+			if s.restricts(s.sandboxRules.Read, path) {
 				return true, false
 			}
-			notable = !l.restricts(l.walls.Write, filepath.Dir(path))
+			notable = !s.restricts(s.sandboxRules.Write, filepath.Dir(path))
 		}
 		name := filepath.Base(path)
 		if project && (name == ".git" || kind == fs.ModeSymlink || kind.IsRegular() && secret.Classify(path) != secret.Plain) {
@@ -109,50 +109,50 @@ func newSettingsSurvey(root string) *survey.Survey {
 
 func isKernels(dir string) bool { return dir == "/proc" || dir == "/sys" || dir == "/dev" }
 
-func (l *lookout) settingsFiles() (files []string) {
-	finds, _ := l.settings.Finds()
+func (s *scanner) settingsFiles() (files []string) {
+	finds, _ := s.settings.Finds()
 	for _, find := range finds[:min(len(finds), mostSettingsFiles)] {
 		files = append(files, find.Path)
 	}
 	return files
 }
 
-func (l *lookout) restricts(match func(rule.Behavior, string) *rule.Rule, path string) bool {
+func (s *scanner) restricts(match func(rule.Behavior, string) *rule.Rule, path string) bool {
 	return match(rule.Deny, path) != nil || match(rule.Ask, path) != nil
 }
 
-func (l *lookout) look() sights { return l.search(l.surveys) }
+func (s *scanner) scanAll() findings { return s.search(s.surveys) }
 
-// glance is sure to find only the paths that rules are about. That is enough for a
+// scanRuled is sure to find only the paths that rules are about. That is enough for a
 // line that opens no file without naming it, and mostly spares a stat of each folder.
-func (l *lookout) glance() sights { return l.search(l.ruled) }
+func (s *scanner) scanRuled() findings { return s.search(s.ruled) }
 
-func (l *lookout) search(surveys []*survey.Survey) sights {
-	var s sights
+func (s *scanner) search(surveys []*survey.Survey) findings {
+	var result findings
 	var finds []survey.Find
-	for _, path := range l.named {
+	for _, path := range s.named {
 		if _, err := os.Stat(path); err == nil {
 			finds = append(finds, survey.Find{Path: path})
 		}
 	}
 	for _, tree := range surveys {
 		found, complete := tree.Finds()
-		finds, s.partial = append(finds, found...), s.partial || !complete
+		finds, result.partial = append(finds, found...), result.partial || !complete
 	}
 	for _, find := range finds {
-		if l.restricts(l.walls.Read, find.Path) {
-			s.unreadable = append(s.unreadable, paths.Resolve(find.Path))
-		} else if l.restricts(l.walls.Write, find.Path) {
-			s.unwritable = append(s.unwritable, paths.Resolve(find.Path))
+		if s.restricts(s.sandboxRules.Read, find.Path) {
+			result.unreadable = append(result.unreadable, paths.Resolve(find.Path))
+		} else if s.restricts(s.sandboxRules.Write, find.Path) {
+			result.unwritable = append(result.unwritable, paths.Resolve(find.Path))
 		}
 		if find.Kind == fs.ModeSymlink {
-			s.links = append(s.links, find.Path)
+			result.links = append(result.links, find.Path)
 		}
 		if strings.HasSuffix(find.Path, "/.git") {
-			s.gits = append(s.gits, find.Path)
+			result.gits = append(result.gits, find.Path)
 		} else if secret.Classify(find.Path) != secret.Plain {
-			s.secrets = append(s.secrets, find.Path)
+			result.secrets = append(result.secrets, find.Path)
 		}
 	}
-	return s
+	return result
 }
