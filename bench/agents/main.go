@@ -91,11 +91,13 @@ func measure(a agent, home scratch.Home, project string, reads int) (s sample) {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		arrivals, s.bytes = append(arrivals, r.At), cmp.Or(s.bytes, float64(len(r.Body)))
+		arrivals = append(arrivals, r.At)
+		s.bytes = cmp.Or(s.bytes, float64(len(r.Body)))
 		if n := len(arrivals) - 1; n < reads {
 			return "usage 1000 10\ncall " + fmt.Sprintf(a.read, filepath.Join(project, fmt.Sprintf("f%d.txt", n)))
 		}
-		if s.peakMB = scratch.TreePeakMB(cmd.Process.Pid); a.read == "" {
+		s.peakMB = scratch.TreePeakMB(cmd.Process.Pid)
+		if a.read == "" {
 			return "status 400 only the start of this agent is timed"
 		}
 		return "usage 1000 10\ntext Done."
@@ -105,7 +107,9 @@ func measure(a agent, home scratch.Home, project string, reads int) (s sample) {
 	var output strings.Builder
 	mu.Lock()
 	cmd = home.Command(project, a.argv...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, a.setUp(string(home), server.URL)...), &output, &output
+	cmd.Env = append(cmd.Env, a.setUp(string(home), server.URL)...)
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	began := time.Now()
 	scratch.Check(cmd.Start())
 	mu.Unlock()
@@ -113,7 +117,8 @@ func measure(a agent, home scratch.Home, project string, reads int) (s sample) {
 		scratch.Check(fmt.Errorf("%s made %d requests: %s\n%s", a.name, len(arrivals), cmd.ProcessState, output.String()))
 	}
 	ms := func(d time.Duration) float64 { return d.Seconds() * 1000 }
-	s.firstMs, s.cpuMs = ms(arrivals[0].Sub(began)), ms(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
+	s.firstMs = ms(arrivals[0].Sub(began))
+	s.cpuMs = ms(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())
 	s.turnMs = ms(arrivals[reads].Sub(arrivals[0])) / float64(max(reads, 1))
 	return s
 }

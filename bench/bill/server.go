@@ -78,11 +78,13 @@ func (s *server) charge(prefixes []prefix) (usage llm.Usage) {
 		}
 		for _, earlier := range slices.Backward(prefixes[max(i-lookBack, 0) : i+1]) {
 			if at, ok := s.cached[earlier.hash]; ok && now.Sub(at) <= s.life {
-				usage.CacheRead, used = max(usage.CacheRead, earlier.tokens), append(used, earlier.hash)
+				usage.CacheRead = max(usage.CacheRead, earlier.tokens)
+				used = append(used, earlier.hash)
 				break
 			}
 		}
-		written, used = mark.tokens, append(used, mark.hash)
+		written = mark.tokens
+		used = append(used, mark.hash)
 	}
 	for _, hash := range used {
 		s.cached[hash] = now

@@ -54,13 +54,16 @@ func read(home scratch.Home, project string, reads int, thinking string, args ..
 		Observe: func(r *llmtest.Request) {
 			body := llmtest.Unmarked(r.Body)
 			shared := llmtest.SharedPrefix(previous, body)
-			billed, requests, previous = billed+(0.1*float64(shared)+1.25*float64(len(body)-shared))/4, requests+1, body
+			billed += (0.1*float64(shared) + 1.25*float64(len(body)-shared)) / 4
+			requests++
+			previous = body
 		},
 		Respond: func(r *llmtest.Request) string {
 			if r.Purpose != "turn" {
 				return ""
 			}
-			if turns++; turns > reads {
+			turns++
+			if turns > reads {
 				return "text Done."
 			}
 			return fmt.Sprintf(`%scall Read {"file_path":"f%d.txt"}`, thinking, turns%60)

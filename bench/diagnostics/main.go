@@ -78,7 +78,8 @@ func seedFaults(s *session) {
 		fmt.Printf("  %-20s %d of %d\n", kind, reported[kind], seeded[kind])
 		total += reported[kind]
 	}
-	if slices.Sort(waits); len(waits) > 0 {
+	slices.Sort(waits)
+	if len(waits) > 0 {
 		fmt.Printf("reported %d of %d faults, %d of them in a reminder; %d more seeds were harmless; median step %s\n",
 			total, len(waits), late, harmless, waits[len(waits)/2].Round(time.Millisecond))
 	}

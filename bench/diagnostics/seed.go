@@ -45,7 +45,8 @@ func newSeeder(root string, files []string, random *rand.Rand) *seeder {
 		text := string(scratch.Must(os.ReadFile(filepath.Join(root, path))))
 		s.lines[path] = strings.Split(text, "\n")
 		for _, d := range code.Definitions(context.Background(), path, text) {
-			if definitions[d.Name]++; d.Kind == "function" || d.Kind == "method" {
+			definitions[d.Name]++
+			if d.Kind == "function" || d.Kind == "method" {
 				s.functions = append(s.functions, function{name: d.Name, defined: place{path, int(d.Line) - 1}})
 			}
 		}
@@ -81,7 +82,8 @@ var newParameters = map[string]string{".go": "za, zb chan int, ", ".py": "za, zb
 func (s *seeder) next() fault {
 	for {
 		f := s.functions[s.random.IntN(len(s.functions))]
-		caller, name := f.calls[s.random.IntN(len(f.calls))], `\b`+f.name
+		caller := f.calls[s.random.IntN(len(f.calls))]
+		name := `\b` + f.name
 		var made fault
 		switch s.count % 4 {
 		case 0:
@@ -102,7 +104,8 @@ func (s *seeder) next() fault {
 
 // spoil makes one replacement in a line. A zero byte in it stands for a comma, unless it follows a bracket.
 func (s *seeder) spoil(kind string, at place, pattern, replacement string) fault {
-	lines, re := slices.Clone(s.lines[at.path]), regexp.MustCompile(pattern)
+	lines := slices.Clone(s.lines[at.path])
+	re := regexp.MustCompile(pattern)
 	found := re.FindString(lines[at.line])
 	if found == "" {
 		return fault{}

@@ -52,7 +52,8 @@ func startSession(root string) *session {
 			s.cmd.Env = append(s.cmd.Env, name+"="+value)
 		}
 	}
-	s.stdin, s.stdout = scratch.Must(s.cmd.StdinPipe()), bufio.NewScanner(scratch.Must(s.cmd.StdoutPipe()))
+	s.stdin = scratch.Must(s.cmd.StdinPipe())
+	s.stdout = bufio.NewScanner(scratch.Must(s.cmd.StdoutPipe()))
 	s.stdout.Buffer(nil, 64<<20)
 	scratch.Check(s.cmd.Start())
 	return s
@@ -61,7 +62,8 @@ func startSession(root string) *session {
 func (s *session) respond(r *llmtest.Request) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.requests = append(s.requests, r); len(s.requests) > 1 {
+	s.requests = append(s.requests, r)
+	if len(s.requests) > 1 {
 		return "text Done."
 	}
 	return "call Bash " + string(llm.JSON(map[string]string{"command": s.command}))

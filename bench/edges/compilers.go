@@ -51,7 +51,8 @@ func (t truth) readTable(table []byte) {
 // roslyn takes the folder of one C# project. A name depends on every file that declares its symbol.
 func roslyn(home scratch.Home, dir string, t truth) {
 	glob := func(pattern string) []string { return scratch.Must(filepath.Glob(filepath.Join(*dotnet, pattern))) }
-	compiler, work := glob("sdk/*/Roslyn/bincore")[0], scratch.Must(os.MkdirTemp(string(home), "roslyn"))
+	compiler := glob("sdk/*/Roslyn/bincore")[0]
+	work := scratch.Must(os.MkdirTemp(string(home), "roslyn"))
 	run := []string{"env", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", filepath.Join(*dotnet, "dotnet"), "exec"}
 	scratch.Check(os.WriteFile(filepath.Join(work, "Roslyn.cs"), []byte(roslynSource), 0o600))
 	compile := []string{filepath.Join(compiler, "csc.dll"), "-nologo", "-out:Roslyn.dll", "Roslyn.cs"}
@@ -74,7 +75,8 @@ func swift(home scratch.Home, dir string, t truth) {
 
 // gcc follows the includes of each .c file that preprocesses here, with the flags of -cflags.
 func gcc(home scratch.Home, dir string, t truth) {
-	marker, directive := regexp.MustCompile(`^# \d+ "(.*)"( 1)?`), regexp.MustCompile(`^#include (["<].*[">])`)
+	marker := regexp.MustCompile(`^# \d+ "(.*)"( 1)?`)
+	directive := regexp.MustCompile(`^#include (["<].*[">])`)
 	type include struct{ from, spelling string }
 	var includes []include
 	found := map[include]string{} // a header that is skipped for its guard is known from where it was entered
@@ -89,7 +91,8 @@ func gcc(home scratch.Home, dir string, t truth) {
 				last = include{current, m[1]}
 				includes = append(includes, last)
 			} else if m := marker.FindStringSubmatch(line); m != nil {
-				if current = filepath.Clean(m[1]); filepath.IsLocal(current) && current[0] != '<' {
+				current = filepath.Clean(m[1])
+				if filepath.IsLocal(current) && current[0] != '<' {
 					t.nodes[current] = current
 				}
 				if m[2] != "" {
@@ -114,7 +117,8 @@ func dart(home scratch.Home, dir string, t truth) {
 	packages := filepath.Join(string(home), "package_config.json")
 	scratch.Check(os.WriteFile(packages, fmt.Appendf(nil, `{"configVersion": 2, "packages": [{"name": %q, "rootUri": "file://%s", "packageUri": "lib/"}]}`, name, dir), 0o600))
 	server := home.Command(dir, *dartTool, "language-server", "--protocol=analyzer", "--packages="+packages)
-	in, out := scratch.Must(server.StdinPipe()), json.NewDecoder(bufio.NewReader(scratch.Must(server.StdoutPipe())))
+	in := scratch.Must(server.StdinPipe())
+	out := json.NewDecoder(bufio.NewReader(scratch.Must(server.StdoutPipe())))
 	scratch.Check(server.Start())
 	type navigation struct {
 		Files   []string
@@ -131,7 +135,8 @@ func dart(home scratch.Home, dir string, t truth) {
 				ID     string
 				Result navigation
 			}
-			if scratch.Check(out.Decode(&reply)); reply.ID != "" {
+			scratch.Check(out.Decode(&reply))
+			if reply.ID != "" {
 				return reply.Result
 			}
 		}

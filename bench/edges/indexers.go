@@ -20,10 +20,12 @@ func decode(data []byte) message {
 	for len(data) > 0 {
 		key, n := binary.Uvarint(data)
 		value, size := binary.Uvarint(data[n:])
-		if data = data[n:]; key&7 == 2 {
+		data = data[n:]
+		if key&7 == 2 {
 			data, size = data[size:], int(value)
 		}
-		m[key>>3], data = append(m[key>>3], data[:size]), data[size:]
+		m[key>>3] = append(m[key>>3], data[:size])
+		data = data[size:]
 	}
 	return m
 }
@@ -50,7 +52,8 @@ func first(numbers []int) int { return append(numbers, 0)[0] }
 // semanticdb takes a source root that Scala 2 compiles with the jars of -scala. A name that is written
 // depends on the file that defines its symbol.
 func semanticdb(home scratch.Home, dir string, t truth) {
-	jars, out := scratch.Must(filepath.Glob(filepath.Join(*scala, "*.jar"))), scratch.Must(os.MkdirTemp(string(home), "scala"))
+	jars := scratch.Must(filepath.Glob(filepath.Join(*scala, "*.jar")))
+	out := scratch.Must(os.MkdirTemp(string(home), "scala"))
 	plugin := jars[slices.IndexFunc(jars, func(jar string) bool { return strings.Contains(jar, "semanticdb") })]
 	home.Run(dir, append([]string{"java", "-cp", strings.Join(jars, ":"), "scala.tools.nsc.Main", "-usejavacp", "-classpath", out, "-nowarn", "-Xsource:3", "-Wconf:any:s", "-d", out,
 		"-Xplugin:" + plugin, "-Yrangepos", "-Ystop-after:semanticdb-typer"}, sources(dir, ".scala")...)...)
@@ -111,7 +114,8 @@ func scip(home scratch.Home, dir string, t truth) {
 			if o.defines && !strings.HasPrefix(homes[o.symbol], "src/lib") {
 				homes[o.symbol] = o.file
 			}
-			if all = append(all, o); strings.HasSuffix(o.symbol, "/") {
+			all = append(all, o)
+			if strings.HasSuffix(o.symbol, "/") {
 				modules[occurrence{file: o.file, line: o.line, start: o.start}] = true
 			}
 		}
@@ -141,7 +145,8 @@ func endsPath(o occurrence, after string, modules map[occurrence]bool) bool {
 			next.start += o.end
 		}
 		startsItem := depth == 0 || depth == 1 && (previous == "{" || previous == ",")
-		switch previous = token; {
+		previous = token
+		switch {
 		case token == "{":
 			depth++
 		case token == "}":

@@ -119,7 +119,8 @@ func checkUses(home scratch.Home, dir string, want truth) {
 			case slices.Contains(answer.Unanalysed, file):
 				unanalysed++
 			default:
-				if lost++; *verbose {
+				lost++
+				if *verbose {
 					fmt.Println("lost", d.name, "of", d.file, "in", user)
 				}
 			}

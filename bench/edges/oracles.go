@@ -47,10 +47,12 @@ func relative(dir string, file ...string) string {
 
 // goList compares packages. An import counts for any of the files that this platform builds.
 func goList(_ scratch.Home, dir string, t truth) {
-	packages, known := goPackages(dir), map[string]bool{}
+	packages := goPackages(dir)
+	known := map[string]bool{}
 	for _, p := range packages {
 		for _, file := range slices.Concat(p.GoFiles, p.CgoFiles) {
-			t.nodes[relative(dir, p.Dir, file)], known[p.ImportPath] = p.ImportPath, true
+			t.nodes[relative(dir, p.Dir, file)] = p.ImportPath
+			known[p.ImportPath] = true
 		}
 	}
 	for _, p := range packages {
@@ -65,7 +67,8 @@ func goList(_ scratch.Home, dir string, t truth) {
 // goTypes compares files: one depends on another of its own or an imported package if it uses a name,
 // field or method that the other declares, or imports that package blank.
 func goTypes(_ scratch.Home, dir string, t truth) {
-	packages, byPath := goPackages(dir, "-deps", "-export"), map[string]goPackage{}
+	packages := goPackages(dir, "-deps", "-export")
+	byPath := map[string]goPackage{}
 	for _, p := range packages {
 		byPath[p.ImportPath] = p
 		for _, file := range p.GoFiles {
@@ -84,12 +87,14 @@ func goTypes(_ scratch.Home, dir string, t truth) {
 			}
 			return byPath[path]
 		}
-		set, info := token.NewFileSet(), &types.Info{Uses: map[*ast.Ident]types.Object{}}
+		set := token.NewFileSet()
+		info := &types.Info{Uses: map[*ast.Ident]types.Object{}}
 		var files []*ast.File
 		visible := map[[2]string]bool{}
 		for _, name := range p.GoFiles {
 			file := scratch.Must(parser.ParseFile(set, filepath.Join(p.Dir, name), nil, 0))
-			files, visible[[2]string{name, p.ImportPath}] = append(files, file), true
+			files = append(files, file)
+			visible[[2]string{name, p.ImportPath}] = true
 			for _, spec := range file.Imports {
 				imported := find(scratch.Must(strconv.Unquote(spec.Path.Value)))
 				visible[[2]string{name, imported.ImportPath}] = true
@@ -115,13 +120,15 @@ func goTypes(_ scratch.Home, dir string, t truth) {
 // typescript reads why the compiler took in each file of the folder's tsconfig.json.
 func typescript(home scratch.Home, dir string, t truth) {
 	out, _ := home.Command(dir, *tsc, "--listFilesOnly", "--explainFiles").Output() // it fails for missing packages, and still explains
-	reason, file := regexp.MustCompile(`^\s+(?:Imported|Referenced) via .* from file '([^']+)'`), ""
+	reason := regexp.MustCompile(`^\s+(?:Imported|Referenced) via .* from file '([^']+)'`)
+	file := ""
 	var found []edge
 	for line := range strings.Lines(string(out)) {
 		if m := reason.FindStringSubmatch(line); m != nil {
 			found = append(found, edge{m[1], file})
 		} else if line[0] != ' ' {
-			if file = strings.TrimSpace(line); filepath.IsLocal(file) && !strings.Contains(file, "node_modules") {
+			file = strings.TrimSpace(line)
+			if filepath.IsLocal(file) && !strings.Contains(file, "node_modules") {
 				t.nodes[file] = file
 			}
 		}
@@ -159,7 +166,8 @@ func jdeps(home scratch.Home, dir string, t truth) {
 	var sources []string
 	scratch.Check(filepath.WalkDir(dir, func(file string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(file, ".java") && !strings.HasSuffix(file, "-info.java") {
-			sources, t.nodes[relative(dir, file)] = append(sources, file), relative(dir, file)
+			sources = append(sources, file)
+			t.nodes[relative(dir, file)] = relative(dir, file)
 		}
 		return err
 	}))

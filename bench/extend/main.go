@@ -53,7 +53,8 @@ func run(home scratch.Home, project string, respond func(*llmtest.Request, *exec
 		return respond(r, cmd)
 	}})
 	defer func() { _ = server.Close() }()
-	cmd.Env, cmd.Stderr = append(cmd.Env, "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY=sk-ant-bench-0123456789"), os.Stderr
+	cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY=sk-ant-bench-0123456789")
+	cmd.Stderr = os.Stderr
 	started.Add(1)
 	began = time.Now()
 	scratch.Check(cmd.Start())
@@ -69,7 +70,8 @@ func write(path, text string) {
 
 // newProject makes a project with so many skills of 4 KB, and copies of the reference server.
 func newProject(skills, servers int) scratch.Home {
-	project, entries := scratch.New(), map[string]any{}
+	project := scratch.New()
+	entries := map[string]any{}
 	for i := range skills {
 		write(fmt.Sprintf("%s/.claude/skills/skill-%d/SKILL.md", project, i), fmt.Sprintf("---\nname: skill-%d\ndescription: %s\n---\n%s",
 			i, strings.Repeat("Use it for one kind of task. ", 7), strings.Repeat("One step of the instructions, in a line.\n", 100)))
@@ -92,7 +94,8 @@ func median(times []time.Duration) float64 {
 }
 
 func startUp() {
-	home, projects := scratch.New(), []scratch.Home{newProject(0, 0), newProject(100, 10), newProject(100, 0), newProject(0, 10)}
+	home := scratch.New()
+	projects := []scratch.Home{newProject(0, 0), newProject(100, 10), newProject(100, 0), newProject(0, 10)}
 	var times [4][]time.Duration
 	for range *runs {
 		for i, project := range projects {
@@ -116,9 +119,11 @@ func startUp() {
 func requestSize() {
 	var sizes [2]int
 	for i, servers := range []int{0, 8} {
-		home, project := scratch.New(), newProject(0, servers)
+		home := scratch.New()
+		project := newProject(0, servers)
 		run(home, string(project), func(r *llmtest.Request, _ *exec.Cmd) string {
-			if sizes[i] = len(r.Body); r.Number == 1 {
+			sizes[i] = len(r.Body)
+			if r.Number == 1 {
 				return `call ToolSearch {"query":"select:nothing"}` // which waits for them all
 			}
 			if connected := strings.Count(r.Text(), "has the tools"); connected != servers {
@@ -135,7 +140,8 @@ func requestSize() {
 // crowd has 16 writers each read ten files and write one, in copies. None ends before all have got that far.
 func crowd() {
 	const agents, reads = 16, 10
-	home, project := scratch.New(), newProject(0, 0)
+	home := scratch.New()
+	project := newProject(0, 0)
 	defer home.Remove()
 	defer project.Remove()
 	var together sync.WaitGroup
@@ -172,14 +178,16 @@ func isolation() {
 	for range 5 {
 		var at [3]time.Time
 		run(home, project, func(r *llmtest.Request, _ *exec.Cmd) string {
-			if at[r.Number-1] = r.At; r.Number == 1 {
+			at[r.Number-1] = r.At
+			if r.Number == 1 {
 				return `call Agent {"prompt":"Work","isolation":"worktree"}`
 			} else if r.Number == 2 && !strings.Contains(r.Text(), "private copy") {
 				log.Fatal("the agent has no copy")
 			}
 			return "text Done."
 		})
-		ready, merged = append(ready, at[1].Sub(at[0])), append(merged, at[2].Sub(at[1]))
+		ready = append(ready, at[1].Sub(at[0]))
+		merged = append(merged, at[2].Sub(at[1]))
 	}
 	files := strings.Count(string(home.Run(project, "find", ".", "-type", "f").Stdout), "\n")
 	fmt.Printf("a copy of %d files: ready in %.0f ms, merged in %.0f ms\n", files, median(ready), median(merged))

@@ -26,12 +26,14 @@ func plugins() {
 	for _, count := range counts {
 		home := scratch.New()
 		defer home.Remove()
-		if homes = append(homes, home); count > 0 {
+		homes = append(homes, home)
+		if count > 0 {
 			home.Run(string(project), *lathe, "plugin", "marketplace", "add", market.Root)
 			home.Run(string(project), append([]string{*lathe, "plugin", "install"}, names[:count]...)...)
 		}
 	}
-	times, sizes := make([][]time.Duration, len(homes)), make([]int, len(homes))
+	times := make([][]time.Duration, len(homes))
+	sizes := make([]int, len(homes))
 	for range *runs {
 		for i, home := range homes {
 			var first time.Time

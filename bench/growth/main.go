@@ -93,7 +93,8 @@ func main() {
 
 // measure runs one case at one size. The peak is taken at the last request.
 func measure(lathe string, prepare setUp, size int) (cpu time.Duration, peakMB float64) {
-	home, project := scratch.New(), scratch.New()
+	home := scratch.New()
+	project := scratch.New()
 	defer home.Remove()
 	defer project.Remove()
 	script, stdin := prepare(func(name, text string) {
@@ -111,7 +112,9 @@ func measure(lathe string, prepare setUp, size int) (cpu time.Duration, peakMB f
 	}})
 	var output strings.Builder
 	cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL="+server.URL)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &output, &output
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	mu.Lock()
 	scratch.Check(cmd.Start())
 	mu.Unlock()

@@ -21,7 +21,8 @@ func measureCold(dir string) {
 	defer warm.Remove()
 	var definitions []struct{ Name, Kind, Doc, Signature string }
 	scratch.Check(json.Unmarshal(warm.Run(dir, *lathe, "symbols", "--json").Stdout, &definitions))
-	random, reference := rand.New(rand.NewPCG(*seed, 0)), connect(warm, dir)
+	random := rand.New(rand.NewPCG(*seed, 0))
+	reference := connect(warm, dir)
 	defer reference.close()
 
 	var times, costs []time.Duration
@@ -41,7 +42,10 @@ func measureCold(dir string) {
 		home.Remove()
 		if want := firstHit(reference.search(query)); got != want {
 			fmt.Printf("  %.60q: %s, and warm %s\n", query, got, want)
-		} else if same++; times[len(times)-1] <= time.Second/2 {
+			continue
+		}
+		same++
+		if times[len(times)-1] <= time.Second/2 {
 			inTime++
 		}
 	}

@@ -27,7 +27,8 @@ var frontEnds = []struct {
 	}},
 	{"SDK", func(cmd *exec.Cmd, _ <-chan struct{}) {
 		cmd.Args = append(cmd.Args, "--input-format=stream-json", "--output-format=stream-json", unasked)
-		cmd.Stdin, cmd.Stdout = strings.NewReader(`{"type":"user","message":{"content":"go"}}`), io.Discard
+		cmd.Stdin = strings.NewReader(`{"type":"user","message":{"content":"go"}}`)
+		cmd.Stdout = io.Discard
 		scratch.Check(cmd.Run())
 	}},
 	{"ACP", func(cmd *exec.Cmd, _ <-chan struct{}) {
@@ -50,7 +51,8 @@ var frontEnds = []struct {
 
 // client starts a JSON-RPC server.
 func client(cmd *exec.Cmd) (ask func(method, params string) gjson.Result, stop func()) {
-	in, out := scratch.Must(cmd.StdinPipe()), bufio.NewReader(scratch.Must(cmd.StdoutPipe()))
+	in := scratch.Must(cmd.StdinPipe())
+	out := bufio.NewReader(scratch.Must(cmd.StdoutPipe()))
 	scratch.Check(cmd.Start())
 	id := 0
 	ask = func(method, params string) gjson.Result {

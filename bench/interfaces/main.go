@@ -82,10 +82,12 @@ func timeTools(home scratch.Home, project string) {
 		f.drive(cmd, done)
 		requests := server.Requests()
 		scratch.Check(server.Close())
-		rows[0], rows[1] = rows[0]+"\t"+f.name, fmt.Sprintf("%s\t%s", rows[1], requests[0].At.Sub(began).Round(100*time.Microsecond))
+		rows[0] = rows[0] + "\t" + f.name
+		rows[1] = fmt.Sprintf("%s\t%s", rows[1], requests[0].At.Sub(began).Round(100*time.Microsecond))
 		for i := range calls {
 			rows[i+2] += fmt.Sprint("\t", scratch.Median(repeats, func() time.Duration {
-				if requests = requests[1:]; strings.HasPrefix(requests[0].Last(), "[error") {
+				requests = requests[1:]
+				if strings.HasPrefix(requests[0].Last(), "[error") {
 					panic(requests[0].Last())
 				}
 				return requests[0].At.Sub(server.Requests()[requests[0].Number-2].At)

@@ -107,8 +107,10 @@ func printRow(name string, values []float64) {
 }
 
 func questions(engines []engine) {
-	rows, means := lines("repos.tsv")[1:], make([]float64, len(engines))
-	found, asked := make([]float64, len(engines)), 0
+	rows := lines("repos.tsv")[1:]
+	means := make([]float64, len(engines))
+	found := make([]float64, len(engines))
+	asked := 0
 	for _, row := range rows {
 		fields := strings.Split(row, "\t")
 		name, root := fields[0], fields[3]
@@ -170,7 +172,8 @@ func ndcg(root string, hits, targets []hit) float64 {
 }
 
 func bugReports(engines []engine) {
-	rows, found := lines("issues.jsonl"), make([]float64, len(engines))
+	rows := lines("issues.jsonl")
+	found := make([]float64, len(engines))
 	texts, answers := map[string][]string{}, map[string][][]string{} // by checkout
 	for _, row := range rows {
 		var report struct {

@@ -26,7 +26,8 @@ var script []byte
 func main() {
 	modules := flag.String("modules", "node_modules", "a `folder` that holds the SDK")
 	flag.Parse()
-	home, project := scratch.New(), scratch.New()
+	home := scratch.New()
+	project := scratch.New()
 	defer home.Remove()
 	defer project.Remove()
 	scratch.Check(os.WriteFile(filepath.Join(string(home), "query.mts"), script, 0o600))

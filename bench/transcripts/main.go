@@ -34,7 +34,8 @@ func main() {
 		request, took, err := resume(path)
 		messages += len(wanted)
 		missing := slices.DeleteFunc(wanted, func(text string) bool { return holds(request, text) })
-		switch times = append(times, took); {
+		times = append(times, took)
+		switch {
 		case err != nil:
 			fmt.Printf("%s: %v\n", filepath.Base(path), err)
 		case len(missing) > 0:
@@ -90,7 +91,8 @@ func resume(path string) (request string, took time.Duration, err error) {
 		for _, text := range r.Get("messages.#.content.#.text|@flatten").Array() {
 			texts = append(texts, text.Str)
 		}
-		request, took = strings.Join(texts, "\n"), r.At.Sub(began)
+		request = strings.Join(texts, "\n")
+		took = r.At.Sub(began)
 	}})
 	cmd := home.Command(string(home), *lathe, "-p", "Go on.", "--resume", path)
 	cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY=sk-ant-bench-0123456789")

@@ -32,12 +32,14 @@ func main() {
 		texts = append(texts, strings.ToValidUTF8(text[:min(len(text), 800)], "")+" end")
 	}
 	cmd := home.Command(string(home), *python, "-c", script, *folder)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(scratch.Must(json.Marshal(texts))), os.Stderr
+	cmd.Stdin = bytes.NewReader(scratch.Must(json.Marshal(texts)))
+	cmd.Stderr = os.Stderr
 	var want [][]float32
 	scratch.Check(json.Unmarshal(scratch.Must(cmd.Output()), &want))
 
 	compiled := scratch.Must(embed.Install(context.Background(), nil, *folder, string(home), nil))
-	encoder, worst := scratch.Must(embed.Open(compiled)).NewEncoder(), float32(1)
+	encoder := scratch.Must(embed.Open(compiled)).NewEncoder()
+	worst := float32(1)
 	for i, text := range texts {
 		var cosine float32
 		for j, x := range encoder.Encode(text) {

@@ -114,7 +114,8 @@ func TestAnEditorsSession(t *testing.T) {
 		case "fs/write_text_file":
 			buffer = params.Get("content").Str
 		case "session/request_permission":
-			if asked++; strings.HasPrefix(params.Get("toolCall.title").Str, "Bash") {
+			asked++
+			if strings.HasPrefix(params.Get("toolCall.title").Str, "Bash") {
 				fmt.Fprintf(e.in, `{"jsonrpc":"2.0","method":"session/cancel","params":{"sessionId":%q}}`+"\n", id)
 				return `{"outcome":{"outcome":"cancelled"}}`
 			}

@@ -112,7 +112,8 @@ call ExitPlanMode {"plan":"Burn it."}`})
 	for _, name := range []string{"ExitPlanMode", "AskUserQuestion"} {
 		size += len(requests[0].Get(`tools.#(name=="`+name+`")`).Raw) + 1
 	}
-	if t.Logf("the two tools take %d bytes", size); size < 500 || size > 1000 {
+	t.Logf("the two tools take %d bytes", size)
+	if size < 500 || size > 1000 {
 		t.Fail()
 	}
 }

@@ -142,7 +142,8 @@ func TestKillsAtRandomMoments(t *testing.T) {
 			}
 		}
 		// A write that had not taken effect leaves only its temporary file, which the next call clears.
-		if maps.DeleteFunc(after, func(name, _ string) bool { return name[0] == '.' }); maps.Equal(before, after) {
+		maps.DeleteFunc(after, func(name, _ string) bool { return name[0] == '.' })
+		if maps.Equal(before, after) {
 			continue
 		}
 		undone++

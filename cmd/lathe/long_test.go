@@ -36,7 +36,8 @@ func TestARuleLastsAThousandTurns(t *testing.T) {
 		if !bytes.HasPrefix(body, bytes.TrimSuffix(previous, []byte("]}"))) {
 			rewrites++
 		}
-		if previous, steps = body, steps+1; steps == turns {
+		previous, steps = body, steps+1
+		if steps == turns {
 			return "text done"
 		}
 		// No two calls are the same, or the turn would be ended as a loop.

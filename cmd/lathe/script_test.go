@@ -165,7 +165,8 @@ func exitsCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); code != number(ts, args[0]) {
+	ts.Check(err)
+	if code != number(ts, args[0]) {
 		ts.Fatalf("the exit code is %d", code)
 	}
 }

@@ -171,7 +171,8 @@ func startServer(t *testing.T, home, readyPath string, argv ...string) string {
 	}
 	t.Cleanup(func() {
 		killGroup(cmd.Process)
-		if _ = cmd.Wait(); t.Failed() {
+		_ = cmd.Wait()
+		if t.Failed() {
 			t.Logf("%s ended with:\n%s", argv[0], log.Bytes()[max(0, log.Len()-1500):])
 		}
 	})

@@ -136,7 +136,8 @@ func (b *batch) prepare(block llm.Block) *call {
 	}
 	// The gate prepares the call again when its time comes, and reports an error then.
 	if prepared, err := c.tool.Prepare(c.Input); err == nil {
-		c.title, c.effects = prepared.Title, b.Gate.Refine(prepared.Effects)
+		c.title = prepared.Title
+		c.effects = b.Gate.Refine(prepared.Effects)
 	} else {
 		c.effects = []tool.Effect{{Action: tool.External}}
 	}

@@ -40,7 +40,9 @@ var timing = sync.OnceValue(func() *regexp.Regexp {
 // check takes the results of one reply.
 func (f *futility) check(outcomes []outcome) (warning string, err error) {
 	if f.known == nil {
-		f.known, f.failures, f.repeats = map[uint64]bool{}, map[uint64]int{}, map[uint64]int{}
+		f.known = map[uint64]bool{}
+		f.failures = map[uint64]int{}
+		f.repeats = map[uint64]int{}
 	}
 	distinct := map[uint64]outcome{}
 	for _, o := range outcomes {

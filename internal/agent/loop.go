@@ -124,7 +124,8 @@ func (l *loop) ask(ctx context.Context, observer llm.Observer) (window.Answer, e
 			l.end.APITime += time.Since(asked)
 		}
 		switched := err != nil && tries.Err() != nil && ctx.Err() == nil
-		if giveUp(); !switched {
+		giveUp()
+		if !switched {
 			return answer, err
 		}
 	}

@@ -57,7 +57,8 @@ func ListingBytes(window int) int { return min(max(window/20, 1500), 8000) }
 // ChooseModel settles the model for the next request, or says why none may be made. It is called before each
 // step, so that a step is fitted to the window of the model that it goes to.
 func (t *Turn) ChooseModel(ctx context.Context) error {
-	choice, scope := t.Session.Choice(), t.Scope()
+	choice := t.Session.Choice()
+	scope := t.Scope()
 	choice.Effort = cmp.Or(scope.Effort, choice.Effort)
 	if choice.Err == nil && scope.Model != "" {
 		choice.Client, choice.Err = t.Models.Beside(ctx, choice.Client, scope.Model)
@@ -74,7 +75,8 @@ func (t *Turn) ChooseModel(ctx context.Context) error {
 
 // giveUpOnSwitch has an observer end a request's tries if the user picks another model while it waits for the next.
 func (t *Turn) giveUpOnSwitch(tries context.Context, giveUp func(), observer llm.Observer) llm.Observer {
-	chosen, announce := t.Session.Choice().Client, observer.Retry
+	chosen := t.Session.Choice().Client
+	announce := observer.Retry
 	switched := func() bool { return t.Session.Choice().Client != chosen }
 	observer.Retry = func(r llm.Retry) {
 		announce(r)

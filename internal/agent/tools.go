@@ -139,7 +139,9 @@ func (t *Turn) CallInView(ctx context.Context, called *tool.Tool, args any) tool
 // pass takes a call through the gate, under the turn's scope.
 func (t *Turn) pass(ctx context.Context, req guard.Request) tool.Result {
 	scope := t.Scope()
-	req.Workspace, req.Grants, req.Origin = scope.Workspace, scope.Grants, t.Checkpoints()
+	req.Workspace = scope.Workspace
+	req.Grants = scope.Grants
+	req.Origin = t.Checkpoints()
 	for _, patterns := range append(scope.Tools.Patterns(req.Tool), t.OwnTools.Patterns(req.Tool)...) {
 		req.Limits = append(req.Limits, t.Gate.ParseGrants("an agent's tools", patterns))
 	}

@@ -182,7 +182,8 @@ func (app *App) sessionOptions(choice agent.Choice, role *skill.Agent, features 
 	}
 	options.NewAgent = func(log *conversation.Log) *agent.Agent {
 		workspace := &tool.Workspace{Root: dirs.Root, Home: dirs.Home, Spill: filepath.Join(app.Store.Outputs(), log.ID()), Mask: app.Gate.Mask}
-		workspace.Secrets, workspace.Encodings = app.Gate.Secrets(), app.encodings.Fresh()
+		workspace.Secrets = app.Gate.Secrets()
+		workspace.Encodings = app.encodings.Fresh()
 		main := agent.Spec{
 			Log: log, Prompt: spec.SystemPrompt, MaxSteps: spec.MaxTurns,
 			Scope: agent.Scope{Tools: tool.BuiltIn(spec.Tools), Workspace: workspace, Budget: budget},

@@ -27,7 +27,8 @@ func (app *App) tellUnused() {
 	for _, role := range app.library.Library().Agents {
 		unused = append(unused, role.Problems...)
 	}
-	if unused = app.notYetTold(unused); len(unused) > 0 {
+	unused = app.notYetTold(unused)
+	if len(unused) > 0 {
 		list := strings.ReplaceAll(wording.Lines(unused, 20), "\n", "\n  ")
 		app.Warn("These parts of your set-up have no effect in lathe. `lathe doctor` and /agents list them again.\n  " + list)
 	}

@@ -154,7 +154,8 @@ func depsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&r.Cycles, "cycles", false, "show the files that depend on each other")
 	cmd.Flags().StringVar(&r.Format, "format", "tree", "draw a tree, mermaid or dot")
 	return question(cmd, r, 0, func(args []string) error {
-		switch r.Path = first(args); {
+		r.Path = first(args)
+		switch {
 		case r.Format != "tree" && r.Format != "mermaid" && r.Format != "dot":
 			return usagef("--format must be tree, mermaid or dot, not %q", r.Format)
 		case r.Format != "tree" && r.Data:

@@ -99,7 +99,10 @@ func analyze(cmd *cobra.Command, query string, tokens int) error {
 	if err != nil {
 		return err
 	}
-	spec.SystemPrompt, spec.Tools, spec.MaxTurns, spec.NoInstructions = &analyzePrompt, []string{}, 1, true
+	spec.SystemPrompt = &analyzePrompt
+	spec.Tools = []string{}
+	spec.MaxTurns = 1
+	spec.NoInstructions = true
 	spec.Features = []agent.Feature{func(a *agent.Agent) agent.Parts {
 		return agent.Parts{OnPrompt: func(ctx context.Context, _ *agent.Turn, input *conversation.Input) error {
 			evidence, err := investigate(ctx, cmd, a, query, min(tokens, a.WindowSize()/2))

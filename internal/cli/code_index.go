@@ -115,7 +115,8 @@ func (p *progress) update(done, total int) {
 	}
 	total = max(total, done, 1)
 	count := fmt.Sprintf("%d of %d %s", done/p.scale, total/p.scale, p.unit)
-	if p.drawn = isTerminal(os.Stderr); p.drawn {
+	p.drawn = isTerminal(os.Stderr)
+	if p.drawn {
 		const width = 20
 		full := width * done / total
 		fmt.Fprintf(os.Stderr, "\r%s [%s%s] %s\x1b[K", p.label, strings.Repeat("#", full), strings.Repeat(" ", width-full), count)
@@ -131,6 +132,7 @@ func (p *progress) end() {
 	defer p.mu.Unlock()
 	if p.drawn {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
-		p.drawn, p.next = false, time.Now().Add(time.Hour)
+		p.drawn = false
+		p.next = time.Now().Add(time.Hour)
 	}
 }

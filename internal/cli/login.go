@@ -27,7 +27,8 @@ func loginCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			request.Service, request.Model = append(args, "")[0], flagValue(cmd, "model")
+			request.Service = append(args, "")[0]
+			request.Model = flagValue(cmd, "model")
 			return login.Run(cmd.Context(), cfg, newConsole(cmd), request)
 		},
 	}

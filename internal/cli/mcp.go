@@ -96,7 +96,8 @@ func mcpAddCommand() *cobra.Command {
 			if c.Type == "" && (strings.HasPrefix(args[1], "http://") || strings.HasPrefix(args[1], "https://")) {
 				c.Type = "http"
 			}
-			if c.Type = cmp.Or(c.Type, "stdio"); c.Type == "stdio" {
+			c.Type = cmp.Or(c.Type, "stdio")
+			if c.Type == "stdio" {
 				c.Command, c.Args = args[1], args[2:]
 			} else if len(args) > 2 {
 				return usagef("a server with a URL takes no arguments")
@@ -106,13 +107,15 @@ func mcpAddCommand() *cobra.Command {
 			c.Env, c.Headers = map[string]config.Scalar{}, map[string]string{}
 			for _, entry := range env {
 				name, value, ok := strings.Cut(entry, "=")
-				if c.Env[name] = config.Scalar(value); !ok {
+				c.Env[name] = config.Scalar(value)
+				if !ok {
 					return usagef("--env must be NAME=VALUE, not %q", entry)
 				}
 			}
 			for _, entry := range headers {
 				name, value, ok := strings.Cut(entry, ":")
-				if c.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value); !ok {
+				c.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+				if !ok {
 					return usagef(`--header must be "Name: value"`)
 				}
 			}

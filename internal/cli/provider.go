@@ -51,14 +51,17 @@ func addProviderCommand() *cobra.Command {
 		Long:    "Add a profile, or replace one. These names, or --preset, fill in a service's API, URL and key variable:\n  " + strings.Join(names, ", "),
 		Example: "  lathe provider add deepseek --model deepseek-flash\n  lathe provider add work --api anthropic --base-url https://relay.example --key-env WORK_KEY --model sonnet",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p.Name, p.Model = args[0], flagValue(cmd, "model")
+			p.Name = args[0]
+			p.Model = flagValue(cmd, "model")
 			if i := slices.Index(names, cmp.Or(preset, p.Name)); i >= 0 {
 				known := provider.Presets[i]
 				// A service's usual key is never sent to a URL that is not the service's.
 				if p.BaseURL == "" && p.KeyEnv+p.KeyCommand+p.KeyFile == "" {
 					p.KeyEnv = known.KeyEnv
 				}
-				p.API, p.BaseURL, p.Model = cmp.Or(p.API, known.API), cmp.Or(p.BaseURL, known.BaseURL), cmp.Or(p.Model, known.Model)
+				p.API = cmp.Or(p.API, known.API)
+				p.BaseURL = cmp.Or(p.BaseURL, known.BaseURL)
+				p.Model = cmp.Or(p.Model, known.Model)
 			} else if preset != "" {
 				return usagef("there is no preset %q, only %s", preset, strings.Join(names, ", "))
 			}

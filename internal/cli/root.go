@@ -136,7 +136,8 @@ func runHeadless(cmd *cobra.Command, f *sessionFlags, prompt string) error {
 	if err != nil {
 		return err
 	}
-	if prompt = f.orGoal(strings.TrimSpace(prompt + "\n\n" + piped)); prompt == "" {
+	prompt = f.orGoal(strings.TrimSpace(prompt + "\n\n" + piped))
+	if prompt == "" {
 		return usagef("give a prompt, as an argument or on stdin")
 	}
 	spec, err := f.spec(cmd)
@@ -162,7 +163,8 @@ func readStdin(ctx context.Context, optional bool) (string, error) {
 		data []byte
 		err  error
 	}
-	began, ended := make(chan struct{}), make(chan read, 1)
+	began := make(chan struct{})
+	ended := make(chan read, 1)
 	go func() {
 		in := bufio.NewReader(os.Stdin)
 		_, _ = in.Peek(1) // ReadAll meets the same error

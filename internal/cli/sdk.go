@@ -104,7 +104,8 @@ func serveSDK(cmd *cobra.Command, f *sessionFlags, output headless.Options) erro
 		if err != nil {
 			return nil, err
 		}
-		setup.Models, setup.Controls = session.Models.Current().Known(), hostControls{session, setup.Host}
+		setup.Models = session.Models.Current().Known()
+		setup.Controls = hostControls{session, setup.Host}
 		return session, nil
 	}, output)
 }

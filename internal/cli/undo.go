@@ -67,7 +67,8 @@ func restoreCommand(name, short string, makePlan func(context.Context, *checkpoi
 			case err != nil:
 				return err
 			}
-			if fmt.Fprint(cmd.OutOrStdout(), plan); dryRun {
+			fmt.Fprint(cmd.OutOrStdout(), plan)
+			if dryRun {
 				return nil
 			}
 			if plan.NeedsYes() && !yes && !keep && isTerminal(os.Stdin) {

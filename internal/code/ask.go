@@ -91,11 +91,14 @@ func (p *Project) Ask(ctx context.Context, r Request) (a Answer, err error) {
 		a, err = answer(newQuestion(r, snap))
 		a.Partial = partial(snap, r)
 		if err != nil && snap.Missing > 0 {
-			a.Summary, err = "Nothing yet: "+err.Error(), nil
+			a.Summary = "Nothing yet: " + err.Error()
+			err = nil
 		}
 		return err
 	})
-	a.Text, a.Summary, a.Unseen = textfile.Inert(a.Text), textfile.Inert(a.Summary), textfile.Inert(a.Unseen)
+	a.Text = textfile.Inert(a.Text)
+	a.Summary = textfile.Inert(a.Summary)
+	a.Unseen = textfile.Inert(a.Unseen)
 	return a, err
 }
 

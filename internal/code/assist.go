@@ -44,7 +44,8 @@ func (p *Project) hint(prompt string) string {
 	if snap.Files == 0 {
 		return ""
 	}
-	hits, page := rank.Glance(snap, prompt, 10), pack.NewPage(hintTokens)
+	hits := rank.Glance(snap, prompt, 10)
+	page := pack.NewPage(hintTokens)
 	changed := map[index.FileID]bool{}
 	for _, h := range hits {
 		likely := h.Exact || h.Named && h.Coverage > 0.4 || h.Coverage > 0.8 && len(prompt) > 20
@@ -84,7 +85,8 @@ func (p *Project) Names(ctx context.Context) (names []Name, err error) {
 			if snap.Hidden(id) {
 				continue
 			}
-			if names = append(names, Name{Path: paths[i]}); snap.Role(id) != index.Source {
+			names = append(names, Name{Path: paths[i]})
+			if snap.Role(id) != index.Source {
 				continue
 			}
 			for _, s := range snap.Outline(id).Symbols {
@@ -111,7 +113,8 @@ func Outline(path string, text []byte) string {
 func NewErrors(path, before, after string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*parsePatience)
 	defer cancel()
-	found, lines := lang.NewErrors(ctx, path, before, after), syntax.SplitLines(after)
+	found := lang.NewErrors(ctx, path, before, after)
+	lines := syntax.SplitLines(after)
 	var b strings.Builder
 	for _, e := range found[:min(len(found), mostErrors)] {
 		fmt.Fprintf(&b, "line %d: %s\n  %s\n", e.Line, e.Message, syntax.OneLine(lines.Trimmed(int32(e.Line)), 160))

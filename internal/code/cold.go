@@ -54,7 +54,8 @@ func (r Request) needsEveryFile() bool {
 func sharpen(ctx context.Context, draft *index.Snapshot, r Request) *index.Snapshot {
 	const beyond = 20                        // hits that a sketch may have ranked too low
 	keep, _ := newQuestion(r, draft).scope() // the answer meets any error again
-	ids, wanted := definers(draft, r.Query), max(r.Limit, 10)
+	ids := definers(draft, r.Query)
+	wanted := max(r.Limit, 10)
 	for _, limit := range []int{wanted + beyond, wanted, wanted} {
 		for _, hit := range rank.Search(draft, r.Query, limit, keep) {
 			ids = append(ids, hit.File)

@@ -88,7 +88,8 @@ func TestARunningProcessSeesARuleThatIsLifted(t *testing.T) {
 			t.Fatal("a hidden file was found")
 		}
 	}
-	if hidden = false; len(f.search("needle")) != 1 {
+	hidden = false
+	if len(f.search("needle")) != 1 {
 		t.Error("the file stayed hidden")
 	}
 }

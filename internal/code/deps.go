@@ -81,7 +81,8 @@ func (q *question) deps() (Answer, error) {
 		implementations = q.Implementations(files[0].Types())
 	}
 	doubts := q.doubtsAbout(files, steps)
-	data.Implementations, data.Unanalysed = definitions(implementations), mentions(doubts)
+	data.Implementations = definitions(implementations)
+	data.Unanalysed = mentions(doubts)
 	a := Answer{Summary: summary + doubted(doubts), Data: data}
 	if q.Reverse {
 		a.Unseen = pack.Unseen(q.snap.Unseen)
@@ -90,11 +91,14 @@ func (q *question) deps() (Answer, error) {
 	switch {
 	case q.Data:
 	case q.Format == "mermaid":
-		a.Text, a.Unseen = pack.Mermaid(edges), pack.Doubts(doubts, briefly)+a.Unseen
+		a.Text = pack.Mermaid(edges)
+		a.Unseen = pack.Doubts(doubts, briefly) + a.Unseen
 	case q.Format == "dot":
-		a.Text, a.Unseen = pack.DOT(edges), pack.Doubts(doubts, briefly)+a.Unseen
+		a.Text = pack.DOT(edges)
+		a.Unseen = pack.Doubts(doubts, briefly) + a.Unseen
 	case q.Request.Cycles:
-		a.Text, a.Unseen = list(lines, "", q.Tokens), pack.Doubts(doubts, briefly)+a.Unseen
+		a.Text = list(lines, "", q.Tokens)
+		a.Unseen = pack.Doubts(doubts, briefly) + a.Unseen
 	default:
 		lines = pack.Tree(files, steps)
 		rest := pack.Doubts(doubts, q.Tokens/4) + pack.Implementations(implementations, q.Tokens/8) + q.listTests(data.Tests)
@@ -153,7 +157,9 @@ func (q *question) listTests(tests []string) string {
 // cycles returns the cycles that go through any of the files, their edges, and those as text.
 func (q *question) cycles(files []*graph.File) (cycles [][]string, edges []graph.Edge, lines []string) {
 	cycles = [][]string{}
-	asked, ring, line := make(map[*graph.File]bool, len(files)), map[*graph.File]int{}, make([]byte, 0, 4<<10)
+	asked := make(map[*graph.File]bool, len(files))
+	ring := map[*graph.File]int{}
+	line := make([]byte, 0, 4<<10)
 	for _, f := range files {
 		asked[f] = true
 	}
@@ -163,11 +169,14 @@ func (q *question) cycles(files []*graph.File) (cycles [][]string, edges []graph
 		}
 		var paths []string
 		for _, f := range group {
-			paths, ring[f] = append(paths, f.Path), len(cycles)+1
+			paths = append(paths, f.Path)
+			ring[f] = len(cycles) + 1
 		}
-		cycles, lines = append(cycles, paths), append(lines, fmt.Sprintf("Cycle of %d files:\n", len(group)))
+		cycles = append(cycles, paths)
+		lines = append(lines, fmt.Sprintf("Cycle of %d files:\n", len(group)))
 		for _, f := range group {
-			line, separator := append(line[:0], "  "+f.Path...), " → "
+			line := append(line[:0], "  "+f.Path...)
+			separator := " → "
 			for _, e := range q.Imports(f) {
 				if ring[e.To] == len(cycles) {
 					line = append(append(line, separator...), e.To.Path...)

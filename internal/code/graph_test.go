@@ -54,7 +54,8 @@ func TestGraphs(t *testing.T) {
 
 func uses(f fixture, name string) (list string) {
 	for _, r := range f.ask(Request{Op: Refs, Query: name, Data: true}).Data.(References).References {
-		if list += fmt.Sprintf(" %s:%d", r.Path, r.Line); r.ByName {
+		list += fmt.Sprintf(" %s:%d", r.Path, r.Line)
+		if r.ByName {
 			list += "?"
 		}
 	}

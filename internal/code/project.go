@@ -69,7 +69,8 @@ func (p *Project) current() *index.Index {
 	defer p.mu.Unlock()
 	info, _ := os.Stat(p.modelPath())
 	if p.index == nil || (info != nil || p.model != nil) && !os.SameFile(info, p.model) {
-		p.index, p.model = &index.Index{Root: p.Root, Dir: p.Cache, Encodings: p.Encodings, Hidden: p.Hidden, Progress: p.Progress}, info
+		p.index = &index.Index{Root: p.Root, Dir: p.Cache, Encodings: p.Encodings, Hidden: p.Hidden, Progress: p.Progress}
+		p.model = info
 		context.AfterFunc(p.background, p.index.Close)
 		if info != nil {
 			p.index.Model, _ = embed.Open(p.modelPath()) // without one, search is lexical; Index says so

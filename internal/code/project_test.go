@@ -38,7 +38,8 @@ func setUp(t *testing.T, files map[string]string) fixture {
 }
 
 func (f fixture) must(err error) {
-	if f.Helper(); err != nil {
+	f.Helper()
+	if err != nil {
 		f.Fatal(err)
 	}
 }

@@ -43,7 +43,9 @@ func (q *question) refs() (Answer, error) {
 	if defs != nil {
 		name = defs[0].Symbol().Name
 	}
-	refs, callees, implementations := q.Refs(name, defs), q.callees(defs), q.Implementations(defs)
+	refs := q.Refs(name, defs)
+	callees := q.callees(defs)
+	implementations := q.Implementations(defs)
 	doubts, settled := q.Account(name, defs, refs)
 	a := Answer{
 		Summary: wording.Count(len(defs), "definition") + ", " + wording.Count(len(refs), "use") + doubted(doubts),
@@ -65,7 +67,8 @@ func (q *question) refs() (Answer, error) {
 		return a, nil
 	}
 
-	page, defined := pack.NewPage(q.Tokens), pack.NewPage(q.Tokens/4)
+	page := pack.NewPage(q.Tokens)
+	defined := pack.NewPage(q.Tokens / 4)
 	if len(defs) == 0 {
 		page.Add("The index has no definition of " + q.Query + ".\n")
 	}

@@ -25,7 +25,10 @@ type Hit struct {
 func hitOf(h rank.Hit) Hit {
 	hit := Hit{Path: h.Path, StartLine: h.Start, EndLine: h.End, Score: math.Round(h.Score*1e4) / 1e4}
 	if s := h.Symbol; s != nil {
-		hit.Symbol, hit.Kind, hit.Container, hit.Signature = s.Name, s.Kind.String(), s.Container, s.Signature
+		hit.Symbol = s.Name
+		hit.Kind = s.Kind.String()
+		hit.Container = s.Container
+		hit.Signature = s.Signature
 	}
 	return hit
 }
@@ -35,7 +38,8 @@ func (q *question) search() (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	hits, data := rank.Search(q.snap, q.Query, cmp.Or(q.Limit, 10), keep), []Hit{}
+	hits := rank.Search(q.snap, q.Query, cmp.Or(q.Limit, 10), keep)
+	data := []Hit{}
 	for _, h := range hits {
 		data = append(data, hitOf(h))
 	}

@@ -87,7 +87,8 @@ func (c *commands) config(ctx context.Context, args string) (response agent.Resp
 		now, _ := c.valueOf(s.key)
 		now = cmp.Or(now, "not set")
 		menu.Options = append(menu.Options, protocol.Option{Value: s.key, Label: s.label, Detail: now})
-		rows, keys = append(rows, []string{wording.Code(s.key), now}), append(keys, s.key)
+		rows = append(rows, []string{wording.Code(s.key), now})
+		keys = append(keys, s.key)
 	}
 	if key == "" && !c.hasDialogs() {
 		return agent.Response{Markdown: wording.Table([]string{"Setting", "Now"}, rows) + "\n\nChange one with `/config NAME VALUE`."}, nil

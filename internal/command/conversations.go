@@ -100,7 +100,8 @@ func (c *commands) branch(ctx context.Context, title string) (response agent.Res
 	if err != nil {
 		return response, err
 	}
-	if title = cleanTitle(title); title != "" {
+	title = cleanTitle(title)
+	if title != "" {
 		fork.Append(conversation.Record{Title: title})
 	}
 	response.Markdown = "You are now in a branch, which shares its files with the original. `/resume " + original.ID() + "` goes back."

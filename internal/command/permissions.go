@@ -59,7 +59,8 @@ func (c *commands) describePermissions() string {
 		fmt.Fprintf(&lines, "Waiting for `lathe trust`: %s\n", skipped)
 	}
 	// In the order in which they apply.
-	rules, ws := c.agent.Gate.Rules(), c.agent.Workspace()
+	rules := c.agent.Gate.Rules()
+	ws := c.agent.Workspace()
 	for _, behavior := range []rule.Behavior{rule.Deny, rule.Ask, rule.Allow} {
 		source := ""
 		for _, r := range rules {

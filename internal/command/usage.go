@@ -15,7 +15,8 @@ func (c *commands) compact(ctx context.Context, focus string) (agent.Response, e
 }
 
 func (c *commands) context(_ context.Context, _ string) (agent.Response, error) {
-	state, size := c.agent.Log.State(), c.agent.WindowSize()
+	state := c.agent.Log.State()
+	size := c.agent.WindowSize()
 	if len(state.Messages) == 0 { // show what the first request would hold
 		state.Prompt = c.agent.Setting(size).Prompt()
 	}
@@ -46,8 +47,10 @@ func (c *commands) cost(_ context.Context, _ string) (agent.Response, error) {
 	var rows [][]string
 	refreshes, refreshCost := 0, 0.0
 	for _, s := range status.Spend {
-		refreshes, refreshCost = refreshes+s.Refreshes, refreshCost+s.RefreshCost
-		cost, prompt := fmt.Sprintf("$%.4f", s.Cost), s.Prompt()
+		refreshes += s.Refreshes
+		refreshCost += s.RefreshCost
+		cost := fmt.Sprintf("$%.4f", s.Cost)
+		prompt := s.Prompt()
 		if s.Unpriced {
 			cost = "unknown"
 		}

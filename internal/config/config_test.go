@@ -171,7 +171,8 @@ func TestTrustCoversExactContent(t *testing.T) {
 		t.Fatal("--trust holds for its own run, and no other")
 	}
 	check(t, flagged.Trust())
-	if put(t, d, ".claude/commands/plain.md", "other text"); !mustLoad(t, d, Options{}).Trusted {
+	put(t, d, ".claude/commands/plain.md", "other text")
+	if !mustLoad(t, d, Options{}).Trusted {
 		t.Error("a change of plain text ended the trust")
 	}
 	put(t, d, ".claude/commands/plain.md", "!`make`")
@@ -179,7 +180,8 @@ func TestTrustCoversExactContent(t *testing.T) {
 		t.Error("Covers must vouch for what was trusted, and no more")
 	}
 	again, err := flagged.Reload()
-	if check(t, err); again.Trusted || mustLoad(t, d, Options{}).Trusted {
+	check(t, err)
+	if again.Trusted || mustLoad(t, d, Options{}).Trusted {
 		t.Error("a new command was trusted")
 	}
 }

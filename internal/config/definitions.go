@@ -67,7 +67,8 @@ func activeParts(text string) (powers []string, content string) {
 			front = front[:end]
 		}
 		if !describes(front) {
-			powers, quoted = []string{"front matter"}, slices.Clone(front)
+			powers = []string{"front matter"}
+			quoted = slices.Clone(front)
 		}
 	}
 	commands, closer := len(quoted), ""

@@ -109,14 +109,16 @@ func (d *Dirs) identify() {
 	}
 	if h.Folder != "" && h.Folder != folder {
 		if err := d.handOver(h.Folder, folder); err != nil {
-			d.key, d.holder = keyFor(d.Root, folder), nil
+			d.key = keyFor(d.Root, folder)
+			d.holder = nil
 			return
 		}
 	}
 	if h.Root != "" && h.Root != d.Root {
 		h.Former = append(h.Former, h.place)
 	}
-	h.Folder, h.place = folder, place{d.Root, d.Top()}
+	h.Folder = folder
+	h.place = place{d.Root, d.Top()}
 	record, _ := json.Marshal(h)
 	// If the state cannot be written, the next start comes to the same key in the same way.
 	_ = replaceFile(d.register(key+".json"), record)

@@ -53,7 +53,8 @@ func (c *Config) Plugins() (plugins []*plugin.Plugin, problems []string) { retur
 func (c *Config) loadPlugins() (plugins []*plugin.Plugin, problems []string) {
 	known, problems := c.KnownPlugins()
 	known = slices.DeleteFunc(known, func(k KnownPlugin) bool { return k.Off != "" })
-	loaded, failures := make([]*plugin.Plugin, len(known)), make([]error, len(known))
+	loaded := make([]*plugin.Plugin, len(known))
+	failures := make([]error, len(known))
 	parallel.Each(len(known), func(i int) { loaded[i], failures[i] = known[i].Load() })
 	for i, p := range loaded {
 		if failures[i] != nil {
@@ -66,7 +67,8 @@ func (c *Config) loadPlugins() (plugins []*plugin.Plugin, problems []string) {
 		case rival >= 0:
 			problems = append(problems, fmt.Sprintf("The plugin %s is not in use, since %s has the same name", p.ID, plugins[rival].ID))
 		case p.EnabledByDefault || known[i].By == ByFlag || c.switchOf(p.ID).Bool():
-			plugins, problems = append(plugins, p), append(problems, p.Problems...)
+			plugins = append(plugins, p)
+			problems = append(problems, p.Problems...)
 		}
 	}
 	return plugins, append(problems, unmetDependencies(plugins)...)

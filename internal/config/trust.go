@@ -183,7 +183,8 @@ func (c *Config) findActive(texts map[string][]byte) []Active {
 				text := unsafe.String(unsafe.SliceData(data), len(data)) // nothing changes data, and a project may have megabytes of it
 				powers, content := activeParts(text)
 				if target := c.leadsOut(files[i]); target != "" {
-					powers, content = append(powers, "a link out of the project"), strings.TrimSpace("It leads to "+target+".\n"+content)
+					powers = append(powers, "a link out of the project")
+					content = strings.TrimSpace("It leads to " + target + ".\n" + content)
 				} else {
 					c.unclaimed.Store(files[i], text)
 				}

@@ -53,7 +53,8 @@ func (s Store) isNamesakes(path, root string) bool {
 
 // ClaudeProjectIsAnothers reports whether Claude Code has used its folder for root only for other projects of a like name.
 func ClaudeProjectIsAnothers(dirs config.Dirs, root string) bool {
-	s, dir := Store{dirs: dirs, root: root}, dirs.ClaudeProject(root)
+	s := Store{dirs: dirs, root: root}
+	dir := dirs.ClaudeProject(root)
 	files, _ := namesIn(dir) // with none, nothing says whose it is
 	files = slices.DeleteFunc(files, func(file string) bool { return !strings.HasSuffix(file, extension) })
 	isOwn := func(file string) bool { return !s.isNamesakes(filepath.Join(dir, file), root) }
@@ -72,7 +73,8 @@ func (s Store) withClaudes(entries []Entry) []Entry {
 	}
 	for _, entry := range foreign {
 		if !listed[entry.ID] {
-			entries, listed[entry.ID] = append(entries, entry), true
+			entries = append(entries, entry)
+			listed[entry.ID] = true
 		}
 	}
 	return entries
@@ -155,7 +157,8 @@ func (s Store) copyClaudes(path, id string, mask func(string) string) (log *Log,
 // retell writes a transcript into a new log. Its model saw secrets that lathe's must not, so replies are masked too.
 func (l *Log) retell(original *transcript.Transcript) {
 	for _, e := range original.Entries {
-		record, text := Record{At: e.At}, llm.TextOf(e.Blocks)
+		record := Record{At: e.At}
+		text := llm.TextOf(e.Blocks)
 		switch e.Kind {
 		case transcript.Prompt:
 			record.User = &Input{ID: e.ID, Text: text, Attached: llm.MediaOf(e.Blocks)}
@@ -193,7 +196,8 @@ func summarised(state State, summary string) *Restate {
 	var quoted []llm.Block
 	room := mostQuoted
 	for _, said := range slices.Backward(state.Said) {
-		if room -= len(said.Text); room < 0 {
+		room -= len(said.Text)
+		if room < 0 {
 			break
 		}
 		quoted = append(quoted, llm.Text("The user said earlier:\n"+said.Text))

@@ -61,7 +61,8 @@ func fill(t *rapid.T, log *Log) {
 			}
 			log.Append(Record{Note: &Note{Text: "note " + text.Draw(t, "note")}})
 		}
-		if log.Append(Record{Ended: protocol.Done}); rapid.Bool().Draw(t, "restates") {
+		log.Append(Record{Ended: protocol.Done})
+		if rapid.Bool().Draw(t, "restates") {
 			log.Append(Record{Restate: &Restate{Reason: Trimmed, State: log.State()}})
 		}
 	}
@@ -138,7 +139,8 @@ type smallDisk struct {
 
 func (d *smallDisk) Write(p []byte) (int, error) {
 	n, err := d.WriteCloser.Write(p[:min(len(p), d.room)])
-	if d.room -= n; n < len(p) {
+	d.room -= n
+	if n < len(p) {
 		err = syscall.ENOSPC
 	}
 	return n, err

@@ -42,7 +42,8 @@ func (m *Mirror) Update() error {
 	defer reader.Close()
 	flags := os.O_APPEND
 	if m.copied == 0 {
-		flags, m.writer = os.O_TRUNC, transcript.Writer{Session: m.log.ID(), Root: reader.Header.Root}
+		flags = os.O_TRUNC
+		m.writer = transcript.Writer{Session: m.log.ID(), Root: reader.Header.Root}
 	}
 	var rows []byte
 	for _, record := range reader.RecordsFrom(m.copied, "user", "note", "assistant", "result", "restate") {
@@ -60,13 +61,22 @@ func (m *Mirror) appendRows(rows []byte, r *Record) []byte {
 	entry := transcript.Entry{At: r.At}
 	switch {
 	case r.User != nil:
-		entry.Kind, entry.ID, entry.Blocks = transcript.Prompt, r.User.ID, []llm.Block{llm.Text(r.User.Text)}
+		entry.Kind = transcript.Prompt
+		entry.ID = r.User.ID
+		entry.Blocks = []llm.Block{llm.Text(r.User.Text)}
 	case r.Note != nil:
-		entry.Kind, entry.Blocks = transcript.Context, []llm.Block{llm.Text(r.Note.Text)}
+		entry.Kind = transcript.Context
+		entry.Blocks = []llm.Block{llm.Text(r.Note.Text)}
 	case r.Assistant != nil:
-		entry.Kind, entry.ID, entry.Model, entry.Blocks = transcript.Reply, r.Assistant.ID, r.Assistant.Model, r.Assistant.Message.Blocks
+		entry.Kind = transcript.Reply
+		entry.ID = r.Assistant.ID
+		entry.Model = r.Assistant.Model
+		entry.Blocks = r.Assistant.Message.Blocks
 	case r.Result != nil:
-		entry.Kind, entry.ID, entry.Blocks, entry.IsError = transcript.Result, r.Result.ID, r.Result.Content, r.Result.IsError
+		entry.Kind = transcript.Result
+		entry.ID = r.Result.ID
+		entry.Blocks = r.Result.Content
+		entry.IsError = r.Result.IsError
 	default:
 		if r.Restate != nil && r.Restate.Reason == Rewound {
 			m.writer.Rewind(r.Restate.Before)

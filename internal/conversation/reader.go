@@ -43,7 +43,8 @@ func Read(path string) (*Reader, error) {
 		}
 		break
 	}
-	if r.Damaged = 0; r.Header.Version > Version {
+	r.Damaged = 0
+	if r.Header.Version > Version {
 		r.Close()
 		return nil, fmt.Errorf("%s was written by a newer lathe (format %d; this one reads up to %d)", path, r.Header.Version, Version)
 	}
@@ -121,7 +122,8 @@ func (r *Reader) StateAt(offset int64) (State, error) {
 		var state State
 		sound := start == 0
 		for at, record := range r.between(start, offset) {
-			if sound = sound || at == start && record.Restate != nil; !sound {
+			sound = sound || at == start && record.Restate != nil
+			if !sound {
 				break
 			}
 			state.Apply(record)

@@ -76,7 +76,8 @@ func (said said) match(e Entry, words [][]byte) Match {
 	m := Match{Entry: e, Root: said.root, together: countIn(title, words) == len(words)}
 	if len(spoken) > 0 {
 		number, count := bestLine(said.lower, spoken)
-		m.Line, m.together = excerpt(lineOf(said.text, number), spoken), m.together || count == len(words)
+		m.Line = excerpt(lineOf(said.text, number), spoken)
+		m.together = m.together || count == len(words)
 	}
 	return m
 }
@@ -116,7 +117,8 @@ func bestLine(text []byte, words [][]byte) (number, count int) {
 
 func lineOf(text []byte, number int) string {
 	for line := range bytes.Lines(text) {
-		if number--; number < 0 {
+		number--
+		if number < 0 {
 			return strings.TrimSpace(string(line))
 		}
 	}

@@ -141,7 +141,9 @@ func (s *State) Apply(r *Record) {
 	case r.Restate != nil:
 		*s = r.Restate.State
 		// Another state may share these, so an append must not reach into them.
-		s.Messages, s.Said, s.Changed = slices.Clip(s.Messages), slices.Clip(s.Said), slices.Clip(s.Changed)
+		s.Messages = slices.Clip(s.Messages)
+		s.Said = slices.Clip(s.Said)
+		s.Changed = slices.Clip(s.Changed)
 	}
 }
 
@@ -167,7 +169,8 @@ func merged[V any](old, updates map[string]V) map[string]V {
 
 // tell adds blocks to the user's side, after any results that are waiting there.
 func (s *State) tell(blocks []llm.Block) {
-	if blocks = filled(blocks); len(blocks) == 0 {
+	blocks = filled(blocks)
+	if len(blocks) == 0 {
 		return
 	}
 	if last := s.last(); last != nil && last.Role == llm.User {
@@ -213,7 +216,8 @@ func (s *State) settle(id string, content []llm.Block, isError bool) {
 	if i < 0 {
 		return // its call was in a damaged record
 	}
-	if content = filled(content); len(content) == 0 {
+	content = filled(content)
+	if len(content) == 0 {
 		content = []llm.Block{llm.Text("(no output)")}
 	}
 	blocks := slices.Clone(last.Blocks)
@@ -236,10 +240,12 @@ func (s *State) spend(spent Spent) {
 	s.Totals = slices.Clone(s.Totals)
 	i := slices.IndexFunc(s.Totals, func(t Total) bool { return t.Model == spent.Model })
 	if i < 0 {
-		i, s.Totals = len(s.Totals), append(s.Totals, Total{Model: spent.Model})
+		i = len(s.Totals)
+		s.Totals = append(s.Totals, Total{Model: spent.Model})
 	}
 	total := &s.Totals[i]
-	total.Usage, total.Requests = total.Usage.Plus(spent.Usage), total.Requests+1
+	total.Usage = total.Usage.Plus(spent.Usage)
+	total.Requests++
 	if spent.Cost == nil {
 		total.Unpriced = true
 	} else {

@@ -64,10 +64,12 @@ func (s Store) Fork(path, id string) (log *Log, damaged int, err error) {
 		return nil, 0, err
 	}
 	log.header.Opening, log.header.ForkedFrom = source.Header.Opening, source.Header.ID
-	if log.flush(); log.err == nil {
+	log.flush()
+	if log.err == nil {
 		_, err = io.Copy(log.file, io.NewSectionReader(source.file, 0, source.size))
 	}
-	if err = errors.Join(err, log.Close()); err != nil {
+	err = errors.Join(err, log.Close())
+	if err != nil {
 		_ = os.Remove(log.path)
 		return nil, 0, err
 	}
@@ -142,7 +144,8 @@ func namesIn(dir string) ([]string, error) {
 
 func (e *Entry) describe(labelled bool, buffer []byte) {
 	if info, err := os.Stat(e.Path); err == nil {
-		e.Modified, e.Bytes = info.ModTime(), info.Size()
+		e.Modified = info.ModTime()
+		e.Bytes = info.Size()
 	}
 	if e.From != "" {
 		e.describeClaudes()

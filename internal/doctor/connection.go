@@ -20,12 +20,14 @@ func Connection(ctx context.Context, models *provider.Set, route provider.Route)
 	failure, explained := errors.AsType[*llm.Error](err)
 	switch {
 	case err == nil:
-		check.State, check.Detail = OK, fmt.Sprintf("%s answers, with a window taken to be %d tokens", client.Model.ID, client.Model.Window)
+		check.State = OK
+		check.Detail = fmt.Sprintf("%s answers, with a window taken to be %d tokens", client.Model.ID, client.Model.Window)
 		if refused, path := models.Refused(client); len(refused) > 0 {
 			check.Detail += fmt.Sprintf("\nIt has refused %s; delete %s to try them again", strings.Join(refused, ", "), path)
 		}
 		if client.NoTools {
-			check.State, check.Fix = Warning, "this model cannot call tools, so it serves only `lathe analyze`; choose another"
+			check.State = Warning
+			check.Fix = "this model cannot call tools, so it serves only `lathe analyze`; choose another"
 		}
 	case ctx.Err() != nil:
 		check.Detail = fmt.Sprintf("%s did not answer within %s", provider.Redacted(route.URL.Value), Patience)
@@ -37,7 +39,8 @@ func Connection(ctx context.Context, models *provider.Set, route provider.Route)
 			check.Fix = "the server was reached, so act on its message or try again later"
 		}
 	default:
-		check.Detail, check.Fix = err.Error(), "correct the setting that the message names"
+		check.Detail = err.Error()
+		check.Fix = "correct the setting that the message names"
 	}
 	return check
 }

@@ -138,11 +138,17 @@ func serverChecks(states []mcp.State, problems []string, mask func(string) strin
 		check := Check{Name: "MCP " + s.Name, State: OK, Detail: fmt.Sprintf("%d tools, from %s", len(s.Tools), s.Source)}
 		switch s.State {
 		case mcp.Pending:
-			check.State, check.Detail, check.Fix = Warning, fmt.Sprintf("no answer within %s", Patience), "`lathe mcp list` waits longer"
+			check.State = Warning
+			check.Detail = fmt.Sprintf("no answer within %s", Patience)
+			check.Fix = "`lathe mcp list` waits longer"
 		case mcp.NeedsAuth:
-			check.State, check.Detail, check.Fix = Warning, "it wants you to sign in", "run /mcp in lathe"
+			check.State = Warning
+			check.Detail = "it wants you to sign in"
+			check.Fix = "run /mcp in lathe"
 		case mcp.Failed:
-			check.State, check.Detail, check.Fix = Failure, mask(fmt.Sprint(s.Err)), "correct or remove its entry in "+s.Source
+			check.State = Failure
+			check.Detail = mask(fmt.Sprint(s.Err))
+			check.Fix = "correct or remove its entry in " + s.Source
 		}
 		checks = append(checks, check)
 	}

@@ -24,7 +24,8 @@ func languageChecks(ctx context.Context, host diagnostics.Host) []Check {
 			faults = []Check{{Name: "diagnostics", State: Warning, Detail: err.Error(), Fix: "correct that file"}}
 		}
 		language := lsp.KnownFor(extension)
-		if language.Servers = servers; language.Name == "" && len(servers) > 0 {
+		language.Servers = servers
+		if language.Name == "" && len(servers) > 0 {
 			language.Name, language.Install = servers[0].Name, "correct its entry"
 		}
 		if !off && language.Name != "" && !slices.ContainsFunc(languages, func(l lsp.Language) bool { return l.Name == language.Name }) {
@@ -57,11 +58,15 @@ func languageCheck(ctx context.Context, host diagnostics.Host, language lsp.Lang
 	}
 	switch server, err := host.Try(ctx, language.Servers); {
 	case err == nil:
-		check.State, check.Detail, check.Fix = OK, "edits are checked by "+server.Command, ""
+		check.State = OK
+		check.Detail = "edits are checked by " + server.Command
+		check.Fix = ""
 	case errors.Is(err, guard.ErrNoHelpers):
-		check.Detail, check.Fix = err.Error(), "install the sandbox, or run `lathe trust`"
+		check.Detail = err.Error()
+		check.Fix = "install the sandbox, or run `lathe trust`"
 	case ctx.Err() != nil:
-		check.Detail, check.Fix = language.Servers[0].Name+" did not answer within "+Patience.String(), "nothing, if it is only slow to start"
+		check.Detail = language.Servers[0].Name + " did not answer within " + Patience.String()
+		check.Fix = "nothing, if it is only slow to start"
 	default:
 		check.Detail = host.Gate.Mask(err.Error())
 	}

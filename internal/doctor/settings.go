@@ -38,7 +38,8 @@ func definitions(cfg *config.Config, names ...string) (found []definition) {
 
 // shown masks a value that may be or hold a credential.
 func shown(name, value string) string {
-	switch name = strings.ToUpper(name); {
+	name = strings.ToUpper(name)
+	switch {
 	case value == "":
 		return "(none)"
 	case strings.Contains(name, "HELPER"):

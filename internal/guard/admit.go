@@ -64,7 +64,8 @@ func (v *verdict) onlyLooks() bool {
 const onlyReadsReason = "the line only reads, within the working folders"
 
 func (v *verdict) admitLooking() {
-	if v.confinement = confine.ReadOnly; v.behavior == rule.Allow && v.by == byMode {
+	v.confinement = confine.ReadOnly
+	if v.behavior == rule.Allow && v.by == byMode {
 		v.reason = onlyReadsReason
 	}
 }
@@ -108,7 +109,9 @@ func (v *verdict) admitConfined(ctx context.Context, cover coverage) {
 		v.warning = h.warning
 		v.ask("", "it would lose work")
 	} else if v.behavior == rule.Allow {
-		v.confinement, v.by, v.reason = confine.Project, byMode, "auto mode runs it in the sandbox"
+		v.confinement = confine.Project
+		v.by = byMode
+		v.reason = "auto mode runs it in the sandbox"
 	}
 }
 
@@ -174,7 +177,8 @@ func (v *verdict) reaches(commands []*cmdline.Command, targets func() []string) 
 
 func abridge(text string) string {
 	first, _, _ := strings.Cut(text, "\n")
-	if first = textfile.Head(first, 80); first != text {
+	first = textfile.Head(first, 80)
+	if first != text {
 		return first + "…"
 	}
 	return text

@@ -110,7 +110,8 @@ func (v *verdict) refuseUnasked() {
 	if rules := v.savable(); len(rules) > 0 {
 		ways = append(ways, "--allowedTools '"+strings.ReplaceAll(strings.Join(rules, ","), "'", `'\''`)+"'")
 	}
-	if ways = append(ways, v.flags...); len(ways) > 0 && !v.requiredByUser {
+	ways = append(ways, v.flags...)
+	if len(ways) > 0 && !v.requiredByUser {
 		v.reason = strings.TrimRight(v.reason, ".") + ". The user can allow it with " + strings.Join(slices.Compact(ways), " or ")
 	}
 }

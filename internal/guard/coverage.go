@@ -117,7 +117,8 @@ func (v *verdict) writesUnasked(at paths.Place) bool {
 	if v.protected(at.Named) || v.protected(at.Real) {
 		return false
 	}
-	rules, inside := v.policy.rules, paths.WithinAny(at.Real, v.policy.folders)
+	rules := v.policy.rules
+	inside := paths.WithinAny(at.Real, v.policy.folders)
 	return inside && v.editsFreely() && v.restorable(at) || allowsPath(rules.Write, at) != nil || inside && rules.Tool(rule.Allow, "Edit") != nil
 }
 

@@ -158,7 +158,8 @@ func (v *vandal) turn(work func()) {
 		v.story = append(v.story, fmt.Sprint(plan, outcome, err))
 	}
 	story := strings.Join(v.story, "\n\n")
-	if v.sameAs(before, story); v.user(gitState) != repository {
+	v.sameAs(before, story)
+	if v.user(gitState) != repository {
 		v.t.Fatalf("git had:\n%s\nand now has:\n%s\n%s", repository, v.user(gitState), story)
 	}
 	if len(v.asked) > 0 {
@@ -281,7 +282,8 @@ func TestALargeCopyIsAReflink(t *testing.T) {
 	}
 	r.user("head -c 30M /dev/urandom > large")
 	before, room := r.snapshot(), free()
-	if r.bash("touch x"); room-free() > 10 {
+	r.bash("touch x")
+	if room-free() > 10 {
 		t.Errorf("the checkpoint took %d MB", room-free())
 	}
 	r.bash("echo > large")

@@ -38,7 +38,8 @@ func TestHarmlessGitSettingsTakeEffect(t *testing.T) {
 		"git config core.fsmonitor ./run", "git config include.path ../x", "git remote add x 'ext::sh -c id'", "git config alias.x '!id'",
 		"git branch x; sh link", "git config user.name x; sh break", "git config core.worktree elsewhere",
 	} {
-		if has(t, r.bash(line), "back as it was"); r.text(".git/config") != before || r.text("a") != "a" {
+		has(t, r.bash(line), "back as it was")
+		if r.text(".git/config") != before || r.text("a") != "a" {
 			t.Fatalf("after %s:\n%s", line, r.text(".git/config"))
 		}
 	}

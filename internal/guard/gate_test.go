@@ -104,7 +104,8 @@ func TestOtherKindsOfEffect(t *testing.T) {
 func TestRulesThatCannotMatchAreReported(t *testing.T) {
 	bad := []string{"bash(ls)", "Bash(ls", "Bash()", "git status", "Bash(git:* push)", "WebFetch(https://example.com)", "Read([a)", "mcp__*", "Bsah(ls)", "Bash(timeout:5)", "Bash(cd web && npm *)"}
 	r := newRig(t, nil).start(rules("allow", append(bad, "Bash(npm run test:unit)", "mcp__a__*", "WebSearch")...), guard.Options{})
-	if has(t, strings.Join(r.notices, "\n"), bad...); len(r.notices) != len(bad) {
+	has(t, strings.Join(r.notices, "\n"), bad...)
+	if len(r.notices) != len(bad) {
 		t.Errorf("notices: %q", r.notices)
 	}
 	if _, err := guard.New(r.settings, guard.Options{Deny: []string{"Bash(rm"}}); err == nil {
@@ -231,7 +232,8 @@ func TestWithNowhereToKeepCheckpoints(t *testing.T) {
 	has(t, r.bash("cat a.txt"), "text")
 	r.call("Write", "file_path", "new", "content", "written")
 	r.bash("rm a.txt")
-	if has(t, r.text("new")+r.text("a.txt"), "(missing)text"); len(r.asked) != 2 {
+	has(t, r.text("new")+r.text("a.txt"), "(missing)text")
+	if len(r.asked) != 2 {
 		t.Fatalf("asked %+v", r.asked)
 	}
 	has(t, r.asked[0].Reason, "no checkpoint could be taken")

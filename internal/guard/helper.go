@@ -50,7 +50,8 @@ func (g *Gate) Helper(ctx context.Context, ws *tool.Workspace, command proc.Comm
 	if err != nil {
 		return command, err
 	}
-	command.Argv, command.Withhold = held.Wrap(command.Argv, command.Dir), held.Withhold
+	command.Argv = held.Wrap(command.Argv, command.Dir)
+	command.Withhold = held.Withhold
 	command.Env = append(command.Env, held.Variables...)
 	return command, nil
 }

@@ -72,7 +72,8 @@ func (g *Gate) learnDuring(v *verdict) (wait func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if g.learn(); !v.mayWriteAnywhere {
+		g.learn()
+		if !v.mayWriteAnywhere {
 			g.learnFrom(v.policy, v.scan())
 		}
 		if v.line != nil && searches(v.line) { // its output may not say which file a line is from
@@ -80,7 +81,8 @@ func (g *Gate) learnDuring(v *verdict) (wait func()) {
 		}
 	}()
 	return sync.OnceFunc(func() {
-		if <-done; v.mayWriteAnywhere {
+		<-done
+		if v.mayWriteAnywhere {
 			g.learnFrom(v.policy, v.policy.scanner.scanAll())
 		}
 	})
@@ -123,7 +125,8 @@ func (g *Gate) learnFrom(p *policy, s findings) {
 		paths = append(paths, filepath.Join(dir, ".env"))
 	}
 	for _, path := range s.secrets {
-		if paths = append(paths, path); p.rules.Singles(path) != nil && p.rules.Read(rule.Deny, path) == nil {
+		paths = append(paths, path)
+		if p.rules.Singles(path) != nil && p.rules.Read(rule.Deny, path) == nil {
 			g.secrets.Open(path)
 		}
 	}
@@ -133,7 +136,8 @@ func (g *Gate) learnFrom(p *policy, s findings) {
 		}
 		count := 0
 		_ = filepath.WalkDir(denied, func(path string, entry fs.DirEntry, err error) error {
-			if count++; count > maxDeniedFiles {
+			count++
+			if count > maxDeniedFiles {
 				return fs.SkipAll
 			}
 			if err == nil && entry.Type().IsRegular() {

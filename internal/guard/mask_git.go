@@ -72,7 +72,8 @@ func (g *Gate) diffed(names string) (paths []string) {
 			if plain, err := strconv.Unquote(`"` + name + `"`); err == nil { // git writes é as \303\251
 				name = plain
 			}
-			if paths = append(paths, g.policy.Load().inRepository(name)...); len(name) > 2 && name[1] == '/' {
+			paths = append(paths, g.policy.Load().inRepository(name)...)
+			if len(name) > 2 && name[1] == '/' {
 				paths = append(paths, g.policy.Load().inRepository(name[2:])...)
 			}
 		}

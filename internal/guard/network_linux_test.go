@@ -89,7 +89,8 @@ func TestBuildsReachRegistriesUnasked(t *testing.T) {
 		before := len(r.asked)
 		out := r.bash(line + " 2>/dev/null; true")
 		has(t, out, "The sandbox blocked a connection to", "the user said no")
-		if lacks(t, out, "reached"); len(r.asked) != before+1 {
+		lacks(t, out, "reached")
+		if len(r.asked) != before+1 {
 			t.Errorf("%s: asked %+v", line, r.asked[before:])
 		}
 	}

@@ -28,13 +28,19 @@ func (g *Gate) order(v *verdict) confine.Order {
 		return order
 	}
 	c := order.Command
-	c.View, c.Readable, c.Unreadable, c.Repositories = v.view(), v.inView(), v.outOfView(), v.repositories()
+	c.View = v.view()
+	c.Readable = v.inView()
+	c.Unreadable = v.outOfView()
+	c.Repositories = v.repositories()
 	c.Path, c.Terminal, c.SharesTemporary = v.path, v.command.Terminal, true
 	if c.Level == confine.Project {
-		c.Programs, c.Configures = v.programs(), v.configures()
+		c.Programs = v.programs()
+		c.Configures = v.configures()
 		builds := slices.ContainsFunc(c.Programs, func(program string) bool { return registry.Of(program) != nil })
 		c.Network = connections{gate: g, req: v.req, line: v.line.Text, builds: builds}
-		c.Writable, c.Unwritable, c.Movable = slices.Concat(v.policy.folders, v.policy.allowWrite), v.unwritable(), v.movable
+		c.Writable = slices.Concat(v.policy.folders, v.policy.allowWrite)
+		c.Unwritable = v.unwritable()
+		c.Movable = v.movable
 	}
 	return order
 }

@@ -79,7 +79,8 @@ func (v *verdict) mirrorWantsPassword(e *registry.Ecosystem) bool {
 
 // isOthersTemporary reports whether a path is in /tmp, and out of the sandbox's reach there.
 func (v *verdict) isOthersTemporary(path string) bool {
-	p, temporary := v.policy, v.facts.temporary()
+	p := v.policy
+	temporary := v.facts.temporary()
 	known := slices.Concat(p.folders, p.allowWrite, p.writable, p.own, []string{paths.Resolve(p.config.Dirs.Home)})
 	return temporary.Holds(path) && !temporary.Owns(path) && !paths.WithinAny(path, known)
 }

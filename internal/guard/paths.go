@@ -21,7 +21,8 @@ func (v *verdict) locate(path string) paths.Place {
 	at := paths.Place{Named: filepath.Clean(path), Real: paths.Resolve(path)}
 	if ws.Copy != "" && paths.Within(at.Named, ws.Root) && !paths.WithinAny(at.Named, ws.Shared) {
 		private := paths.Resolve(ws.Copy)
-		if at.Real = paths.Resolve(private + strings.TrimPrefix(path, ws.Root)); paths.Within(at.Real, private) {
+		at.Real = paths.Resolve(private + strings.TrimPrefix(path, ws.Root))
+		if paths.Within(at.Real, private) {
 			at.Real = ws.Root + strings.TrimPrefix(at.Real, private)
 		}
 	}
@@ -125,7 +126,8 @@ func (v *verdict) write(path string) {
 	if paths.WithinAny(at.Real, v.policy.writable) {
 		return
 	}
-	v.touches, v.reads = append(v.touches, at.Real), append(v.reads, at.Real)
+	v.touches = append(v.touches, at.Real)
+	v.reads = append(v.reads, at.Real)
 	if v.mode == protocol.ModePlan {
 		v.deny(byMode, "plan mode changes no files; present the plan, and make the change once it is approved")
 	}

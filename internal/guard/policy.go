@@ -71,7 +71,8 @@ func (g *Gate) compile() {
 	}()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	old, cfg := g.policy.Load(), g.settings.Config()
+	old := g.policy.Load()
+	cfg := g.settings.Config()
 	d := g.dirs
 	p := &policy{
 		config: cfg, repository: g.repository, free: paths.ResolveAll(append([]string{g.Conflicts()}, g.options.Free...)...), writable: paths.ResolveAll(g.options.Writable...),
@@ -89,7 +90,8 @@ func (g *Gate) compile() {
 		}
 	}
 	p.sandboxRules = append(p.sandboxRules, p.rules...)
-	if p.scanner = newScanner(d.Root, p.sandboxRules); old != nil && old.scanner.key == p.scanner.key {
+	p.scanner = newScanner(d.Root, p.sandboxRules)
+	if old != nil && old.scanner.key == p.scanner.key {
 		p.scanner = old.scanner
 	}
 	g.policy.Store(p)
@@ -133,7 +135,8 @@ func (p *policy) addLayer(layer config.Layer, start *tool.Workspace) (problems [
 		p.folders = append(p.folders, paths.Resolve(ws.Abs(dir)))
 	}
 	if layer.Scope == config.ScopeFlag {
-		p.own, p.alwaysSandboxed = append(p.own, layer.Path), box.Enabled != nil && *box.Enabled
+		p.own = append(p.own, layer.Path)
+		p.alwaysSandboxed = box.Enabled != nil && *box.Enabled
 	}
 
 	// Unlike a rule's, these paths are ordinary: "/p" is absolute.

@@ -76,7 +76,8 @@ func (v *verdict) distrustGit() {
 			}
 		}
 	}
-	if slices.Sort(keys); len(keys) > 0 {
+	slices.Sort(keys)
+	if len(keys) > 0 {
 		v.ask("", "git's settings in this project name programs (%s), and `lathe trust` has not approved them", wording.List(slices.Compact(keys), 4))
 		v.flags = append(v.flags, "--trust")
 	}

@@ -54,7 +54,8 @@ func (g *Gate) Run(ctx context.Context, req Request) (result tool.Result, admitt
 		result.Summary = "denied"
 	default:
 		g.audit(v)
-		result, admitted = g.execute(ctx, v, held), v.call.Effects
+		result = g.execute(ctx, v, held)
+		admitted = v.call.Effects
 	}
 	if advice.Context != "" {
 		result.Text += "\n\n" + g.Mask(advice.Context)
@@ -145,7 +146,8 @@ func (g *Gate) applyAdvice(ctx context.Context, v *verdict, advice Advice) (_ *v
 func (g *Gate) execute(ctx context.Context, v *verdict, held *confine.Confinement) tool.Result {
 	learned := g.learnDuring(v)
 	grant := tool.Grant{ID: v.req.ID, Hidden: g.hiddenFrom(v), Progress: func(string) {}, Wrap: held.Wrap, Withhold: held.Withhold, Variables: held.Variables}
-	grant.Sandboxed, grant.TakesTerminal = v.line != nil && v.level() != confine.Free, held.TakesTerminal
+	grant.Sandboxed = v.line != nil && v.level() != confine.Free
+	grant.TakesTerminal = held.TakesTerminal
 	grant.Approved = !grant.Sandboxed && !v.unasked()
 	if v.req.Progress != nil {
 		grant.Progress = func(tail string) { v.req.Progress(g.Mask(tail)) }
@@ -165,7 +167,9 @@ func (g *Gate) execute(ctx context.Context, v *verdict, held *confine.Confinemen
 	if v.req.Hooks != nil {
 		advice := v.req.Hooks.AfterCall(ctx, v.req, result)
 		if advice.Output != nil {
-			if result.Text, result.Media = g.Mask(*advice.Output), nil; result.Withheld != nil {
+			result.Text = g.Mask(*advice.Output)
+			result.Media = nil
+			if result.Withheld != nil {
 				result.Withheld()
 			}
 		}

@@ -63,7 +63,8 @@ func newScanner(root string, sandboxRules rule.Set) *scanner {
 	}
 	for dir, patterns := range globs {
 		tree := survey.New(dir, s.judge(root, dir == root, patterns))
-		if s.surveys = append(s.surveys, tree); len(patterns) > 0 {
+		s.surveys = append(s.surveys, tree)
+		if len(patterns) > 0 {
 			s.ruled = append(s.ruled, tree)
 		}
 	}
@@ -137,7 +138,8 @@ func (s *scanner) search(surveys []*survey.Survey) findings {
 	}
 	for _, tree := range surveys {
 		found, complete := tree.Finds()
-		finds, result.partial = append(finds, found...), result.partial || !complete
+		finds = append(finds, found...)
+		result.partial = result.partial || !complete
 	}
 	for _, find := range finds {
 		if s.restricts(s.sandboxRules.Read, find.Path) {

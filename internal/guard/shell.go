@@ -75,7 +75,8 @@ func uses(c *cmdline.Command) []cmdline.Use {
 	all := c.Usage().Uses
 	for _, r := range c.Redirects {
 		for _, path := range c.Paths(r.Target.Text) {
-			if all = append(all, cmdline.Use{Path: path, Access: cmdline.Read}); r.Writes {
+			all = append(all, cmdline.Use{Path: path, Access: cmdline.Read})
+			if r.Writes {
 				all[len(all)-1].Access = cmdline.Write
 			}
 		}
@@ -87,12 +88,16 @@ func uses(c *cmdline.Command) []cmdline.Use {
 func (v *verdict) run(ctx context.Context, effect tool.Effect) {
 	rules := v.policy.rules
 	line := v.parse(ctx, effect)
-	v.line, v.command, v.path, v.mayWriteAnywhere = line, effect, effect.Shell.Path(ctx), !onlyReads(line)
+	v.line = line
+	v.command = effect
+	v.path = effect.Shell.Path(ctx)
+	v.mayWriteAnywhere = !onlyReads(line)
 	v.alwaysSandboxed = v.policy.alwaysSandboxed && v.escape(effect) == ""
 	if !v.mayWriteAnywhere && !searches(line) {
 		v.scan = sync.OnceValue(v.policy.scanner.scanRuled)
 	}
-	exact, names := rules.Exactly(line), v.names()
+	exact := rules.Exactly(line)
+	names := v.names()
 	if effect.PowerShell {
 		names = append(names, rule.PowerShell)
 		v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Tool(b, rule.PowerShell) }, "")

@@ -136,7 +136,8 @@ func TestAlwaysSavesARuleWithNoBody(t *testing.T) {
 		"git commit -m \"$(cat <<'E'\nbody\nE\n)\"": {"Bash(git commit *)"}, "python3 -m pytest -k x": {"Bash(python3 -m pytest *)"},
 		"python3 -c 'print(1)'": nil, "bash -c 'make'": nil, "rm a.txt": nil, "make > out": nil, "sudo make": nil,
 	} {
-		if r.expect("ask", line); !slices.Equal(r.asked[0].Rules, want) {
+		r.expect("ask", line)
+		if !slices.Equal(r.asked[0].Rules, want) {
 			t.Errorf("%s: offered %q, want %q", line, r.asked[0].Rules, want)
 		}
 	}
@@ -151,7 +152,8 @@ func TestAlwaysOnAnEditCoversItsFolder(t *testing.T) {
 	r := newRig(t, smallProject()).start("", guard.Options{})
 	r.answer = protocol.Verdict{Allow: true, Always: true}
 	for _, c := range [][2]string{{"sub/new.txt", "Edit(./sub/**)"}, {"[id].txt", `Edit(./\[id\].txt)`}, {"other/new.txt", "Edit(./other/**)"}} {
-		if r.expectCall("ask", "Write", "file_path", c[0], "content", ""); len(r.asked) > 0 && !slices.Equal(r.asked[0].Rules, c[1:]) {
+		r.expectCall("ask", "Write", "file_path", c[0], "content", "")
+		if len(r.asked) > 0 && !slices.Equal(r.asked[0].Rules, c[1:]) {
 			t.Errorf("%s: offered %q", c[0], r.asked[0].Rules)
 		}
 		r.expectCall("run", "Write", "file_path", c[0], "content", "")
@@ -170,7 +172,8 @@ func TestGitAsksBeforeItDiscardsWork(t *testing.T) {
 	for _, mode := range []protocol.Mode{protocol.ModeDefault, protocol.ModeAuto} {
 		r := newRig(t, map[string]string{"a.txt": "a\n", "b.txt": "b\n", ".gitignore": "build/\n*.log\n"})
 		r.user("git init -q; git add .; git commit -qm first")
-		if r.start("", guard.Options{Mode: mode}); mode == protocol.ModeAuto && r.gate.Sandbox() == nil {
+		r.start("", guard.Options{Mode: mode})
+		if mode == protocol.ModeAuto && r.gate.Sandbox() == nil {
 			r.expect("sandbox", "git reset --hard", "git checkout .", "git clean -fdx")
 		}
 		r.user("echo mine >> a.txt; echo new > new.txt; mkdir build src; echo o > build/out; echo x > src/x.log; mkdir big; truncate -s 40M big/file")
@@ -179,7 +182,8 @@ func TestGitAsksBeforeItDiscardsWork(t *testing.T) {
 			"bash -c 'git reset --hard'": "a.txt", "rm -rf .git": ".git", "rm -rf big": "big/file, which undo could not", "git stash clear": "stashed",
 			"git checkout $(git diff --name-only)": "a.txt", "mv big /tmp/kept": "moves big/file out", "git push origin +main": "remote",
 		} {
-			if r.expect("ask", line); len(r.asked) > 0 {
+			r.expect("ask", line)
+			if len(r.asked) > 0 {
 				has(t, r.asked[0].Warning, want)
 			}
 		}
@@ -248,12 +252,14 @@ func TestAutoModeIsOfferedOnce(t *testing.T) {
 	r := newRig(t, smallProject())
 	r.start("", guard.Options{SetMode: func(mode protocol.Mode) error { return r.gate.SetMode(mode) }}).needSandbox()
 	r.answer = protocol.Verdict{Allow: true, Auto: true}
-	if r.expect("ask", "make"); !r.asked[0].OffersAuto {
+	r.expect("ask", "make")
+	if !r.asked[0].OffersAuto {
 		t.Fatalf("asked %+v", r.asked)
 	}
 	r.expect("sandbox", "make")
 	check(t, r.gate.SetMode(protocol.ModeDefault))
-	if r.expect("ask", "make"); r.asked[0].OffersAuto {
+	r.expect("ask", "make")
+	if r.asked[0].OffersAuto {
 		t.Error("it was offered again")
 	}
 	r.start("", guard.Options{}).expect("sandbox", "make")

@@ -21,7 +21,8 @@ func TestToolchainsWorkInTheSandbox(t *testing.T) {
 		"cargo test": {"Cargo.toml": "[package]\nname = \"m\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", "src/lib.rs": "#[test]\nfn a() {}\n"},
 	} {
 		t.Run(line, func(t *testing.T) {
-			if need(t, strings.Fields(line)[0]); home == "" {
+			need(t, strings.Fields(line)[0])
+			if home == "" {
 				t.Skip("HOME is not set")
 			}
 			r := newRig(t, files)
@@ -33,7 +34,8 @@ func TestToolchainsWorkInTheSandbox(t *testing.T) {
 
 // Maven needs its plugins, so the first run downloads them into the folder that LATHE_TEST_TOOLS names.
 func TestMavenWorksOfflineInTheSandbox(t *testing.T) {
-	if need(t, "mvn"); os.Getenv("LATHE_TEST_TOOLS") == "" || testing.Short() {
+	need(t, "mvn")
+	if os.Getenv("LATHE_TEST_TOOLS") == "" || testing.Short() {
 		t.Skip("it needs LATHE_TEST_TOOLS, a folder for Maven's downloads, and is not short")
 	}
 	repository := os.Getenv("LATHE_TEST_TOOLS") + "/maven"

@@ -114,21 +114,30 @@ func (v *verdict) names() []string { return ruleNames(v.req.Tool) }
 
 func (v *verdict) deny(by, format string, args ...any) {
 	if v.behavior != rule.Deny {
-		v.behavior, v.by, v.reason = rule.Deny, by, fmt.Sprintf(format, args...)
+		v.behavior = rule.Deny
+		v.by = by
+		v.reason = fmt.Sprintf(format, args...)
 	}
 }
 
 // mustAsk asks the user, whatever allows the call.
 func (v *verdict) mustAsk(by, format string, args ...any) {
-	if v.requiredByUser = v.requiredByUser || by == byRule || by == byHook; v.behavior != rule.Deny && !v.userMustAnswer {
-		v.behavior, v.userMustAnswer, v.by, v.reason = rule.Ask, true, by, fmt.Sprintf(format, args...)
+	v.requiredByUser = v.requiredByUser || by == byRule || by == byHook
+	if v.behavior != rule.Deny && !v.userMustAnswer {
+		v.behavior = rule.Ask
+		v.userMustAnswer = true
+		v.by = by
+		v.reason = fmt.Sprintf(format, args...)
 	}
 }
 
 // ask asks the user, because nothing allows the call. Save is a rule that would, or "".
 func (v *verdict) ask(save, format string, args ...any) {
-	if v.offerRule(save); v.behavior == rule.Allow {
-		v.behavior, v.by, v.reason = rule.Ask, byMode, fmt.Sprintf(format, args...)
+	v.offerRule(save)
+	if v.behavior == rule.Allow {
+		v.behavior = rule.Ask
+		v.by = byMode
+		v.reason = fmt.Sprintf(format, args...)
 	}
 }
 
@@ -149,7 +158,10 @@ func (v *verdict) savable() []string {
 
 // approve settles a question with a yes. What is approved is not confined.
 func (v *verdict) approve(by, reason string) {
-	v.behavior, v.by, v.reason, v.confinement = rule.Allow, by, reason, confine.Free
+	v.behavior = rule.Allow
+	v.by = by
+	v.reason = reason
+	v.confinement = confine.Free
 }
 
 // allowedBy credits the rule, if there is one, and reports whether there is.
@@ -209,7 +221,8 @@ func (v *verdict) leadsToSandbox(address string) bool {
 }
 
 func (v *verdict) external(effect tool.Effect) {
-	rules, names := v.policy.rules, append(v.names(), effect.Target)
+	rules := v.policy.rules
+	names := append(v.names(), effect.Target)
 	v.mayWriteAnywhere = v.mayWriteAnywhere || !effect.ReadOnly
 	v.restrict(func(b rule.Behavior) *rule.Rule { return rules.Tool(b, names...) }, "")
 	if v.mode == protocol.ModePlan && !effect.ReadOnly {

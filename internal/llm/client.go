@@ -104,8 +104,12 @@ func (c *Client) Searches() bool {
 // encode fills in what the client knows of a request, and encodes it.
 func (c *Client) encode(req *Request) (API, Wire) {
 	api := c.apiFor(req.Without)
-	req.API, req.Origin, req.Encoding = api.Name(), api.Name()+" "+c.Address(), Encoding
-	req.Model, req.Thinking, req.Window = c.Model.ID, c.Model.Thinking, c.Model.Window
+	req.API = api.Name()
+	req.Origin = api.Name() + " " + c.Address()
+	req.Encoding = Encoding
+	req.Model = c.Model.ID
+	req.Thinking = c.Model.Thinking
+	req.Window = c.Model.Window
 	req.Betas, req.LongCache = c.Betas, c.Cache.Long
 	req.Effort = c.Model.Effort(cmp.Or(req.Effort, c.DefaultEffort))
 	for _, feature := range req.Without {
@@ -135,7 +139,8 @@ type Attempt struct {
 // what had arrived.
 func (c *Client) attempt(ctx context.Context, req *Request, staleKey bool, o *Observer) (*Reply, error) {
 	api, wire := c.encode(req)
-	record, started := Attempt{Params: req.Params, Started: c.Time().Now()}, time.Now()
+	record := Attempt{Params: req.Params, Started: c.Time().Now()}
+	started := time.Now()
 	record.Bytes, record.Checksum = wire.Measure()
 
 	watched, cancel := context.WithCancelCause(ctx)
@@ -162,7 +167,9 @@ func (c *Client) attempt(ctx context.Context, req *Request, staleKey bool, o *Ob
 	if stream.begun {
 		record.FirstMs = milliseconds(stream.first.Sub(started))
 	}
-	record.TotalMs, record.Usage, record.Stop = milliseconds(time.Since(started)), stream.Usage, stream.Stop
+	record.TotalMs = milliseconds(time.Since(started))
+	record.Usage = stream.Usage
+	record.Stop = stream.Stop
 	if c.Model.Price != nil {
 		record.Cost = new(c.Model.Price.Cost(stream.Usage, req.LongCache && req.Has(LongCache)))
 	}
@@ -206,7 +213,8 @@ func (c *Client) explain(err error, secret string) *Error {
 		}
 		e = Error{Message: fmt.Sprintf("connection to %s failed: %v", c.Address(), err), Transient: true, Advice: "Check " + c.Sources.URL + "."}
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			e.Transient, e.Advice = false, "For a private CA, set NODE_EXTRA_CA_CERTS to its PEM file."
+			e.Transient = false
+			e.Advice = "For a private CA, set NODE_EXTRA_CA_CERTS to its PEM file."
 		}
 	}
 	modelIsGone := e.Status == http.StatusNotFound || e.Refused() && e.Mentions("retired", "deprecated", "not exist", "not found", "invalid model")

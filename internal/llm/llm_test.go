@@ -88,7 +88,8 @@ func TestArgumentsAreAlwaysAValidObject(t *testing.T) {
 		``: `{}`, `{ "b": 1, "a": 2 }`: `{"b":1,"a":2}`, `{"a":"\ud83d"}`: "{\"a\":\"\uFFFD\"}", `[1]`: `{}`, `{"a":`: `{}`,
 	} {
 		var call Block
-		if setArguments(&call, text); string(call.Input) != want || (call.Text != "") != (want == "{}" && text != "") {
+		setArguments(&call, text)
+		if string(call.Input) != want || (call.Text != "") != (want == "{}" && text != "") {
 			t.Errorf("%s: input %s, text %q", text, call.Input, call.Text)
 		}
 	}

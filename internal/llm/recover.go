@@ -140,7 +140,9 @@ func (r *recovery) try(ctx context.Context, base trial, remedy Remedy) (trial, *
 	next := trial{base.request, slices.Clip(base.needed)}
 	keep := remedy.Apply(ctx, &next.request)
 	if ctx.Err() != nil {
-		r.over, r.reply, r.err = true, &Reply{}, context.Cause(ctx)
+		r.over = true
+		r.reply = &Reply{}
+		r.err = context.Cause(ctx)
 	}
 	if keep == nil || r.over {
 		return base, nil
@@ -149,7 +151,8 @@ func (r *recovery) try(ctx context.Context, base trial, remedy Remedy) (trial, *
 		next.request.Trial = strings.TrimPrefix(next.request.Trial+", "+remedy.Name, ", ")
 	}
 	if remedy.Likely || !remedy.feature {
-		next.needed, keep = append(next.needed, keep), nil
+		next.needed = append(next.needed, keep)
+		keep = nil
 	}
 	if !r.isNew(&next.request) {
 		return next, nil

@@ -154,7 +154,9 @@ func (m *Memo[T]) Map(variant string, messages []*Message, f func(int) T) []T {
 	}
 	clear(m.messages[same:])
 	clear(m.values[same:])
-	m.variant, m.messages, m.values = variant, append(m.messages[:same], messages[same:]...), m.values[:same]
+	m.variant = variant
+	m.messages = append(m.messages[:same], messages[same:]...)
+	m.values = m.values[:same]
 	for i := same; i < len(messages); i++ {
 		m.values = append(m.values, f(i))
 	}
@@ -193,7 +195,8 @@ func JSONBody(head any, name string, items [][]byte) [][]byte {
 // Measure gives the body's length and a checksum of it.
 func (w *Wire) Measure() (size int, sum uint32) {
 	for _, piece := range w.Body {
-		size, sum = size+len(piece), crc32.Update(sum, crc32.IEEETable, piece)
+		size += len(piece)
+		sum = crc32.Update(sum, crc32.IEEETable, piece)
 	}
 	return size, sum
 }

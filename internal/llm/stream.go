@@ -40,7 +40,9 @@ func (s *Stream) Begin(id string) {
 	if s.begun {
 		return
 	}
-	s.begun, s.first, s.ID = true, time.Now(), cmp.Or(id, "msg_"+rand.Text())
+	s.begun = true
+	s.first = time.Now()
+	s.ID = cmp.Or(id, "msg_"+rand.Text())
 	s.open = map[int]*strings.Builder{}
 	s.emit(Delta{Phase: ReplyBegins, Block: Block{ID: s.ID, Name: s.request.Model}})
 }
@@ -57,7 +59,8 @@ func (s *Stream) Open(b Block) int {
 	}
 	i, text := len(s.Blocks), b.Text
 	b.Text = ""
-	s.Blocks, s.open[i] = append(s.Blocks, b), new(strings.Builder)
+	s.Blocks = append(s.Blocks, b)
+	s.open[i] = new(strings.Builder)
 	s.emit(Delta{Phase: BlockBegins, Index: i, Block: b})
 	s.Grow(i, text)
 	return i
@@ -85,7 +88,8 @@ func (s *Stream) Grow(i int, text string) {
 	if builder == nil || text == "" {
 		return
 	}
-	if s.size += len(text); s.size > maxReplyBytes {
+	s.size += len(text)
+	if s.size > maxReplyBytes {
 		s.fail(&Error{Message: fmt.Sprintf("the reply passed the limit of %d MB", maxReplyBytes>>20)})
 		return
 	}
@@ -249,7 +253,8 @@ func (s *Stream) abandon() {
 	for i := range s.Blocks {
 		if builder := s.open[i]; builder != nil {
 			s.Blocks = s.Blocks[:i+1]
-			if s.Blocks[i].Text, s.Blocks[i].Raw = builder.String(), nil; s.Blocks[i].Kind != KindText {
+			s.Blocks[i].Text, s.Blocks[i].Raw = builder.String(), nil
+			if s.Blocks[i].Kind != KindText {
 				s.Blocks = s.Blocks[:i]
 			}
 			return

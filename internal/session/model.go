@@ -46,7 +46,8 @@ func (s *Session) queueModel(request protocol.SetModel) error {
 	if s.life.Err() != nil {
 		return errClosed
 	}
-	earlier, settled := s.modelSettled, make(chan struct{})
+	earlier := s.modelSettled
+	settled := make(chan struct{})
 	s.modelSettled = settled
 	s.tasks.Go(func() {
 		defer close(settled)

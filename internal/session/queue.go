@@ -90,7 +90,8 @@ func (s *Session) startNext() {
 	}
 	prompt := s.queue[0].Prompt
 	s.queue = s.queue[1:]
-	turn, modelSettled := s.Main().NewTurn(s.life, prompt.ID), s.modelSettled
+	turn := s.Main().NewTurn(s.life, prompt.ID)
+	modelSettled := s.modelSettled
 	s.active = turn
 	s.tasks.Go(func() {
 		select {
@@ -153,7 +154,8 @@ func (s *Session) Steering() (prompt protocol.Prompt, waiting bool) {
 func (s *Session) Dequeue(id string) (found bool) {
 	s.update(func() {
 		if i := slices.IndexFunc(s.queue, func(q queued) bool { return q.ID == id }); i >= 0 {
-			s.queue, found = slices.Delete(s.queue, i, i+1), true
+			s.queue = slices.Delete(s.queue, i, i+1)
+			found = true
 		}
 	})
 	return found

@@ -189,7 +189,8 @@ func (s *Session) Announce() {
 
 func (s *Session) introduction() []protocol.Event {
 	main := s.Main()
-	opened, state := protocol.Opened{ID: main.Log.ID()}, main.Log.State()
+	opened := protocol.Opened{ID: main.Log.ID()}
+	state := main.Log.State()
 	if s.abilities.Replays && len(state.Messages) > 0 {
 		opened.History = main.Replay()
 	}

@@ -18,7 +18,9 @@ func (s *Session) Status() protocol.Status {
 		Mode: main.Gate.Mode(), Modes: s.modes(),
 	}
 	if choice.Err == nil {
-		status.Model, status.Effort, status.KeySource = choice.Client.Model.ID, choice.Effort, choice.Client.Sources.Key
+		status.Model = choice.Client.Model.ID
+		status.Effort = choice.Effort
+		status.KeySource = choice.Client.Sources.Key
 		status.Window = window.Size(choice.Client.Model, state.Ledger)
 	}
 	for _, total := range state.Totals {

@@ -107,7 +107,8 @@ func (b *block) dangles() bool {
 func (b *block) isSeveral() bool {
 	depth := 0
 	for _, t := range b.tokens[:len(b.tokens)-1] {
-		if depth += nesting(t); depth == 0 && t.text == ";" {
+		depth += nesting(t)
+		if depth == 0 && t.text == ";" {
 			return true
 		}
 	}

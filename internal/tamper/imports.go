@@ -20,7 +20,8 @@ type binding struct {
 
 // compareImports lets imports be regrouped and added to, so long as each name in use keeps its meaning.
 func compareImports(old, current *block) *objection {
-	before, after := bindingsIn(old), bindingsIn(current)
+	before := bindingsIn(old)
+	after := bindingsIn(current)
 	lacks := func(all []binding, wanted binding) bool {
 		return !slices.ContainsFunc(all, func(b binding) bool { return b.source == wanted.source })
 	}
@@ -59,7 +60,8 @@ func bindingsIn(b *block) (all []binding) {
 
 // bindings splits a statement's list, which is between its first brackets or else after its keyword.
 func bindings(tokens []token) (all []binding) {
-	start, end := max(slices.Index(texts(tokens), "import"), 0)+1, len(tokens)
+	start := max(slices.Index(texts(tokens), "import"), 0) + 1
+	end := len(tokens)
 	if open := slices.IndexFunc(tokens, func(t token) bool { return nesting(t) > 0 }); open >= 0 {
 		start, end = open+1, closing(tokens, open)
 	}

@@ -66,7 +66,8 @@ func split(name, text string) (lines []line) {
 		isComment := trimmed != match && strings.HasPrefix(trimmed, comment) && !directive().MatchString(trimmed)
 		if trimmed != "" && !isComment {
 			if fresh {
-				lines, fresh = append(lines, line{indent: indent}), false
+				lines = append(lines, line{indent: indent})
+				fresh = false
 			}
 			last := &lines[len(lines)-1]
 			last.tokens = append(last.tokens, token{trimmed, number})
@@ -138,7 +139,8 @@ func (b *block) noteHead(tokens []token) {
 }
 
 func (b *block) add(part *block) {
-	b.parts, b.tokens = append(b.parts, part), append(b.tokens, part.tokens...)
+	b.parts = append(b.parts, part)
+	b.tokens = append(b.tokens, part.tokens...)
 }
 
 func (b *block) line() int    { return b.tokens[0].line }
@@ -181,7 +183,8 @@ func balance(tokens []token) (depth int) {
 func closing(tokens []token, open int) int {
 	depth := 0
 	for i := open; i < len(tokens); i++ {
-		if depth += nesting(tokens[i]); depth == 0 {
+		depth += nesting(tokens[i])
+		if depth == 0 {
 			return i
 		}
 	}

@@ -27,7 +27,8 @@ func (p Project) scripts() (names []string) {
 				continue
 			}
 			if f, err := p.read(name, configuration); err == nil && f.Text != nil {
-				names, texts = append(names, name), append(texts, settingsIn(name, *f.Text))
+				names = append(names, name)
+				texts = append(texts, settingsIn(name, *f.Text))
 			}
 		}
 	}

@@ -220,7 +220,8 @@ func (p Project) Since(ctx context.Context, baseline *Snapshot) (findings []Find
 		old, existed := baseline.Files[name]
 		current, exists := now.Files[name]
 		if (!existed || old.Text != nil) && (!exists || current.Text != nil) {
-			finding.Old, finding.New = old.text(), current.text()
+			finding.Old = old.text()
+			finding.New = current.text()
 		}
 		findings = append(findings, finding)
 	}

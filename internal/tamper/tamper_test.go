@@ -31,7 +31,8 @@ func findings(t *testing.T, command string, before, changes files) []tamper.Find
 	write(before)
 	saved := filepath.Join(t.TempDir(), "baseline")
 	baseline, err := p.Snapshot(t.Context())
-	if err = cmp.Or(err, baseline.Save(saved)); err != nil {
+	err = cmp.Or(err, baseline.Save(saved))
+	if err != nil {
 		t.Fatal(err)
 	}
 	write(changes)

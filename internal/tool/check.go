@@ -21,7 +21,8 @@ var (
 // is required and absent, or, if the schema is closed, one that it does not have.
 // To drop that one would run a different call from the one that was meant.
 func CheckArguments(input, schema []byte, closed bool) error {
-	given, root := gjson.ParseBytes(input), gjson.ParseBytes(schema)
+	given := gjson.ParseBytes(input)
+	root := gjson.ParseBytes(schema)
 	if !given.IsObject() {
 		return errors.New("they must be one JSON object")
 	}
@@ -30,7 +31,8 @@ func CheckArguments(input, schema []byte, closed bool) error {
 			return err
 		}
 	}
-	members, properties := given.Map(), root.Get("properties").Map()
+	members := given.Map()
+	properties := root.Get("properties").Map()
 	for _, name := range root.Get("required").Array() {
 		value := members[name.Str]
 		if !value.Exists() || value.Type == gjson.Null && (conformer{root}).standsForNothing(value, properties[name.Str]) {

@@ -20,7 +20,8 @@ func (t *Tool) Conform(input json.RawMessage) json.RawMessage {
 }
 
 func conform(input, schema []byte) []byte {
-	given, root := gjson.ParseBytes(input), gjson.ParseBytes(schema)
+	given := gjson.ParseBytes(input)
+	root := gjson.ParseBytes(schema)
 	if !given.IsObject() {
 		return input
 	}
@@ -54,7 +55,8 @@ var otherNames = map[string][]string{
 
 // unwrapped takes the arguments out of an object that holds nothing but them, and perhaps the tool's name.
 func unwrapped(given, schema gjson.Result) gjson.Result {
-	members, properties := given.Map(), schema.Get("properties").Map()
+	members := given.Map()
+	properties := schema.Get("properties").Map()
 	if len(properties) == 0 || isOpen(schema) {
 		return given
 	}
@@ -165,7 +167,8 @@ func (c conformer) within(value, schema gjson.Result, depth int) string {
 }
 
 func (c conformer) object(value, schema gjson.Result, depth int) string {
-	properties, given := schema.Get("properties").Map(), value.Map()
+	properties := schema.Get("properties").Map()
+	given := value.Map()
 	if len(properties) == 0 {
 		return value.Raw
 	}

@@ -39,7 +39,8 @@ func (w *Workspace) Save(kind, text string) (path string, err error) {
 		return "", err
 	}
 	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(file.Name())
 		return "", err
 	}

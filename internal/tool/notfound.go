@@ -83,7 +83,8 @@ func (w *Workspace) lookalikes(path string) []string {
 // similar lists near misses in path's folder and its name elsewhere in the
 // project, those that end most like path first.
 func (w *Workspace) similar(ctx context.Context, path string) []string {
-	dir, name := filepath.Dir(path), strings.ToLower(filepath.Base(path))
+	dir := filepath.Dir(path)
+	name := strings.ToLower(filepath.Base(path))
 	stem := func(s string) string { return strings.TrimSuffix(s, filepath.Ext(s)) }
 	var found []string
 	entries, _ := os.ReadDir(w.Disk(dir))

@@ -26,7 +26,8 @@ func (w *Window) Compact(ctx context.Context, focus string) error {
 		return errors.New("there is nothing to summarise yet")
 	}
 	w.stopWarming()
-	state, limits := w.log.State(), w.limits(client.Model)
+	state := w.log.State()
+	limits := w.limits(client.Model)
 	summary, err := w.summarise(ctx, &state, limits, true, focus)
 	if err == nil {
 		w.commit(w.summarised(state, summary, limits, true))

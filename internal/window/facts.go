@@ -61,7 +61,8 @@ func (w *Window) Sync() {
 }
 
 func (w *Window) sync(limits limits) {
-	setting, state := w.host.Setting(limits.window), w.log.State()
+	setting := w.host.Setting(limits.window)
+	state := w.log.State()
 	switch {
 	case len(state.Messages) == 0, state.Prompt.Window == 0: // a history that began in another program has no prompt
 		w.log.Append(conversation.Record{Prompt: new(setting.Prompt())})

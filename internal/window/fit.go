@@ -35,7 +35,8 @@ func (w *Window) edited(reason conversation.Reason, state conversation.State, me
 	if reasons(messages) {
 		messages = foldedHistory(messages, agenda(&state))
 	}
-	state.Messages, state.Prompt = messages, w.host.Setting(limits.window).Prompt()
+	state.Messages = messages
+	state.Prompt = w.host.Setting(limits.window).Prompt()
 	state.Facts = state.Prompt.Facts
 	return &revision{reason: reason, state: state}
 }
@@ -85,7 +86,8 @@ func (w *Window) trimmedEnough(state conversation.State, used int, limits limits
 // fit makes room if the window needs it: by a trim where that is enough, and
 // otherwise by a summary. Full says that the server has run out of window, whatever the meter reads.
 func (w *Window) fit(ctx context.Context, client *llm.Client, full bool) error {
-	state, limits := w.log.State(), w.limits(client.Model)
+	state := w.log.State()
+	limits := w.limits(client.Model)
 	now := w.meter.read(&state)
 	if !full && now.used <= limits.input {
 		w.economise(ctx, client, state, now, limits)

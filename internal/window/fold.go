@@ -65,7 +65,8 @@ func fold(messages []*llm.Message) []llm.Block {
 				}
 				fmt.Fprintf(&story, "[%s of %s]\n", label, b.ID)
 				for _, part := range b.Content {
-					if part.ID = b.ID; blockSize(&part) >= smallOutput {
+					part.ID = b.ID
+					if blockSize(&part) >= smallOutput {
 						add(part)
 					} else {
 						story.WriteString(part.Text + "\n")

@@ -199,14 +199,17 @@ func (r *repairs) shrinks(request *llm.Request, refusal *llm.Error) (list []llm.
 func (r *repairs) stateOf(trial *llm.Request) conversation.State {
 	state := r.log.State()
 	if !slices.Equal(state.Messages, trial.Messages) {
-		state.Messages, state.Counted, state.CountedMessages = trial.Messages, 0, 0
+		state.Messages = trial.Messages
+		state.Counted = 0
+		state.CountedMessages = 0
 	}
 	return state
 }
 
 // shrink fits a trial into a smaller window, and returns what makes that the conversation's.
 func (r *repairs) shrink(ctx context.Context, trial *llm.Request, size int, refusal *llm.Error) (keep func()) {
-	state, limits := r.stateOf(trial), limitsOf(r.model, min(size, r.limits(r.model).window))
+	state := r.stateOf(trial)
+	limits := limitsOf(r.model, min(size, r.limits(r.model).window))
 	used := r.meter.read(&state).used
 	var smaller *revision
 	if outgrown(state.Prompt, r.host.Setting(limits.window)) {
@@ -225,7 +228,10 @@ func (r *repairs) shrink(ctx context.Context, trial *llm.Request, size int, refu
 	trial.MaxTokens = min(trial.MaxTokens, limits.output)
 	if smaller != nil {
 		prompt := smaller.state.Prompt
-		trial.System, trial.Shared, trial.Tools, trial.Messages = prompt.System, prompt.Shared, prompt.Tools, smaller.state.Messages
+		trial.System = prompt.System
+		trial.Shared = prompt.Shared
+		trial.Tools = prompt.Tools
+		trial.Messages = smaller.state.Messages
 	}
 	return func() {
 		stated, _ := refusal.Overflow()

@@ -23,7 +23,8 @@ func (w *Window) economise(ctx context.Context, client *llm.Client, state conver
 	}
 	keep, worthwhile := limits.window/keptShare, limits.window/trimShare
 	if w.trimPays(client, &state, now) {
-		keep, worthwhile = min(keep, thriftKept), min(worthwhile, max(now.used/thriftShare, leastThriftTrim))
+		keep = min(keep, thriftKept)
+		worthwhile = min(worthwhile, max(now.used/thriftShare, leastThriftTrim))
 	}
 	if now.beyond(keep) >= worthwhile {
 		r, _ := w.trimmed(state, keep, limits)

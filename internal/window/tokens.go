@@ -49,7 +49,8 @@ type weight struct{ total, output int }
 func weigh(m *llm.Message) (w weight) {
 	for i := range m.Blocks {
 		size := blockSize(&m.Blocks[i])
-		if w.total += size; isOutput(&m.Blocks[i]) && size >= smallOutput {
+		w.total += size
+		if isOutput(&m.Blocks[i]) && size >= smallOutput {
 			w.output += size
 		}
 	}
@@ -150,7 +151,8 @@ func Shares(state *conversation.State) []Share {
 		{Name: "Reminders and summaries"}, {Name: "Replies"}, {Name: "Reasoning"}, {Name: "Tool calls"}, {Name: "Tool output"},
 	}
 	base := min(state.Prompt.Base, len(state.Prompt.System))
-	shares[system].Tokens, shares[facts].Tokens = Tokens(state.Prompt.System[:base]), Tokens(state.Prompt.System[base:])
+	shares[system].Tokens = Tokens(state.Prompt.System[:base])
+	shares[facts].Tokens = Tokens(state.Prompt.System[base:])
 	shares[tools].Tokens = toolsSize(state.Prompt.Tools)
 	for _, m := range state.Messages {
 		for i := range m.Blocks {

@@ -28,14 +28,16 @@ func trim(messages []*llm.Message, keep, room int) (trimmed []*llm.Message, free
 			if !isOutput(b) || size < smallOutput {
 				continue
 			}
-			switch keep -= size; {
+			keep -= size
+			switch {
 			case fresh && before.output > room:
 				shorten(b, size*room/before.output)
 			case !fresh && keep < 0:
 				replaceOutput(b, fmt.Sprintf(`[Cleared to save room. Recall {"id":%q} shows it again.]`, b.ID))
 			}
 		}
-		trimmed[i], freed = &edited, freed+before.total-weigh(&edited).total
+		trimmed[i] = &edited
+		freed = freed + before.total - weigh(&edited).total
 	}
 	return trimmed, freed
 }
@@ -79,6 +81,7 @@ func clip(text string, tokens int, why string) string {
 		return text
 	}
 	room := len(text) * tokens / size
-	head, tail := textfile.Head(text, room*2/3), textfile.Tail(text, room/3)
+	head := textfile.Head(text, room*2/3)
+	tail := textfile.Tail(text, room/3)
 	return fmt.Sprintf("%s\n[… %d bytes %s …]\n%s", head, len(text)-len(head)-len(tail), why, tail)
 }

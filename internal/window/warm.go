@@ -40,7 +40,10 @@ func (w *Window) keepWarm(client *llm.Client, request *llm.Request, reply *llm.R
 		return
 	}
 	k := &warmer{window: w, client: client, request: *request, left: most}
-	k.request.Purpose, k.request.Fork, k.request.MaxTokens, k.request.Encoded = llm.ForRefresh, len(request.Messages), refreshTokens, nil
+	k.request.Purpose = llm.ForRefresh
+	k.request.Fork = len(request.Messages)
+	k.request.MaxTokens = refreshTokens
+	k.request.Encoded = nil
 	k.schedule()
 	w.stopWarming = func() {
 		k.stopped.Store(true)
@@ -49,7 +52,8 @@ func (w *Window) keepWarm(client *llm.Client, request *llm.Request, reply *llm.R
 }
 
 func (k *warmer) schedule() {
-	clock, life := k.client.Time(), k.client.Cache.Life
+	clock := k.client.Time()
+	life := k.client.Cache.Life
 	due := k.window.log.State().Cached.At.Add(life - min(refreshMargin, life/3))
 	k.cancel.Store(new(clock.AfterFunc(due.Sub(clock.Now()), k.refresh)))
 }

@@ -35,7 +35,8 @@ func keepWords(said []conversation.Said, quotes, claimed []string, budget int) (
 	if total <= budget {
 		return said, quotes, 0
 	}
-	said, quotes = slices.Clone(said), slices.Clone(quotes)
+	said = slices.Clone(said)
+	quotes = slices.Clone(quotes)
 	total -= Tokens(strings.Join(quotes, "\n"))
 	room := budget * 3 / 4 // the rest is for quotations
 	replace := func(i int, text string, most int) {
@@ -49,7 +50,9 @@ func keepWords(said []conversation.Said, quotes, claimed []string, budget int) (
 				quotes = append(quotes, quote)
 			}
 		}
-		total, said[i].Text, shortened = total-Tokens(old)+Tokens(text), text, shortened+1
+		total = total - Tokens(old) + Tokens(text)
+		said[i].Text = text
+		shortened++
 	}
 
 	const why = "of this message are left out to save room; Recall finds them"
@@ -68,7 +71,8 @@ func keepWords(said []conversation.Said, quotes, claimed []string, budget int) (
 		if said[end].Omitted == 0 {
 			replace(end, "", quoteBytes)
 		}
-		gap.Omitted, total = gap.Omitted+max(said[end].Omitted, 1), total-messageTokens
+		gap.Omitted += max(said[end].Omitted, 1)
+		total -= messageTokens
 	}
 	if gap.Omitted > 0 {
 		said = slices.Replace(said, 1, end, gap)
@@ -93,7 +97,8 @@ var (
 // constraintsIn gives the sentences of text that read like a standing rule.
 func constraintsIn(text string) (quotes []string) {
 	for _, s := range sentence().FindAllString(text, -1) {
-		if s = strings.TrimSpace(s); len(s) <= quoteBytes && standing().MatchString(s) {
+		s = strings.TrimSpace(s)
+		if len(s) <= quoteBytes && standing().MatchString(s) {
 			quotes = append(quotes, s)
 		}
 	}
@@ -108,7 +113,8 @@ func cutConstraints(summary string) (notes string, claimed []string) {
 		if !ok {
 			return strings.TrimSpace(summary), claimed
 		}
-		if quote = strings.TrimSpace(quote); quote != "" && len(quote) <= 4*quoteBytes {
+		quote = strings.TrimSpace(quote)
+		if quote != "" && len(quote) <= 4*quoteBytes {
 			claimed = append(claimed, quote)
 		}
 		summary = before + strings.TrimLeft(after, "\n")

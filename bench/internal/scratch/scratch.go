@@ -31,7 +31,8 @@ type Result struct {
 // Command prepares a program to run in dir.
 func (h Home) Command(dir string, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + string(h), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	cmd.Dir = dir
+	cmd.Env = []string{"HOME=" + string(h), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
 	return cmd
 }
 

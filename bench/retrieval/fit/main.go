@@ -119,7 +119,8 @@ func fit(reports []*report) *rank.Signals {
 
 // addGradient adds the slope of the cross-entropy between the fix's files and what the weights expect.
 func (r *report) addGradient(gradient, weights *rank.Signals) {
-	odds, wanted := make([]float64, len(r.suspects)), make([]float64, len(r.suspects))
+	odds := make([]float64, len(r.suspects))
+	wanted := make([]float64, len(r.suspects))
 	allOdds, allWanted := 0.0, 0.0
 	for i := range r.suspects {
 		odds[i] = math.Exp(r.suspects[i].Signals.Dot(weights))

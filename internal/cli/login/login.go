@@ -124,11 +124,13 @@ func (d dialogue) pick(ctx context.Context, labels []string, question string) (i
 
 // prove gets a key and a model for the offer, and tries them.
 func (d dialogue) prove(ctx context.Context, o *offer) (key string, err error) {
-	if key = o.key; key == "" && !o.local {
+	key = o.key
+	if key == "" && !o.local {
 		if key, err = d.Ask(ctx, "Paste the key for "+o.Name+" (it is not shown): ", true); err != nil {
 			return "", err
 		}
-		if key = strings.Trim(key, `"'`); key == "" && o.KeyEnv != "" {
+		key = strings.Trim(key, `"'`)
+		if key == "" && o.KeyEnv != "" {
 			return "", errors.New("no key was given")
 		}
 	}
@@ -177,11 +179,14 @@ func (d dialogue) save(ctx context.Context, o offer, key string) (err error) {
 	p, where := o.Profile, ""
 	if o.key != "" {
 		where = " Its key stays in " + p.KeyEnv + "."
-	} else if p.KeyEnv = ""; key != "" {
-		if where, err = keep(ctx, d.cfg, &p, key, d.InFile); err != nil {
-			return err
+	} else {
+		p.KeyEnv = ""
+		if key != "" {
+			if where, err = keep(ctx, d.cfg, &p, key, d.InFile); err != nil {
+				return err
+			}
+			where = " Its key is in " + where + "."
 		}
-		where = " Its key is in " + where + "."
 	}
 	if err := errors.Join(provider.Save(d.cfg.Dirs, p), provider.Activate(d.cfg.Dirs, p.Name)); err != nil {
 		return err

@@ -100,7 +100,8 @@ func readRows(data []byte) (rows []float32, dimensions int, err error) {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, 0, err
 	}
-	if rows = vectors; mapping != nil {
+	rows = vectors
+	if mapping != nil {
 		rows = nil
 		for _, row := range mapping {
 			if row < 0 || int(row) >= len(vectors)/dimensions {
@@ -125,7 +126,8 @@ func readRows(data []byte) (rows []float32, dimensions int, err error) {
 func makeStatic(rows []float32, dimensions int) {
 	const smoothing = 1e-4
 	tokens := len(rows) / dimensions
-	mean, harmonic := make(Vector, dimensions), 0.0
+	mean := make(Vector, dimensions)
+	harmonic := 0.0
 	for i := range tokens {
 		mean.Add(rows[i*dimensions:], 1/float32(tokens))
 		harmonic += 1 / float64(i+2)
@@ -150,7 +152,9 @@ func (t tensor) values(body []byte) (values []float32, err error) {
 	if t.Offsets[0] > t.Offsets[1] || t.Offsets[1] > uint64(len(body)) {
 		return nil, errors.New("the file is cut short")
 	}
-	le, size, read := binary.LittleEndian, 1, func(b []byte) float32 { return float32(int8(b[0])) }
+	le := binary.LittleEndian
+	size := 1
+	read := func(b []byte) float32 { return float32(int8(b[0])) }
 	switch t.Type {
 	case "", "I8":
 	case "F16":

@@ -52,7 +52,8 @@ func Open(path string) (*Model, error) {
 	if err == nil {
 		err = binary.Read(file, binary.NativeEndian, &h)
 	}
-	table, rows := binary.Size(h), binary.Size(h)+int(h.Slots)*binary.Size(slot{})
+	table := binary.Size(h)
+	rows := binary.Size(h) + int(h.Slots)*binary.Size(slot{})
 	if err != nil || string(h.Magic[:]) != magic || h.Tokens == 0 || h.Dimensions == 0 || h.Slots <= h.Tokens ||
 		info.Size() != int64(rows)+4*int64(h.Tokens)*int64(h.Dimensions) {
 		return nil, fmt.Errorf("the embedding model in %s is damaged", path)
@@ -131,7 +132,8 @@ func (m *Model) tokenize(field string) (tokens []uint32) {
 		switch {
 		case r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf) || m.lowercase && unicode.Is(unicode.Mn, r):
 		case unicode.IsPunct(r) || r < utf8.RuneSelf && unicode.IsSymbol(r) || r >= 0x3400 && unicode.Is(unicode.Han, r):
-			tokens, word = m.pieces(m.pieces(tokens, string(word)), string(r)), word[:0]
+			tokens = m.pieces(m.pieces(tokens, string(word)), string(r))
+			word = word[:0]
 		default:
 			word = utf8.AppendRune(word, r)
 		}
@@ -150,7 +152,9 @@ func (m *Model) pieces(tokens []uint32, word string) []uint32 {
 			return tokens[:before]
 		}
 		if s := find(m.vocabulary, prefix+word[:end]); s.Key != 0 && s.Row < uint64(len(m.rows)/m.Dimensions) {
-			tokens, word, prefix = append(tokens, uint32(s.Row)), word[end:], "##"
+			tokens = append(tokens, uint32(s.Row))
+			word = word[end:]
+			prefix = "##"
 			end = len(word)
 		} else {
 			end--

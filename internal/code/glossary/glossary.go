@@ -87,7 +87,8 @@ func Split(text string) []Word {
 
 	// From the end: the least cost of what follows each place, and the length of the word that gives it.
 	const wordCost, loneCharacterCost, unknownCost = 4, 5, 7
-	cost, length := make([]int, len(written)+1), make([]int, len(written))
+	cost := make([]int, len(written)+1)
+	length := make([]int, len(written))
 	for i := range slices.Backward(written) {
 		cost[i], length[i] = cost[i+1]+unknownCost, 1
 		for n := 1; n <= min(g.longest, len(written)-i); n++ {

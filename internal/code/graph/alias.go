@@ -41,7 +41,8 @@ func (r *scriptResolver) readAliases(dir string) (aliases []alias) {
 	}
 	_, paths := r.snap.Under(dir)
 	for _, file := range paths {
-		name, home := path.Base(file), path.Dir(file)
+		name := path.Base(file)
+		home := path.Dir(file)
 		configures := strings.Contains(name, ".config.") || strings.HasPrefix(name, "webpack.") || name == "config-overrides.js"
 		if !configures || home != dir && path.Dir(home) != dir || home != dir && r.manifest(home) != nil {
 			continue
@@ -143,7 +144,8 @@ func (c script) replacement(open int) []alias {
 // alias takes the target to be the strings in its expression, joined: resolve(__dirname, "src") is src.
 func (c script) alias(name string, start, end int) []alias {
 	parts := c.strings(start, end, true)
-	if name = strings.TrimSuffix(strings.TrimSuffix(name, "$"), "/"); name == "" || start >= end {
+	name = strings.TrimSuffix(strings.TrimSuffix(name, "$"), "/")
+	if name == "" || start >= end {
 		return nil
 	}
 	return []alias{{name, path.Join(append([]string{"."}, parts...)...)}}

@@ -24,7 +24,8 @@ func (r *cResolver) resolve(f *File, imp *syntax.Import) imported {
 		dir := path.Base(path.Clean(strings.TrimSuffix(header.Path, suffix)))
 		return header == f || imp.Kind != syntax.ByPath && !strings.Contains(suffix, "/") && !strings.HasPrefix(dir, "inc") && dir != "."
 	})
-	if files = nearest(files, f, filePath); len(files) > 1 {
+	files = nearest(files, f, filePath)
+	if len(files) > 1 {
 		files = one(slices.MinFunc(files, func(a, b *File) int { return 1000*(int(a.Role)-int(b.Role)) + len(a.Path) - len(b.Path) }))
 	}
 	system := imp.Kind != syntax.ByPath && len(r.Ending(suffix)) == 0
@@ -41,7 +42,8 @@ func (r *cResolver) included(f *File) map[*File]bool {
 			for i := range queue[0].Syntax().Imports {
 				for _, header := range r.importOf(queue[0], i).targets {
 					if !seen[header] {
-						seen[header], queue = true, append(queue, header)
+						seen[header] = true
+						queue = append(queue, header)
 					}
 				}
 			}

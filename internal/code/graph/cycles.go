@@ -14,7 +14,8 @@ func (g *Graph) Cycles(files []*File) (cycles [][]*File) {
 		order, low   int32 // 0 until it is visited
 		open, inRing bool
 	}
-	marks, visited := make([]mark, len(g.files)), int32(0)
+	marks := make([]mark, len(g.files))
+	visited := int32(0)
 	var stack, ring []*File
 	var follow func(f *File)
 	follow = func(f *File) {

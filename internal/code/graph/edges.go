@@ -151,8 +151,10 @@ func (g *Graph) Reach(start []*File, backwards bool, depth int) (steps []Step) {
 				if backwards {
 					s.Far = e.From
 				}
-				if s.First = !seen[s.Far]; s.First {
-					seen[s.Far], next = true, append(next, s.Far)
+				s.First = !seen[s.Far]
+				if s.First {
+					seen[s.Far] = true
+					next = append(next, s.Far)
 				}
 				steps = append(steps, s)
 			}

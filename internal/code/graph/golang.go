@@ -39,7 +39,8 @@ func newGoResolver(base plain) *goResolver {
 			}
 		}
 		if name := modulePath(r.read(file)); name != "" {
-			r.modules, r.declared = append(r.modules, goModule{path: name, dir: dir}), true
+			r.modules = append(r.modules, goModule{path: name, dir: dir})
+			r.declared = true
 		}
 	}
 	// lathe may have started below a module's top.
@@ -217,7 +218,8 @@ func (r *goResolver) mayUse(target *File) []*File {
 		return nil
 	}
 	r.asked[dir] = true
-	files, ends := slices.Clone(r.folder(dir)), []string{dir}
+	files := slices.Clone(r.folder(dir))
+	ends := []string{dir}
 	for _, m := range r.modules {
 		if m.dir == dir {
 			ends = append(ends, m.path)

@@ -180,9 +180,11 @@ func compareDefs(a, b Def) int {
 func (f *File) defines(name string) bool {
 	if f.byName == nil {
 		symbols := f.Syntax().Symbols
-		f.byName, f.namesakes = make(map[string]int32, len(symbols)), make([]int32, len(symbols))
+		f.byName = make(map[string]int32, len(symbols))
+		f.namesakes = make([]int32, len(symbols))
 		for i := len(symbols) - 1; i >= 0; i-- {
-			f.namesakes[i], f.byName[symbols[i].Name] = f.byName[symbols[i].Name], int32(i+1)
+			f.namesakes[i] = f.byName[symbols[i].Name]
+			f.byName[symbols[i].Name] = int32(i + 1)
 		}
 	}
 	return f.byName[name] > 0

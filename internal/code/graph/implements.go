@@ -83,7 +83,8 @@ func (g *Graph) subtypes(root Def) []Def {
 				}
 				for _, heir := range heirs {
 					if !seen[heir] {
-						seen[heir], types = true, append(types, heir)
+						seen[heir] = true
+						types = append(types, heir)
 					}
 				}
 			}
@@ -154,7 +155,8 @@ func (g *Graph) Contracts(f *File) (contracts []Contract) {
 func (g *Graph) Callers(contracts []Contract) (edges []Edge) {
 	linked := map[*File]bool{}
 	for _, c := range contracts {
-		target, name := c.Body.File, c.Declared.Symbol().Name
+		target := c.Body.File
+		name := c.Declared.Symbol().Name
 		files := g.using(name, []Def{c.Declared})
 		if len(files) >= someFiles {
 			g.restore()

@@ -16,7 +16,8 @@ import (
 func (g *Graph) Importance(files []*File) []float64 {
 	g.Link(files)
 	const damping = 0.6 // low, or all weight drains into leaf utilities
-	rank, next := make([]float64, len(g.files)), make([]float64, len(g.files))
+	rank := make([]float64, len(g.files))
+	next := make([]float64, len(g.files))
 	for range 12 {
 		for _, f := range files {
 			next[f.ID]++
@@ -48,13 +49,15 @@ const notableName = "notable"
 func (g *Graph) Notable(files []*File) [][]int32 {
 	kept, keep := map[uint64][]int32{}, false
 	for in := numbers(g.snap.Note(notableName)); len(in) > 0; {
-		key, symbols := in.next(), make([]int32, in.next())
+		key := in.next()
+		symbols := make([]int32, in.next())
 		for i := range symbols {
 			symbols[i] = int32(in.next())
 		}
 		kept[key] = symbols
 	}
-	voters, notable := g.voters(files), make([][]int32, len(files))
+	voters := g.voters(files)
+	notable := make([][]int32, len(files))
 	var out []byte
 	for i, f := range files {
 		if f.Role == index.Test || f.Role >= index.Document {
@@ -66,7 +69,8 @@ func (g *Graph) Notable(files []*File) [][]int32 {
 		}
 		symbols, ok := kept[index.Hash(texts)]
 		if !ok {
-			symbols, keep = rankSymbols(f, voters[f.ID]), true
+			symbols = rankSymbols(f, voters[f.ID])
+			keep = true
 		}
 		notable[i] = symbols
 		out = appendNumbers(out, index.Hash(texts), uint64(len(symbols)))
@@ -100,7 +104,8 @@ func (g *Graph) voters(targets []*File) [][]*File {
 
 func rankSymbols(f *File, voters []*File) (symbols []int32) {
 	load(voters)
-	all, votes := f.Syntax().Symbols, map[string]int{}
+	all := f.Syntax().Symbols
+	votes := map[string]int{}
 	for _, voter := range voters {
 		seen := map[string]bool{}
 		for _, name := range voter.parsed.Names {
@@ -110,7 +115,8 @@ func rankSymbols(f *File, voters []*File) (symbols []int32) {
 			}
 		}
 	}
-	worth, seen := make([]float64, len(all)), map[string]bool{}
+	worth := make([]float64, len(all))
+	seen := map[string]bool{}
 	for i, s := range all {
 		holder := s.Kind == syntax.Module && i+1 < len(all) && all[i+1].Parent == int32(i) // shown with what it holds
 		if holder || s.Kind == syntax.Field || s.Private || seen[s.Qualified()] || s.Parent != syntax.Top && !all[s.Parent].Kind.HasMembers() {
@@ -120,7 +126,8 @@ func rankSymbols(f *File, voters []*File) (symbols []int32) {
 		if s.Kind.HasMembers() {
 			worth[i] *= 2
 		}
-		symbols, seen[s.Qualified()] = append(symbols, int32(i)), true
+		symbols = append(symbols, int32(i))
+		seen[s.Qualified()] = true
 	}
 	slices.SortStableFunc(symbols, func(a, b int32) int { return cmp.Compare(worth[b], worth[a]) })
 	return symbols

@@ -167,7 +167,8 @@ func splitPackage(spec string) (name, rest string) {
 func withSources(places []string) []string {
 	for _, p := range places {
 		for rest, more := path.Clean(p), true; more; {
-			if _, rest, more = strings.Cut(rest, "/"); more {
+			_, rest, more = strings.Cut(rest, "/")
+			if more {
 				stem, _, _ := strings.Cut(rest, ".")
 				places = append(places, "src/"+stem)
 			}
@@ -231,7 +232,8 @@ func (r *scriptResolver) first(f *File, dir string, places []string) *File {
 		}
 		switch ext := path.Ext(p); ext {
 		case ".js", ".jsx", ".mjs", ".cjs": // stands for its source
-			stem, ts := strings.TrimSuffix(p, ext), strings.Replace(ext, "j", "t", 1)
+			stem := strings.TrimSuffix(p, ext)
+			ts := strings.Replace(ext, "j", "t", 1)
 			tries = append(tries, stem+ts, stem+ts+"x", stem+".d"+ts)
 		}
 		tries = append(tries, p)

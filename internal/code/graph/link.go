@@ -45,7 +45,9 @@ func (g *Graph) resolveFile(f *File) linkage {
 	if f.language.Family < lang.Other {
 		return result
 	}
-	parsed, r, linked := f.Syntax(), g.resolver(f), map[*File]bool{f: true}
+	parsed := f.Syntax()
+	r := g.resolver(f)
+	linked := map[*File]bool{f: true}
 	result.outlined = !parsed.Parsed
 	for i := range parsed.Symbols {
 		if parsed.Symbols[i].Kind <= syntax.Macro {
@@ -65,7 +67,8 @@ func (g *Graph) resolveFile(f *File) linkage {
 				l.line, l.via = imp.Line, int32(i+1)
 			}
 		}
-		linked[to], result.links = true, append(result.links, l)
+		linked[to] = true
+		result.links = append(result.links, l)
 	}
 	for i := range parsed.Imports {
 		result.dangling = result.dangling || g.importOf(f, i).dangles()
@@ -73,7 +76,8 @@ func (g *Graph) resolveFile(f *File) linkage {
 			add(to, 0, &parsed.Imports[i])
 		}
 	}
-	done, traces := make([]bool, len(parsed.Names)), r.tracesUses(f)
+	done := make([]bool, len(parsed.Names))
+	traces := r.tracesUses(f)
 	for _, use := range parsed.Uses {
 		if done[use.Name] || !traces {
 			continue

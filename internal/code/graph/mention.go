@@ -28,7 +28,8 @@ type mention struct {
 // known to mean something else, and otherwise in doubt at the first that is not. With needsEdge, a use
 // of what the homes define is a doubt if no import leads there.
 func (g *Graph) follow(leads []lead, listed map[*File]bool, homes []*File, needsEdge bool) (doubts, settled []Doubt) {
-	byFile, unindexed := map[*File][]lead{}, g.snap.Unindexed()
+	byFile := map[*File][]lead{}
+	unindexed := g.snap.Unindexed()
 	var files []*File
 	for _, l := range leads {
 		for _, f := range g.nodes(append(g.snap.Mentioning(l.word), unindexed...)) {
@@ -52,7 +53,8 @@ func (g *Graph) follow(leads []lead, listed map[*File]bool, homes []*File, needs
 	for i, f := range files {
 		var verdict Doubt
 		for _, m := range mentions[i] {
-			if verdict = (Doubt{f, m.line, g.judge(f, m, homes, needsEdge), m.text}); verdict.Reason < Comment {
+			verdict = (Doubt{f, m.line, g.judge(f, m, homes, needsEdge), m.text})
+			if verdict.Reason < Comment {
 				break
 			}
 		}
@@ -199,7 +201,8 @@ func (g *Graph) reaches(from, to *File) bool {
 	for queue := one(from); len(queue) > 0 && !seen[to]; queue = queue[1:] {
 		for _, e := range g.Imports(queue[0]) {
 			if !seen[e.To] {
-				seen[e.To], queue = true, append(queue, e.To)
+				seen[e.To] = true
+				queue = append(queue, e.To)
 			}
 		}
 	}

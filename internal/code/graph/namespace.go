@@ -109,7 +109,8 @@ func (r *spaceResolver) resolve(f *File, imp *syntax.Import) (result imported) {
 		case f.has(lang.OuterNamespaces):
 			result.meaning = r.within(f, meaning{}, part)
 		default: // Scala imports from objects and values too
-			if result.meaning = r.lookUp(f, part, imp.Scope); !result.found() && result.space == "" {
+			result.meaning = r.lookUp(f, part, imp.Scope)
+			if !result.found() && result.space == "" {
 				result.space = part
 			}
 		}

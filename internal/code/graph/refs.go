@@ -135,7 +135,8 @@ func (g *Graph) using(name string, defs []Def) []*File {
 // usingUnderAnyName is using, with the other names that imports give the definitions and the files that
 // use those: what one file renames, others may import from it.
 func (g *Graph) usingUnderAnyName(name string, defs []Def) (files []*File, spellings []string) {
-	files, spellings = g.using(name, defs), []string{name}
+	files = g.using(name, defs)
+	spellings = []string{name}
 	listed := map[*File]bool{}
 	for _, f := range files {
 		listed[f] = true
@@ -152,11 +153,13 @@ func (g *Graph) usingUnderAnyName(name string, defs []Def) (files []*File, spell
 					users = append(users, e.From)
 				}
 			} else if !slices.Contains(spellings, imp.Alias) {
-				users, spellings = g.using(imp.Alias, defs), append(spellings, imp.Alias)
+				users = g.using(imp.Alias, defs)
+				spellings = append(spellings, imp.Alias)
 			}
 			for _, user := range users {
 				if !listed[user] {
-					listed[user], files = true, append(files, user)
+					listed[user] = true
+					files = append(files, user)
 				}
 			}
 		}
@@ -223,7 +226,8 @@ func (g *Graph) Callees(d Def) (callees []Callee) {
 		if !use.Call || use.Line < s.Line || use.Line > s.End {
 			continue
 		}
-		m, name := g.meaningOf(f, use.Name), f.parsed.Names[use.Name]
+		m := g.meaningOf(f, use.Name)
+		name := f.parsed.Names[use.Name]
 		defs := m.defs
 		if !m.found() && !m.outside && name.Of != syntax.Bare {
 			if all := g.defining(name.Text); len(all) == 1 && all[0].File.kin(f) && all[0].Symbol().Kind == syntax.Method {

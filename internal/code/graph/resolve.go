@@ -86,7 +86,8 @@ func (g *Graph) importOf(f *File, i int) *imported {
 		r := &imported{}
 		f.imports[i] = r
 		*r = g.resolver(f).resolve(f, &imports[i])
-		if r.via = &imports[i]; r.binding == "" {
+		r.via = &imports[i]
+		if r.binding == "" {
 			r.binding = imports[i].Alias
 		}
 		if r.outside && imports[i].Name == "" && !f.has(lang.DeclaresPackage) {
@@ -98,7 +99,8 @@ func (g *Graph) importOf(f *File, i int) *imported {
 
 // lookUp finds a bare name, from the scope outwards.
 func (g *Graph) lookUp(f *File, name string, scope int32) meaning {
-	symbols, r := f.Syntax().Symbols, g.resolver(f)
+	symbols := f.Syntax().Symbols
+	r := g.resolver(f)
 	implicitSelf := f.has(lang.ImplicitSelf)
 	for s := scope; s != syntax.Top; s = symbols[s].Parent {
 		m, symbol := meaning{}, &symbols[s]
@@ -127,7 +129,8 @@ func (g *Graph) lookUp(f *File, name string, scope int32) meaning {
 	// A package's own names hide those of wildcard imports.
 	global := r.global(f, name)
 	if !global.found() {
-		if m = g.wildcard(f, name, syntax.Top); m.found() {
+		m = g.wildcard(f, name, syntax.Top)
+		if m.found() {
 			return m
 		}
 	}
@@ -167,7 +170,8 @@ func (g *Graph) bound(f *File, name string, scope int32) meaning {
 			continue
 		}
 		if r := g.importOf(f, i); r.binding == name {
-			if m = r.meaning; m.found() {
+			m = r.meaning
+			if m.found() {
 				break
 			}
 		}

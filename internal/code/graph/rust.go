@@ -67,7 +67,8 @@ func (r *rustResolver) declared(f *File, imp *syntax.Import) *File {
 	if imp.Scope != syntax.Top {
 		inline = strings.ReplaceAll(f.parsed.Symbols[imp.Scope].Qualified(), ".", "/")
 	}
-	own, beside := path.Join(strings.TrimSuffix(f.Path, ".rs"), inline, imp.Path), path.Join(f.dir, inline, imp.Path)
+	own := path.Join(strings.TrimSuffix(f.Path, ".rs"), inline, imp.Path)
+	beside := path.Join(f.dir, inline, imp.Path)
 	if imp.Kind == syntax.ByPath {
 		return r.at(beside, own)
 	}
@@ -103,7 +104,8 @@ func (r *rustResolver) resolve(f *File, imp *syntax.Import) (result imported) {
 	case parts[0] == "self" || parts[0] == "super" || parts[0] == "crate":
 		result.meaning = r.global(f, parts[0])
 	default:
-		if result.meaning = r.lookUp(f, parts[0], scope); !result.found() {
+		result.meaning = r.lookUp(f, parts[0], scope)
+		if !result.found() {
 			result.meaning = r.global(f, parts[0])
 		}
 	}

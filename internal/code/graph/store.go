@@ -55,7 +55,8 @@ func (g *Graph) restore() {
 	for range in.next() {
 		length := in.next()
 		file := string(in[:length])
-		if in = in[length:]; in.next() != index.Hash([]byte(g.read(file))) {
+		in = in[length:]
+		if in.next() != index.Hash([]byte(g.read(file))) {
 			return
 		}
 	}
@@ -71,7 +72,8 @@ func (g *Graph) restore() {
 		for range in.next() {
 			room = append(room, link{ids[in.next()], int32(in.next()), int32(in.next())})
 		}
-		if stored.links = room[start:]; content == g.snap.Content(id) {
+		stored.links = room[start:]
+		if content == g.snap.Content(id) {
 			g.File(id).linkage = stored
 		}
 	}

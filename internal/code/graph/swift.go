@@ -25,7 +25,8 @@ func (r *swiftResolver) moduleOf(dir string) string {
 	if ok || dir == "." {
 		return module
 	}
-	parent, name := path.Dir(dir), path.Base(dir)
+	parent := path.Dir(dir)
+	name := path.Base(dir)
 	holdsTargets := slices.Contains([]string{"Sources", "Source", "Tests", "Plugins"}, path.Base(parent))
 	if holdsTargets && strings.Contains(r.read(path.Join(path.Dir(parent), "Package.swift")), `"`+name+`"`) {
 		module = name

@@ -33,7 +33,8 @@ func (r *scriptResolver) manifest(dir string) *manifest {
 	file := path.Join(dir, "package.json")
 	m, ok := r.manifests[file]
 	if !ok {
-		if m = (&manifest{}); r.decode(file, m) {
+		m = (&manifest{})
+		if r.decode(file, m) {
 			r.workspaces[m.Name] = append(r.workspaces[m.Name], file)
 		} else {
 			m = nil
@@ -77,7 +78,8 @@ func (r *scriptResolver) load(file string, c *tsconfig, depth int) bool {
 	if depth > 8 || !r.decode(file, &raw) {
 		return false
 	}
-	dir, options := path.Dir(file), raw.CompilerOptions
+	dir := path.Dir(file)
+	options := raw.CompilerOptions
 	for _, parent := range leaves(raw.Extends) {
 		places := []string{path.Join(dir, parent)}
 		if !strings.HasPrefix(parent, ".") {

@@ -148,7 +148,8 @@ type build struct {
 }
 
 func (b *build) work(ctx context.Context, segmentSource int) {
-	w, due := &writer{inverter: newInverter()}, firstSave
+	w := &writer{inverter: newInverter()}
+	due := firstSave
 	if b.Model != nil {
 		w.encoder = b.Model.NewEncoder()
 	}
@@ -192,14 +193,17 @@ func (b *build) read(ctx context.Context, c change) (source, bool) {
 		return s, err == nil
 	}
 	text := unsafe.String(unsafe.SliceData(data), len(data)) // data is never written again
-	s.role, s.content = roleOf(c.Path, text), Hash(data)
+	s.role = roleOf(c.Path, text)
+	s.content = Hash(data)
 	if s.role == Skipped {
 		return s, true
 	}
 	s.text = text
 	if c.old != None && b.depth == parseAndSave {
 		if p, row := b.snap.locate(c.old); p.long(row, colContent) == s.content {
-			if s.parsed, s.role = b.snap.Facts(c.old), b.snap.Role(c.old); !p.damaged.Load() {
+			s.parsed = b.snap.Facts(c.old)
+			s.role = b.snap.Role(c.old)
+			if !p.damaged.Load() {
 				return s, true
 			}
 		}
@@ -213,7 +217,8 @@ func (b *build) read(ctx context.Context, c change) (source, bool) {
 	case parseEarly:
 		s.parsed = b.drafts.parse(ctx, c.Path, text, s.content)
 	default:
-		if s.parsed = b.drafts.parsed(parseKey(c.Path, s.content)); s.parsed == nil {
+		s.parsed = b.drafts.parsed(parseKey(c.Path, s.content))
+		if s.parsed == nil {
 			s.parsed = lang.Parse(ctx, c.Path, text)
 		}
 	}
@@ -266,7 +271,8 @@ func (b *build) save(data []byte) {
 		return
 	}
 	file, err := publish(filepath.Join(b.Dir, name), data)
-	if s.data = file; err != nil {
+	s.data = file
+	if err != nil {
 		s.data = bytes.NewReader(bytes.Clone(data))
 	}
 	s.load()

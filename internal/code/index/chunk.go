@@ -51,9 +51,11 @@ func divide(name string, file *syntax.File, lines *syntax.Lines) (chunks []Chunk
 			continue
 		}
 		if open < 0 || line-chunks[open].Start >= stretch {
-			open, chunks = len(chunks), append(chunks, Chunk{Symbol: syntax.Top, Start: line, Minor: true})
+			open = len(chunks)
+			chunks = append(chunks, Chunk{Symbol: syntax.Top, Start: line, Minor: true})
 		}
-		owners[line], chunks[open].End = int32(open), line
+		owners[line] = int32(open)
+		chunks[open].End = line
 	}
 	return chunks, owners
 }
@@ -127,7 +129,8 @@ func mostlyTests(file *syntax.File) bool {
 	functions, tests := 0, 0
 	for i := range file.Symbols {
 		if s := &file.Symbols[i]; s.Kind.Callable() {
-			if functions++; strings.HasPrefix(s.Name, "test_") && !strings.Contains(s.Container, "tests") { // not Rust's inline tests
+			functions++
+			if strings.HasPrefix(s.Name, "test_") && !strings.Contains(s.Container, "tests") { // not Rust's inline tests
 				tests++
 			}
 		}

@@ -124,7 +124,8 @@ func (s *Snapshot) Sharpened(ctx context.Context, ids []FileID) *Snapshot {
 			continue
 		}
 		if c, ok := s.changeOf(id); ok {
-			sharp.live[id], changes = false, append(changes, c)
+			sharp.live[id] = false
+			changes = append(changes, c)
 		}
 	}
 	s.index.drafts.sketching.Lock()

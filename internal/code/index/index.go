@@ -122,7 +122,8 @@ func (ix *Index) Stored() *Snapshot {
 	for _, s := range ix.segments() {
 		snap.attach(s)
 	}
-	seed, seen := maphash.MakeSeed(), make(map[uint64]bool, len(snap.live))
+	seed := maphash.MakeSeed()
+	seen := make(map[uint64]bool, len(snap.live))
 	for _, p := range slices.Backward(snap.parts) { // the newest row of each path
 		for row := range p.files() {
 			path := maphash.Bytes(seed, p.path(row))
@@ -141,7 +142,8 @@ func (s *Snapshot) Standing(id FileID) (present, same bool) {
 	if err != nil || e.Kind != walk.File || walk.IsIgnored(s.index.Root, s.Path(id), false) {
 		return false, false
 	}
-	if e.Path = s.Path(id); versionOf(e) == s.versions[id] {
+	e.Path = s.Path(id)
+	if versionOf(e) == s.versions[id] {
 		return true, true
 	}
 	data, _ := s.index.readText(s.Path(id)) // one that cannot be read is not the same
@@ -180,7 +182,8 @@ func (ix *Index) list() (names []string) {
 func (ix *Index) segments() (all []*segment) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	names, open := ix.list(), map[string]*segment{}
+	names := ix.list()
+	open := map[string]*segment{}
 	for name, s := range ix.open {
 		if _, onDisk := s.data.(*os.File); !onDisk {
 			names = append(names, name)

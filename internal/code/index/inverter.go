@@ -59,7 +59,10 @@ func newInverter() *inverter {
 func (v *inverter) reset() {
 	clear(v.ids)
 	clear(v.words)
-	v.terms, v.log, v.wordTerms, v.wordCount = v.terms[:0], v.log[:0], v.wordTerms[:0], 0
+	v.terms = v.terms[:0]
+	v.log = v.log[:0]
+	v.wordTerms = v.wordTerms[:0]
+	v.wordCount = 0
 }
 
 func (v *inverter) id(key term.Key) int32 {
@@ -110,7 +113,8 @@ func (v *inverter) slot(hash uint64) *wordSlot {
 }
 
 func (v *inverter) learn(hash uint64, word string) *wordSlot {
-	if v.wordCount++; v.wordCount > len(v.words)/2 {
+	v.wordCount++
+	if v.wordCount > len(v.words)/2 {
 		old := v.words
 		v.words = make([]wordSlot, 2*len(old))
 		for _, slot := range old {
@@ -164,7 +168,8 @@ func (v *inverter) endFile(row int32) {
 		v.scratch = put(chunks, row-t.lastRow, t.count, t.names, int32(len(chunks)))
 		v.log = put(v.log, id, int32(len(v.scratch)))
 		v.log = append(append(v.log, v.scratch[len(chunks):]...), chunks...)
-		t.lastRow, t.size = row, t.size+int32(len(v.scratch))
+		t.lastRow = row
+		t.size += int32(len(v.scratch))
 		t.count, t.names, t.hit = 0, 0, 0
 	}
 	v.touched, v.hits = v.touched[:0], v.hits[:1]

@@ -115,7 +115,8 @@ func (s *Snapshot) withWords(text string) (ids []FileID) {
 	held := make([]int32, s.Cap())
 	for _, key := range keys {
 		for p := range s.Postings(key) {
-			if held[p.File]++; int(held[p.File]) == len(keys) {
+			held[p.File]++
+			if int(held[p.File]) == len(keys) {
 				ids = append(ids, p.File)
 			}
 		}

@@ -53,7 +53,8 @@ func (ix *Index) age(ctx context.Context) (int, error) {
 		t.watcher = watch.New(ix.Root)
 		t.listing = watch.NewListing(t.watcher, ix.walkOptions())
 	}
-	if t.asked = true; t.watcher == nil || !t.watcher.Working() {
+	t.asked = true
+	if t.watcher == nil || !t.watcher.Working() {
 		t.listing = nil
 	}
 	changed, err := true, error(nil)
@@ -94,7 +95,8 @@ func (ix *Index) eachFile(ctx context.Context, visit func(walk.Entry), unreadabl
 		if e.Ignored {
 			mu.Lock()
 			defer mu.Unlock()
-			ignored, ignoredPaths = append(ignored, e), append(ignoredPaths, e.Path)
+			ignored = append(ignored, e)
+			ignoredPaths = append(ignoredPaths, e.Path)
 		} else if e.Kind != walk.Dir {
 			visit(e)
 		}

@@ -65,7 +65,8 @@ type part struct {
 
 func (s *Snapshot) attach(seg *segment) *part {
 	p := &part{segment: seg, base: FileID(len(s.live))}
-	s.parts, s.live = append(s.parts, p), append(s.live, make([]bool, seg.files())...)
+	s.parts = append(s.parts, p)
+	s.live = append(s.live, make([]bool, seg.files())...)
 	s.versions = slices.Grow(s.versions, seg.files())
 	for row := range seg.files() {
 		s.versions = append(s.versions, seg.long(row, colVersion))
@@ -74,12 +75,18 @@ func (s *Snapshot) attach(seg *segment) *part {
 }
 
 func (s *Snapshot) count() {
-	s.Files, s.Sources, s.Skipped, s.Bytes, s.Words, s.Sketches = 0, 0, 0, 0, 0, 0
+	s.Files = 0
+	s.Sources = 0
+	s.Skipped = 0
+	s.Bytes = 0
+	s.Words = 0
+	s.Sketches = 0
 	for _, p := range s.parts {
 		p.liveFiles, p.bytes, p.liveBytes = 0, 0, 0
 		for row := range p.files() {
 			size := int64(p.word(row, colSize))
-			if p.bytes += size; !s.live[int(p.base)+row] {
+			p.bytes += size
+			if !s.live[int(p.base)+row] {
 				continue
 			}
 			p.liveFiles, p.liveBytes = p.liveFiles+1, p.liveBytes+size
@@ -93,7 +100,9 @@ func (s *Snapshot) count() {
 				s.Sources++
 				fallthrough
 			default:
-				s.Files, s.Bytes, s.Words = s.Files+1, s.Bytes+size, s.Words+int64(p.word(row, colLength))
+				s.Files++
+				s.Bytes += size
+				s.Words += int64(p.word(row, colLength))
 			}
 		}
 	}
@@ -153,7 +162,8 @@ func (s *Snapshot) All() ([]FileID, []string) {
 		for _, p := range s.parts {
 			for row := range p.files() {
 				if id := p.base + FileID(row); s.live[id] && Role(p.word(row, colRole)) != Skipped {
-					byID[id], s.sorted = s.Path(id), append(s.sorted, id)
+					byID[id] = s.Path(id)
+					s.sorted = append(s.sorted, id)
 				}
 			}
 		}
@@ -214,7 +224,9 @@ func (s *Snapshot) Facts(id FileID) *syntax.File {
 	if s.parsesNow(p, row) {
 		return s.parseNow(id)
 	}
-	symbols, uses, file := p.fileRecord(row, symbolsRecord), p.fileRecord(row, usesRecord), &syntax.File{}
+	symbols := p.fileRecord(row, symbolsRecord)
+	uses := p.fileRecord(row, usesRecord)
+	file := &syntax.File{}
 	if symbols != nil && uses != nil {
 		file.DecodeSymbols(symbols)
 		file.DecodeUses(uses)
@@ -232,8 +244,11 @@ func (s *Snapshot) Chunks(id FileID) []Chunk {
 	chunks := make([]Chunk, next(&data))
 	for i := range chunks {
 		c := &chunks[i]
-		c.Symbol, c.Start = int32(next(&data)-1), int32(next(&data))
-		c.End, c.Length, c.NameLength = c.Start+int32(next(&data)), int32(next(&data)), int32(next(&data))
+		c.Symbol = int32(next(&data) - 1)
+		c.Start = int32(next(&data))
+		c.End = c.Start + int32(next(&data))
+		c.Length = int32(next(&data))
+		c.NameLength = int32(next(&data))
 		c.NameLength, c.Test, c.Minor = c.NameLength>>2, c.NameLength&2 != 0, c.NameLength&1 != 0
 		if s.parsesNow(p, row) {
 			c.Symbol = syntax.Top // it counts the symbols that were guessed
@@ -283,9 +298,13 @@ func (s *Snapshot) Postings(key term.Key) iter.Seq[Posting] {
 		for i, p := range s.parts {
 			for row, rest := 0, lists[i]; len(rest) > 0; {
 				row += next(&rest)
-				count, names, size := next(&rest), next(&rest), next(&rest)
-				id, chunks := p.base+FileID(row), rest[:size]
-				if rest = rest[size:]; s.live[id] && !yield(Posting{id, int32(p.word(row, colLength)), int32(count),
+				count := next(&rest)
+				names := next(&rest)
+				size := next(&rest)
+				id := p.base + FileID(row)
+				chunks := rest[:size]
+				rest = rest[size:]
+				if s.live[id] && !yield(Posting{id, int32(p.word(row, colLength)), int32(count),
 					int32(names >> 1), Role(p.word(row, colRole)), names&1 != 0, chunks}) {
 					return
 				}

@@ -24,7 +24,8 @@ func (w *writer) addVectors(buf []byte, s source, lines *syntax.Lines, chunks []
 		if c.Symbol != syntax.Top {
 			symbol := &s.parsed.Symbols[c.Symbol]
 			name = inWords(symbol.Qualified())
-			names, docs = append(names, inWords(symbol.Name)), append(docs, symbol.Doc)
+			names = append(names, inWords(symbol.Name))
+			docs = append(docs, symbol.Doc)
 		}
 		vector := w.encoder.Encode(title, name, lines.Span(c.Start, c.End))
 		body.Add(vector, float32(min(c.Length, 200)))

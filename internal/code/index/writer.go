@@ -106,7 +106,8 @@ func (w *writer) addNames(s source, chunks []Chunk) {
 func (w *writer) addSharedLines(s source, lines *syntax.Lines, chunks []Chunk, owners []int32) {
 	line, rest := int32(0), ""
 	for i := 0; i+1 < len(chunks) && chunks[i+1].Symbol != syntax.Top; i++ {
-		symbol, next := &s.parsed.Symbols[chunks[i].Symbol], &s.parsed.Symbols[chunks[i+1].Symbol]
+		symbol := &s.parsed.Symbols[chunks[i].Symbol]
+		next := &s.parsed.Symbols[chunks[i+1].Symbol]
 		if symbol.Line != next.Line || owners[symbol.Line] == int32(i) {
 			continue
 		}
@@ -182,7 +183,9 @@ func reexports(statement, file string) bool {
 func (w *writer) finish() []byte {
 	footer := [footerWords]uint32{fileCount: uint32(len(w.rows) / rowSize)}
 	buf, shift, directory := w.appendTo(w.buf)
-	footer[bucketBits], footer[directoryAt], footer[vectorsAt] = shift, directory, uint32(len(buf))
+	footer[bucketBits] = shift
+	footer[directoryAt] = directory
+	footer[vectorsAt] = uint32(len(buf))
 	buf = seal(append(buf, w.vectors...), len(buf))
 	footer[tableAt] = uint32(len(buf))
 	buf = seal(append(append(buf, w.rows...), w.paths...), len(buf))
@@ -193,6 +196,10 @@ func (w *writer) finish() []byte {
 	buf = seal(buf, start)
 
 	w.reset()
-	w.buf, w.rows, w.paths, w.vectors, w.bytes = buf[:0], w.rows[:0], w.paths[:0], w.vectors[:0], 0
+	w.buf = buf[:0]
+	w.rows = w.rows[:0]
+	w.paths = w.paths[:0]
+	w.vectors = w.vectors[:0]
+	w.bytes = 0
 	return buf
 }

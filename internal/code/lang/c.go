@@ -109,7 +109,9 @@ func cDeclarator(n tree.Node) (name, parameters tree.Node) {
 }
 
 func cDeclaration(w *walker, n tree.Node) syntax.Ref {
-	declared, body, first := n.Find("type"), n.Find("body"), len(w.Symbols)
+	declared := n.Find("type")
+	body := n.Find("body")
+	first := len(w.Symbols)
 	if name, _ := cDeclarator(n.Find("declarator")); n.Type() == "type_definition" && name.Exists() &&
 		declared.Find("body").Exists() && !declared.Find("name").Exists() {
 		kind := syntax.Struct
@@ -151,13 +153,16 @@ func cFunction(w *walker, n, name, parameters tree.Node, result syntax.Ref) {
 	for name.Find("name").Exists() {
 		if scope := name.Find("scope"); scope.Exists() {
 			scope = either(scope.Find("name"), scope)
-			owners, w.self = append(owners, scope.Text()), w.use(syntax.Bare, scope)
+			owners = append(owners, scope.Text())
+			w.self = w.use(syntax.Bare, scope)
 		}
 		name = name.Find("name")
 	}
 	if suite, test := parameters.Find("<"), parameters.Find(">"); suite != test && !n.Find("type").Exists() &&
 		(name.Text() == "TEST" || strings.HasPrefix(name.Text(), "TEST_")) && len(owners) == 0 { // GoogleTest's TEST_F(Suite, Case)
-		owners, name, parameters = []string{suite.Text()}, test, tree.Node{}
+		owners = []string{suite.Text()}
+		name = test
+		parameters = tree.Node{}
 	}
 	w.receiver = strings.Join(owners, ".")
 	symbol := w.define(n, name, body, syntax.Function)

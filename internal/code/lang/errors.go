@@ -34,7 +34,8 @@ func NewErrors(ctx context.Context, file, before, after string) []syntax.Error {
 		return nil
 	}
 	known := map[string]int{}
-	oldLines, newLines := syntax.SplitLines(before), syntax.SplitLines(after)
+	oldLines := syntax.SplitLines(before)
+	newLines := syntax.SplitLines(after)
 	for _, e := range old {
 		known[oldLines.Trimmed(int32(e.Line))]++
 	}

@@ -24,7 +24,8 @@ func guess(text string) *syntax.File {
 		}
 		start, receiver := b.Offset(line), ""
 		if dot := strings.LastIndexAny(name, ".:"); dot >= 0 {
-			if name, receiver = name[dot+1:], strings.TrimRight(name[:dot], ":"); name == "" {
+			name, receiver = name[dot+1:], strings.TrimRight(name[:dot], ":")
+			if name == "" {
 				continue
 			}
 		}
@@ -35,7 +36,8 @@ func guess(text string) *syntax.File {
 }
 
 func guessDefinition(line, next string) (name string, kind syntax.Kind) {
-	words, rest := 0, strings.TrimPrefix(line, "@")
+	words := 0
+	rest := strings.TrimPrefix(line, "@")
 	for ; ; words++ {
 		word, after := guessWord(rest)
 		if word == "" {
@@ -63,7 +65,8 @@ func guessDefinition(line, next string) (name string, kind syntax.Kind) {
 		if strings.HasPrefix(after, "[") {
 			_, after, _ = strings.Cut(after, "]")
 		}
-		switch rest = strings.TrimLeft(after, ">?[]* "); {
+		rest = strings.TrimLeft(after, ">?[]* ")
+		switch {
 		case words == 0 && strings.HasPrefix(rest, ":: "), strings.HasPrefix(rest, "= function"):
 			return word, syntax.Function
 		case strings.HasPrefix(rest, "("):
@@ -157,7 +160,9 @@ func GuessImports(text string) (imports []syntax.Import) {
 
 // headings outlines Markdown. A section ends at the next heading of any level.
 func headings(text string) *syntax.File {
-	file, lines, fenced := &syntax.File{}, syntax.SplitLines(text), false
+	file := &syntax.File{}
+	lines := syntax.SplitLines(text)
+	fenced := false
 	for line := int32(1); line <= lines.Count(); line++ {
 		text := lines.Span(line, line)
 		fenced = fenced != (strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~"))

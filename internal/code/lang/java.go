@@ -48,7 +48,9 @@ func javaGrammar() grammar {
 }
 
 func javaCall(w *walker, n tree.Node) syntax.Ref {
-	name, object, of := n.Find("name"), n.Find("object"), syntax.Bare
+	name := n.Find("name")
+	object := n.Find("object")
+	of := syntax.Bare
 	if object.Exists() {
 		of = w.visit(object)
 	}

@@ -120,7 +120,8 @@ func scriptFunction(w *walker, n, name, value tree.Node) bool {
 }
 
 func scriptVariable(w *walker, n tree.Node) syntax.Ref {
-	name, value := n.Find("name"), n.Find("value")
+	name := n.Find("name")
+	value := n.Find("value")
 	if scriptRequire(w, n, name, value) {
 		return syntax.Unknown
 	}
@@ -149,8 +150,10 @@ func scriptPair(w *walker, n tree.Node) syntax.Ref {
 
 // scriptAssignment knows `exports.f = function`, `T.prototype.f = function` and `this.x = value`.
 func scriptAssignment(w *walker, n tree.Node) syntax.Ref {
-	left, right := n.Find("left"), n.Find("right")
-	owner, name := left.Find("object").Text(), left.Find("property")
+	left := n.Find("left")
+	right := n.Find("right")
+	owner := left.Find("object").Text()
+	name := left.Find("property")
 	if left.Text() == "module.exports" {
 		name = right.Find("name")
 		if target := either(name, right); strings.HasSuffix(target.Type(), "identifier") {
@@ -165,7 +168,8 @@ func scriptAssignment(w *walker, n tree.Node) syntax.Ref {
 			w.self = w.Name(syntax.Bare, w.receiver)
 		}
 		defined := scriptFunction(w, n, name, right)
-		if w.receiver, w.self = outer, self; defined {
+		w.receiver, w.self = outer, self
+		if defined {
 			return syntax.Unknown
 		}
 	}
@@ -194,7 +198,8 @@ func scriptCall(w *walker, n tree.Node) syntax.Ref {
 		return syntax.Unknown
 	}
 	scriptPatterns(w, n)
-	since, callee := len(w.Uses), n.Find("function")
+	since := len(w.Uses)
+	callee := n.Find("function")
 	ref := w.visit(callee)
 	w.Called(ref, since)
 	w.rest(n, callee)
@@ -224,7 +229,8 @@ func scriptImport(w *walker, n tree.Node) syntax.Ref {
 		w.imports(n, syntax.Import{Path: literal(clause.Find("source")), Alias: clause.Find("<").Text()})
 		return syntax.Unknown
 	}
-	path, before := literal(n.Find("source")), len(w.Imports)
+	path := literal(n.Find("source"))
+	before := len(w.Imports)
 	for child := range n.Find(":import_clause").Children() {
 		switch child.Type() {
 		case "identifier":
@@ -244,7 +250,8 @@ func scriptImport(w *walker, n tree.Node) syntax.Ref {
 // scriptSpecifiers handles `{a, b as c}`. With no path they rename the file's own names.
 func scriptSpecifiers(w *walker, statement, list tree.Node, path string) {
 	for specifier := range list.Children() {
-		name, alias := specifier.Find("name").Text(), specifier.Find("alias").Text()
+		name := specifier.Find("name").Text()
+		alias := specifier.Find("alias").Text()
 		if name != "" && (path != "" || alias != "") {
 			w.Import(syntax.Import{Path: path, Name: name, Alias: cmp.Or(alias, name)}, statement.Start(), statement.End())
 		}
@@ -252,7 +259,9 @@ func scriptSpecifiers(w *walker, statement, list tree.Node, path string) {
 }
 
 func scriptExport(w *walker, n tree.Node) syntax.Ref {
-	path, clause, before := literal(n.Find("source")), n.Find(":export_clause"), len(w.Imports)
+	path := literal(n.Find("source"))
+	clause := n.Find(":export_clause")
+	before := len(w.Imports)
 	scriptSpecifiers(w, n, clause, path)
 	if path == "" {
 		value := either(n.Find("declaration"), n.Find("value"))

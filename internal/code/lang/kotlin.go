@@ -89,11 +89,13 @@ func kotlinFunction(w *walker, n tree.Node) syntax.Ref {
 }
 
 func kotlinProperty(w *walker, n tree.Node) syntax.Ref {
-	variable, last := n.Find(":variable_declaration"), n.Find(">")
+	variable := n.Find(":variable_declaration")
+	last := n.Find(">")
 	if !variable.Exists() {
 		return opaque(w, n)
 	}
-	name, ref := variable.Find(":identifier"), w.visit(kotlinType(variable))
+	name := variable.Find(":identifier")
+	ref := w.visit(kotlinType(variable))
 	w.rest(variable, name, kotlinType(variable))
 	w.rest(n, variable, last)
 	if last == variable {
@@ -101,7 +103,8 @@ func kotlinProperty(w *walker, n tree.Node) syntax.Ref {
 	}
 	ref = known(ref, w.visit(last))
 	before := int32(len(w.Symbols))
-	if w.declare(n, name, last, syntax.Variable, ref); int(before) < len(w.Symbols) {
+	w.declare(n, name, last, syntax.Variable, ref)
+	if int(before) < len(w.Symbols) {
 		kotlinVisibility(w, n, before)
 	}
 	return syntax.Unknown

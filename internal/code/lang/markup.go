@@ -135,7 +135,8 @@ func (m *markup) braces(t *tag) {
 			depth--
 		}
 		if depth == 0 {
-			t.code, m.at = append(t.code, span{m.at, i}), i+1
+			t.code = append(t.code, span{m.at, i})
+			m.at = i + 1
 			return
 		}
 	}

@@ -51,7 +51,8 @@ func pythonDefinition(d definition) rule {
 
 func pythonDecorated(w *walker, n tree.Node) syntax.Ref {
 	symbol := len(w.Symbols)
-	if w.rest(n); symbol < len(w.Symbols) {
+	w.rest(n)
+	if symbol < len(w.Symbols) {
 		w.Symbols[symbol].Start = min(w.Symbols[symbol].Start, w.At(n.Start()))
 	}
 	return syntax.Unknown
@@ -66,11 +67,13 @@ func pythonParameters(w *walker, n tree.Node) syntax.Ref {
 }
 
 func pythonAssignment(w *walker, n tree.Node) syntax.Ref {
-	left, right := n.Find("left"), n.Find("right")
+	left := n.Find("left")
+	right := n.Find("right")
 	ref := known(w.visit(n.Find("type")), w.visit(right))
 	switch {
 	case left.Type() == "attribute" || left.Type() == "subscript":
-		if w.visit(left); left.Find("object").Text() == "self" {
+		w.visit(left)
+		if left.Find("object").Text() == "self" {
 			w.field(n, left.Find("attribute"), ref)
 		}
 	case left.Text() == strings.ToUpper(left.Text()):
@@ -84,7 +87,8 @@ func pythonAssignment(w *walker, n tree.Node) syntax.Ref {
 func pythonImport(w *walker, n tree.Node) syntax.Ref {
 	from := strings.ReplaceAll(n.Find("module_name").Text(), " ", "")
 	for child := range n.Children() {
-		name, alias := either(child.Find("name"), child), child.Find("alias").Text()
+		name := either(child.Find("name"), child)
+		alias := child.Find("alias").Text()
 		switch {
 		case child.Type() == "wildcard_import":
 			w.imports(n, syntax.Import{Path: from, Name: syntax.Wildcard})

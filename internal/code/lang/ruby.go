@@ -51,7 +51,8 @@ func rubyNamespace(kind syntax.Kind) rule {
 }
 
 func rubyAssignment(w *walker, n tree.Node) syntax.Ref {
-	left, right := n.Find("left"), n.Find("right")
+	left := n.Find("left")
+	right := n.Find("right")
 	ref := w.visit(right)
 	switch left.Type() {
 	case "constant":
@@ -76,7 +77,9 @@ func rubyTarget(w *walker, target tree.Node) {
 }
 
 func rubyCall(w *walker, n tree.Node) syntax.Ref {
-	method, arguments, receiver := n.Find("method").Text(), n.Find("arguments"), n.Find("receiver")
+	method := n.Find("method").Text()
+	arguments := n.Find("arguments")
+	receiver := n.Find("receiver")
 	switch {
 	case method == "new" && receiver.Exists():
 		return call(func(w *walker, n tree.Node) syntax.Ref {

@@ -28,7 +28,9 @@ func block(w *walker, n tree.Node) syntax.Ref {
 // closure walks an unnamed function or a loop, with the variables that pattern declares.
 func closure(pattern string) rule {
 	return func(w *walker, n tree.Node) syntax.Ref {
-		inBody, block, variables := w.inBody, w.Enter(), n.Find(pattern)
+		inBody := w.inBody
+		block := w.Enter()
+		variables := n.Find(pattern)
 		w.inBody = true
 		w.bind(variables, syntax.Unknown)
 		w.rest(n, variables)
@@ -65,7 +67,9 @@ func except(label string) rule {
 // member is `object.name`, or a bare name when there is no object.
 func member(object, name string) rule {
 	return func(w *walker, n tree.Node) syntax.Ref {
-		o, m, of := n.Find(object), n.Find(name), syntax.Bare
+		o := n.Find(object)
+		m := n.Find(name)
+		of := syntax.Bare
 		if o.Exists() && o != m {
 			of = w.visit(o)
 		}
@@ -89,7 +93,9 @@ func call(callee rule) rule {
 // local declares a parameter or a local variable.
 func local(name, declared, value string) rule {
 	return func(w *walker, n tree.Node) syntax.Ref {
-		v, t, init := n.Find(name), n.Find(declared), n.Find(value)
+		v := n.Find(name)
+		t := n.Find(declared)
+		init := n.Find(value)
 		ref := known(w.visit(t), w.visit(init))
 		w.bind(v, ref)
 		w.rest(n, v, t, init)

@@ -96,9 +96,12 @@ func rustImpl(w *walker, n tree.Node) syntax.Ref {
 	defer w.Leave(w.Enter())
 	self, receiver, inBody := w.self, w.receiver, w.inBody
 	w.rest(n, n.Find("trait"), n.Find("type"), n.Find("body"))
-	trait, first := w.visit(n.Find("trait")), len(w.Symbols)
-	w.self, w.inBody = w.visit(n.Find("type")), false
-	if w.receiver = syntax.OneLine(n.Find("type").Text(), 40); w.self >= 0 {
+	trait := w.visit(n.Find("trait"))
+	first := len(w.Symbols)
+	w.self = w.visit(n.Find("type"))
+	w.inBody = false
+	w.receiver = syntax.OneLine(n.Find("type").Text(), 40)
+	if w.self >= 0 {
 		w.receiver = w.Names[w.self].Text
 	}
 	w.visit(n.Find("body"))
@@ -119,7 +122,8 @@ func rustModule(w *walker, n tree.Node) syntax.Ref {
 	imp := syntax.Import{Path: strings.TrimPrefix(name, "r#"), Alias: name, Kind: syntax.Submodule}
 	for line := w.At(n.Start()); line == w.At(n.Start()) || strings.HasPrefix(w.Trimmed(line), "#[") && !strings.HasSuffix(w.Trimmed(line), ";"); line-- {
 		if rest, ok := strings.CutPrefix(w.Trimmed(line), "#[path"); ok && strings.Count(rest, `"`) >= 2 {
-			imp.Path, imp.Kind = strings.Split(rest, `"`)[1], syntax.ByPath
+			imp.Path = strings.Split(rest, `"`)[1]
+			imp.Kind = syntax.ByPath
 		}
 	}
 	w.imports(n, imp)

@@ -181,17 +181,26 @@ func (w *walker) bare(name tree.Node) string {
 
 // inside runs walk within the symbol.
 func (w *walker) inside(symbol int32, walk func()) {
-	current, self, receiver, inBody, block := w.Current, w.self, w.receiver, w.inBody, w.Enter()
+	current := w.Current
+	self := w.self
+	receiver := w.receiver
+	inBody := w.inBody
+	block := w.Enter()
 	s := &w.Symbols[symbol]
 	if s.Kind < syntax.Module {
 		w.self = w.Name(syntax.Bare, s.Name)
 	}
-	w.Current, w.receiver, w.inBody = symbol, "", s.Kind.Callable()
+	w.Current = symbol
+	w.receiver = ""
+	w.inBody = s.Kind.Callable()
 	if w.ctx.Err() == nil {
 		walk()
 	}
 	w.Leave(block)
-	w.Current, w.self, w.receiver, w.inBody = current, self, receiver, inBody
+	w.Current = current
+	w.self = self
+	w.receiver = receiver
+	w.inBody = inBody
 }
 
 // inherit records the types that a clause such as `extends A, B` names.

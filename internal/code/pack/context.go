@@ -84,7 +84,8 @@ func Context(g *graph.Graph, hits []rank.Hit, tokens int) (text string, pieces [
 	page := NewPage(tokens)
 	var unwritten []string
 	for _, p := range pieces {
-		if page.Add(p.text); p.Detail == Unwritten {
+		page.Add(p.text)
+		if p.Detail == Unwritten {
 			unwritten = append(unwritten, Place(p.Hit))
 		}
 	}

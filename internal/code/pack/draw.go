@@ -36,7 +36,8 @@ func Tree(roots []*graph.File, steps []graph.Step) (lines []string) {
 			if s.Far == s.From {
 				where = fmt.Sprintf("%s:%d  %s%s", s.From.Path, s.Line, s.Statement(), through(s.Edge))
 			}
-			if lines = append(lines, indent+branch+where+"\n"); s.First {
+			lines = append(lines, indent+branch+where+"\n")
+			if s.First {
 				draw(s.Far, indent+under)
 			}
 		}

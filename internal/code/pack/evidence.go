@@ -98,7 +98,8 @@ func callers(g *graph.Graph, f *graph.File) (edges []graph.Edge, leftOut string)
 // dependencies lists every dependent before it spends anything on their uses.
 func dependencies(g *graph.Graph, f *graph.File, tokens int) string {
 	throughInterfaces, leftOut := callers(g, f)
-	importers, imports := slices.Concat(g.Importers(f), throughInterfaces), g.Imports(f)
+	importers := slices.Concat(g.Importers(f), throughInterfaces)
+	imports := g.Imports(f)
 	var steps []graph.Step
 	for _, e := range importers {
 		steps = append(steps, graph.Step{Edge: e, Far: e.From})

@@ -48,7 +48,8 @@ func Map(g *graph.Graph, files []*graph.File, tokens int) (text string, shown []
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(b.worth, a.worth) })
 
-	trial, chosen := NewPage(tokens-min(tokens/5, 300)), map[int][]int32{}
+	trial := NewPage(tokens - min(tokens/5, 300))
+	chosen := map[int][]int32{}
 	const mostMisses = 20 // after which only scraps of the budget are left
 	misses := 0
 	for _, it := range items {
@@ -59,11 +60,15 @@ func Map(g *graph.Graph, files []*graph.File, tokens int) (text string, shown []
 			cost = f.Path + "\n"
 		}
 		for s := it.symbol; s != syntax.Top && !slices.Contains(symbols, s); s = f.Syntax().Symbols[s].Parent {
-			symbols, cost = append(symbols, s), cost+brief(f, s)
+			symbols = append(symbols, s)
+			cost += brief(f, s)
 		}
 		if trial.Add(cost) {
 			chosen[it.file] = symbols
-		} else if misses++; misses == mostMisses {
+			continue
+		}
+		misses++
+		if misses == mostMisses {
 			break
 		}
 	}

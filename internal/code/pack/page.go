@@ -16,7 +16,8 @@ func Tokens(text string) int { return (thirds(text) + 2) / 3 }
 
 func thirds(text string) (n int) {
 	for _, r := range text {
-		if n++; r >= utf8.RuneSelf || r < ' ' && r != '\n' && r != '\t' {
+		n++
+		if r >= utf8.RuneSelf || r < ' ' && r != '\n' && r != '\t' {
 			n += 3
 		}
 	}

@@ -63,7 +63,8 @@ const termWorth = 1 << 20
 
 // worthOf shares out the same worth for each term among the lines that hold it.
 func worthOf(lines, terms []string) []int {
-	holders, worth := map[string][]int{}, make([]int, len(lines))
+	holders := map[string][]int{}
+	worth := make([]int, len(lines))
 	var split []string
 	for i, line := range lines {
 		for _, word := range term.Words(line) {
@@ -84,9 +85,11 @@ func worthOf(lines, terms []string) []int {
 // richest returns the run of lines that is worth most within room, with its matches in the middle.
 func richest(lines []string, worth []int, room int) (from, to int) {
 	for start, end, cost, sum, best := 0, 0, 0, 0, 0; end < len(lines); end++ {
-		cost, sum = cost+thirds(lines[end]), sum+worth[end]
+		cost += thirds(lines[end])
+		sum += worth[end]
 		for ; start <= end && (cost > room || worth[start] == 0); start++ {
-			cost, sum = cost-thirds(lines[start]), sum-worth[start]
+			cost -= thirds(lines[start])
+			sum -= worth[start]
 		}
 		if sum > best {
 			from, to, best = start, end+1, sum
@@ -96,11 +99,13 @@ func richest(lines []string, worth []int, room int) (from, to int) {
 		room -= thirds(line)
 	}
 	for size := -1; size < to-from; {
-		if size = to - from; to < len(lines) && thirds(lines[to]) <= room {
+		size = to - from
+		if to < len(lines) && thirds(lines[to]) <= room {
 			room, to = room-thirds(lines[to]), to+1
 		}
 		if from > 0 && thirds(lines[from-1]) <= room {
-			room, from = room-thirds(lines[from-1]), from-1
+			room -= thirds(lines[from-1])
+			from--
 		}
 	}
 	return from, to

@@ -98,7 +98,8 @@ func (s *search) scoreChunks(files []*file) {
 		}
 		if s.vector != nil {
 			for i, vectors := 0, s.snap.ChunkVectors(f.id); i < len(f.chunks) && len(vectors) > 0; i++ {
-				f.chunks[i].similar, vectors = max(s.vector.Cosine(vectors), 0), vectors[len(s.vector):]
+				f.chunks[i].similar = max(s.vector.Cosine(vectors), 0)
+				vectors = vectors[len(s.vector):]
 			}
 		}
 	}
@@ -125,11 +126,15 @@ func (s *search) combine(files []*file) {
 		for j := range f.chunks {
 			c := &f.chunks[j]
 			c.name *= math.Sqrt(min(float64(c.matched)/float64(max(2*c.NameLength-1, 1)), 1))
-			top.text, top.name = max(top.text, c.text*prior), max(top.name, c.name*prior)
-			top.exact, top.similar = max(top.exact, c.exact*prior), max(top.similar, c.similar)
+			top.text = max(top.text, c.text*prior)
+			top.name = max(top.name, c.name*prior)
+			top.exact = max(top.exact, c.exact*prior)
+			top.similar = max(top.similar, c.similar)
 		}
 		paths[i] = s.pathMatch(f.path)
-		topText, topPath, topSimilar = max(topText, float64(f.text)*prior), max(topPath, paths[i]*prior), max(topSimilar, float64(f.similar))
+		topText = max(topText, float64(f.text)*prior)
+		topPath = max(topPath, paths[i]*prior)
+		topSimilar = max(topSimilar, float64(f.similar))
 	}
 	topPath = max(topPath, s.total/10) // a match on one common word is not a full one
 	for i, f := range files {
@@ -143,7 +148,9 @@ func (s *search) combine(files []*file) {
 			if c.Minor {
 				c.score *= minorChunk
 			}
-			best, second, words = max(best, c.score), max(second, min(best, c.score)), words+float64(c.Length)
+			second = max(second, min(best, c.score))
+			best = max(best, c.score)
+			words += float64(c.Length)
 		}
 		f.inPath = paths[i] > 0
 		f.score = float64(f.text)/topText + best + secondChunk*second + filePath*paths[i]/topPath +
@@ -170,7 +177,8 @@ func fold(name string) string { return term.Stem(strings.Join(term.Parts(nil, na
 
 // pathMatch weighs the terms in a file's name, by how much of the name they make up, and in its folder.
 func (s *search) pathMatch(file string) float64 {
-	name, dir := index.Stem(file), path.Dir(file)
+	name := index.Stem(file)
+	dir := path.Dir(file)
 	if name == path.Base(dir) && !strings.HasPrefix(path.Base(file), name) {
 		dir = path.Dir(dir)
 	}
@@ -250,7 +258,9 @@ func (s *search) hits(files []*file, limit int) []Hit {
 			h := Hit{File: f.id, Path: f.path, Start: c.Start, End: c.End, Score: f.score * share * (c.score + 1e-9) / (f.chunks[0].score + 1e-9),
 				Coverage: float64(f.covered) / max(s.total, 1e-9), Exact: c.exact >= 0.7 || s.placed[f.id] != nil,
 				Named: c.name > 0 || f.inPath}
-			hits, symbols[spot{f.id, c.Start, c.End}], share = append(hits, h), c.Symbol, share/2
+			hits = append(hits, h)
+			symbols[spot{f.id, c.Start, c.End}] = c.Symbol
+			share /= 2
 		}
 	}
 	slices.SortStableFunc(hits, func(x, y Hit) int { return cmp.Or(cmp.Compare(y.Score, x.Score), strings.Compare(x.Path, y.Path)) })

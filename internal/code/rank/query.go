@@ -51,7 +51,9 @@ type bag struct {
 func (b *bag) add(text string, weight float64, derived bool) {
 	i, ok := b.at[text]
 	if !ok {
-		i, b.at[text], b.items = len(b.items), len(b.items), append(b.items, weighted{text: text, derived: true})
+		i = len(b.items)
+		b.at[text] = len(b.items)
+		b.items = append(b.items, weighted{text: text, derived: true})
 	}
 	b.items[i].weight += weight
 	b.items[i].derived = b.items[i].derived && derived
@@ -99,7 +101,8 @@ func parse(text string) *query {
 	}
 	q.addMentions(names, title, emphasis)
 	q.addMentions(names, body, 1)
-	q.words, q.names = words.heaviest(10), names.heaviest(3)
+	q.words = words.heaviest(10)
+	q.names = names.heaviest(3)
 	q.tests = !q.report && slices.ContainsFunc(q.words, func(w weighted) bool { return w.text == "test" || w.text == "spec" })
 	return q
 }
@@ -152,7 +155,8 @@ func (q *query) addMentions(names *bag, text string, weight float64) {
 	})
 	for i, token := range tokens {
 		quoted := strings.Contains(token, "`")
-		if token = strings.TrimRight(strings.Trim(token, "`"), ".-"); token == "" {
+		token = strings.TrimRight(strings.Trim(token, "`"), ".-")
+		if token == "" {
 			continue
 		}
 		isFile := lang.Of(token).Family != lang.Data && len(path.Ext(token)) < len(token)

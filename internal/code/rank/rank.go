@@ -148,7 +148,8 @@ func (s *search) lookUp() {
 		}
 	}
 	for _, w := range s.names {
-		l, files := lookup{w, s.snap.Postings(term.Defines(w.text))}, 0
+		l := lookup{w, s.snap.Postings(term.Defines(w.text))}
+		files := 0
 		for p := range l.postings {
 			if p.Role == index.Source || files == 0 {
 				files++
@@ -254,15 +255,18 @@ type tally struct {
 }
 
 func (s *search) bestFiles(limit int, keep func(string) bool) (files []*file) {
-	tallies, average := make([]tally, s.snap.Cap()), float64(s.snap.Words+1)/float64(s.snap.Files+1)
+	tallies := make([]tally, s.snap.Cap())
+	average := float64(s.snap.Words+1) / float64(s.snap.Files+1)
 	for _, l := range s.terms {
 		for p := range l.postings {
-			t, count := &tallies[p.File], float64(p.Count)+nameCount*float64(p.Names)
+			t := &tallies[p.File]
+			count := float64(p.Count) + nameCount*float64(p.Names)
 			count /= s.norm(float64(p.Length) / average)
 			if p.InPath {
 				count += pathCount
 			}
-			t.text, t.role = t.text+float32(l.weight*saturate(count, 3)), p.Role
+			t.text += float32(l.weight * saturate(count, 3))
+			t.role = p.Role
 			if !l.derived {
 				t.covered += float32(l.weight)
 			}
@@ -271,7 +275,8 @@ func (s *search) bestFiles(limit int, keep func(string) bool) (files []*file) {
 	for _, l := range s.named {
 		for p := range l.postings {
 			t := &tallies[p.File]
-			if t.role = p.Role; p.Names > 0 {
+			t.role = p.Role
+			if p.Names > 0 {
 				t.defines += float32(l.weight)
 			} else {
 				t.defines += float32(l.weight * weakDefinition)
@@ -280,13 +285,16 @@ func (s *search) bestFiles(limit int, keep func(string) bool) (files []*file) {
 	}
 	if s.vector != nil {
 		for id, vector := range s.snap.FileVectors {
-			tallies[id].similar, tallies[id].role = float32(max(s.vector.Cosine(vector), 0)), s.snap.Role(id)
+			tallies[id].similar = float32(max(s.vector.Cosine(vector), 0))
+			tallies[id].role = s.snap.Role(id)
 		}
 	}
 
 	top := tally{text: 1e-9, defines: 1, similar: 1e-9}
 	for _, t := range tallies {
-		top.text, top.defines, top.similar = max(top.text, t.text), max(top.defines, t.defines), max(top.similar, t.similar)
+		top.text = max(top.text, t.text)
+		top.defines = max(top.defines, t.defines)
+		top.similar = max(top.similar, t.similar)
 		top.covered = max(top.covered, t.covered)
 	}
 	s.meaning = s.meaningWeight(float64(top.covered))

@@ -157,7 +157,8 @@ func (l lineup) noteStanding() {
 // noteNames finds files' names in the report however they are spelled: "no multi spaces" is NoMultiSpaces.
 func (l lineup) noteNames() {
 	title, _, _ := strings.Cut(l.text, "\n")
-	title, report := spelledOut(title), spelledOut(l.text)
+	title = spelledOut(title)
+	report := spelledOut(l.text)
 	for _, suspect := range l.suspects {
 		stem := index.Stem(suspect.Path)
 		if len(term.Parts(nil, stem)) < 2 {
@@ -198,7 +199,8 @@ func (l lineup) noteWords() {
 		}
 	}
 	for _, name := range l.names {
-		users, sources := l.snap.Postings(term.Uses(name.text)), 0
+		users := l.snap.Postings(term.Uses(name.text))
+		sources := 0
 		for p := range users {
 			if p.Role == index.Source {
 				sources++

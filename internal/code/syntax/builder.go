@@ -101,12 +101,14 @@ func (b *Builder) word(text string) int32 {
 func (b *Builder) Name(of Ref, text string) Ref { return b.intern(of, b.word(text), text) }
 
 func (b *Builder) intern(of Ref, word int32, text string) Ref {
-	name, place := Name{Text: text, Of: of, Scope: Top}, int32(of)
+	name := Name{Text: text, Of: of, Scope: Top}
+	place := int32(of)
 	if of == Bare && !b.FlatScope {
 		name.Scope = b.Current
 		place = int32(Bare) - 1 - b.Current
 	}
-	key, latest := uint64(word)<<32|uint64(uint32(place)), &b.bindings[word]
+	key := uint64(word)<<32 | uint64(uint32(place))
+	latest := &b.bindings[word]
 	if latest.key == key && latest.ref != Unknown {
 		return latest.ref
 	}
@@ -189,7 +191,9 @@ func (b *Builder) Define(name string, kind Kind, receiver string, at Span) int32
 	} else if member && kind == Variable {
 		s.Kind = Field
 	}
-	s.Start, s.Line, s.End = b.At(at.Start), b.At(at.Name), b.At(max(at.End-1, at.Name))
+	s.Start = b.At(at.Start)
+	s.Line = b.At(at.Name)
+	s.End = b.At(max(at.End-1, at.Name))
 
 	from := at.Start
 	if lead := b.Text[b.Offset(s.Start):from]; len(lead) < 40 && !strings.ContainsFunc(lead, punctuation) {

@@ -108,7 +108,8 @@ func number[T ~int32 | ~uint8](c *codec, v *T, base T) {
 // list codes a slice's length and returns it.
 func list[T any](c *codec, items *[]T) int {
 	n := int32(len(*items))
-	if number(c, &n, 0); c.reading && n > 0 {
+	number(c, &n, 0)
+	if c.reading && n > 0 {
 		*items = make([]T, n)
 	}
 	return int(n)
@@ -116,7 +117,8 @@ func list[T any](c *codec, items *[]T) int {
 
 func (c *codec) text(s *string) {
 	n := int32(len(*s))
-	if number(c, &n, 0); c.reading {
+	number(c, &n, 0)
+	if c.reading {
 		*s, c.at = c.source[c.at:c.at+int(n)], c.at+int(n)
 	} else {
 		c.buf = append(c.buf, *s...)

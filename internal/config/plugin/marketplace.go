@@ -25,9 +25,11 @@ type Marketplace struct {
 
 // ReadMarketplace reads the one in a folder, or in a file that is given by itself.
 func ReadMarketplace(location string) (*Marketplace, error) {
-	root, path := location, filepath.Join(location, MarketplaceFile)
+	root := location
+	path := filepath.Join(location, MarketplaceFile)
 	if strings.HasSuffix(location, ".json") && !paths.IsDir(location) {
-		root, path = strings.TrimSuffix(filepath.Dir(location), "/.claude-plugin"), location
+		root = strings.TrimSuffix(filepath.Dir(location), "/.claude-plugin")
+		path = location
 	}
 	file, err := readObject(path)
 	if err != nil {

@@ -122,17 +122,22 @@ func (r *reader) addRow(fields map[string]gjson.Result) {
 	// Most lines are of no use but for their place, so nothing keeps a hold on them.
 	text := func(name string) string { return strings.Clone(fields[name].Str) }
 	one := &row{kind: text("type"), id: text("uuid"), parent: text("parentUuid"), index: len(r.rows)}
-	one.at, one.isMeta, one.isSummary = fields["timestamp"].Time(), fields["isMeta"].Bool(), fields["isCompactSummary"].Bool()
-	r.rows, r.byID[one.id] = append(r.rows, one), one
+	one.at = fields["timestamp"].Time()
+	one.isMeta = fields["isMeta"].Bool()
+	one.isSummary = fields["isCompactSummary"].Bool()
+	r.rows = append(r.rows, one)
+	r.byID[one.id] = one
 	switch {
 	case one.kind == "user":
-		one.message, r.leaf = gjson.Parse(strings.Clone(fields["message"].Raw)), one.id
+		one.message = gjson.Parse(strings.Clone(fields["message"].Raw))
+		r.leaf = one.id
 		r.noteResults(one)
 	case one.kind == "assistant" && !fields["isApiErrorMessage"].Bool():
 		one.message, r.leaf = fields["message"], one.id
 		r.joinReply(one)
 	case fields["attachment"].Get("type").Str == "queued_command": // what the user typed during a turn
-		one.kind, one.message = "user", fields["attachment"].Get(`{"content":prompt}`)
+		one.kind = "user"
+		one.message = fields["attachment"].Get(`{"content":prompt}`)
 	case fields["subtype"].Str == "compact_boundary":
 		one.parent = text("logicalParentUuid")
 		if one.parent == "" && one.index > 0 {
@@ -235,7 +240,8 @@ func (r *reader) tellReply(rows []*row) {
 			if !isPlainName(block.ID) {
 				block.ID = llm.NewCallID()
 			}
-			reply.Blocks, result.ID = append(reply.Blocks, block), block.ID
+			reply.Blocks = append(reply.Blocks, block)
+			result.ID = block.ID
 			if answered {
 				results = append(results, result)
 			}

@@ -37,7 +37,8 @@ func TitleOf(path string, size int64) string {
 	var custom, made string
 	for line := range bytes.Lines(end) {
 		if bytes.Contains(line[:min(len(line), 40)], []byte(`-title"`)) {
-			custom, made = cmp.Or(gjson.GetBytes(line, "customTitle").Str, custom), cmp.Or(gjson.GetBytes(line, "aiTitle").Str, made)
+			custom = cmp.Or(gjson.GetBytes(line, "customTitle").Str, custom)
+			made = cmp.Or(gjson.GetBytes(line, "aiTitle").Str, made)
 		}
 	}
 	return cmp.Or(custom, made, opening)

@@ -89,7 +89,8 @@ func (r *Runner) command(ctx context.Context, h *Hook, event Event, input []byte
 	}
 	dir := project
 	if root := r.settings.Config().Dirs.Root; event.Copy != "" && project == root {
-		dir, input = event.Copy, relocate(input, root, event.Copy)
+		dir = event.Copy
+		input = relocate(input, root, event.Copy)
 	}
 	out, err := r.supervisor.Run(ctx, proc.Command{
 		Argv: argv, Dir: dir, Env: slices.Concat(h.Plugin.Environ(), []string{"CLAUDE_PROJECT_DIR=" + project}, event.Env),

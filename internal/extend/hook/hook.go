@@ -211,7 +211,8 @@ func (h *Hook) check() error {
 // matches applies a matcher: everything, a list of exact names, or a regular expression.
 func matches(matcher string, subjects []string) (bool, error) {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_- ,|"
-	if matcher = strings.TrimSpace(matcher); matcher == "" || matcher == "*" {
+	matcher = strings.TrimSpace(matcher)
+	if matcher == "" || matcher == "*" {
 		return true, nil
 	}
 	if strings.Trim(matcher, plain) == "" {

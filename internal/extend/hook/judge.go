@@ -37,7 +37,8 @@ func judge(ctx context.Context, h *Hook, event Event, input []byte) ([]byte, err
 	if !found {
 		return nil, fmt.Errorf(`the model's answer has no {"ok": …}: %s`, textfile.Head(answer, 200))
 	}
-	reason, atStop := verdict.Get("reason").Str, h.Event == Stop || h.Event == SubagentStop
+	reason := verdict.Get("reason").Str
+	atStop := h.Event == Stop || h.Event == SubagentStop
 	said := map[string]any{"decision": "block", "reason": reason}
 	switch {
 	case verdict.Get("ok").Bool(), h.Event == PermissionRequest:
@@ -58,7 +59,8 @@ func verdictIn(answer string) (verdict gjson.Result, found bool) {
 			continue
 		}
 		if gjson.GetBytes(object, "ok").IsBool() {
-			verdict, found = gjson.ParseBytes(object), true
+			verdict = gjson.ParseBytes(object)
+			found = true
 		}
 		i += len(object) - 1 // what it quotes is no verdict
 	}

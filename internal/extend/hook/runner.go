@@ -101,7 +101,8 @@ func Configured(cfg *config.Config) (hooks []Hook, problems []string) {
 	for _, source := range cfg.Sources().List {
 		if len(source.Hooks) > 0 && !Disabled(cfg, source.Scope) {
 			found, bad := In(source)
-			hooks, problems = append(hooks, found...), append(problems, bad...)
+			hooks = append(hooks, found...)
+			problems = append(problems, bad...)
 		}
 	}
 	return hooks, problems
@@ -137,7 +138,8 @@ func (r *Runner) Fire(ctx context.Context, event Event) (outcome Outcome) {
 	}
 	fields := map[string]any{"hook_event_name": event.Name}
 	maps.Copy(fields, event.Input())
-	input, replies := llm.JSON(fields), make([]reply, len(due))
+	input := llm.JSON(fields)
+	replies := make([]reply, len(due))
 	var running sync.WaitGroup
 	for i, h := range due {
 		if h.Async {

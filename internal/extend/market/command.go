@@ -21,7 +21,8 @@ func Command(open func(*cobra.Command) (*Manager, error)) *cobra.Command {
 	list := c.new("list [WORD...]", "List the installed plugins, or with --available those of the marketplaces", cobra.ArbitraryArgs, c.list, "ls")
 	list.Flags().BoolVar(&c.available, "available", false, "list what can be installed, and has all the words")
 	list.Flags().BoolVar(&c.asJSON, "json", false, "write JSON")
-	one, some := cobra.ExactArgs(1), cobra.MinimumNArgs(1)
+	one := cobra.ExactArgs(1)
+	some := cobra.MinimumNArgs(1)
 	root.AddCommand(list, c.marketplace(),
 		c.new("install PLUGIN...", "Install NAME[@MARKETPLACE], ./FOLDER, a zip file, OWNER/REPO, a git URL or npm:PACKAGE", some, each((*Manager).installNamed), "i", "add"),
 		c.new("update [PLUGIN...]", "Fetch plugins again, or all that lathe installed", cobra.ArbitraryArgs, (*Manager).update),
@@ -72,7 +73,9 @@ func (c *commands) new(use, short string, args cobra.PositionalArgs, do action, 
 		if err != nil {
 			return err
 		}
-		m.out, m.scope, m.yes = cmd.OutOrStdout(), c.scope, c.yes
+		m.out = cmd.OutOrStdout()
+		m.scope = c.scope
+		m.yes = c.yes
 		return do(m, cmd.Context(), args)
 	}}
 }

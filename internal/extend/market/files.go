@@ -52,7 +52,8 @@ func (f *folder) add(name string, mode fs.FileMode, content io.Reader) error {
 	if !filepath.IsLocal(name) {
 		return fmt.Errorf("it holds the path %q, which leads out of its folder", name)
 	}
-	if f.files++; f.files > mostFiles {
+	f.files++
+	if f.files > mostFiles {
 		return errTooLarge
 	}
 	if !mode.IsRegular() && mode.Type() != fs.ModeSymlink {
@@ -70,7 +71,8 @@ func (f *folder) add(name string, mode fs.FileMode, content io.Reader) error {
 		return err
 	}
 	n, err := io.Copy(file, io.LimitReader(content, mostBytes-f.bytes+1))
-	if f.bytes += n; f.bytes > mostBytes {
+	f.bytes += n
+	if f.bytes > mostBytes {
 		err = errTooLarge
 	}
 	return errors.Join(err, file.Close())

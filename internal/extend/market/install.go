@@ -58,7 +58,8 @@ func (m *Manager) resolve(ctx context.Context, typed string, fresh bool) (order,
 	var found []order
 	for _, l := range listings {
 		o, listed, problem := m.orderFrom(ctx, l, name, fresh)
-		if err = errors.Join(err, problem); listed && problem == nil {
+		err = errors.Join(err, problem)
+		if listed && problem == nil {
 			found = append(found, o)
 		}
 	}
@@ -84,14 +85,16 @@ func (m *Manager) orderFrom(ctx context.Context, l listing, name string, fresh b
 		return o, false, err
 	}
 	o.market = marketplace.Name
-	if o.entry, listed = marketplace.Entry(name); !listed {
+	o.entry, listed = marketplace.Entry(name)
+	if !listed {
 		return o, false, nil
 	}
 	folder, err := marketplace.Folder(o.entry)
 	switch {
 	case err != nil:
 	case folder != "":
-		o.source, o.bounds = source{Kind: "directory", Path: folder}, marketplace.Root
+		o.source = source{Kind: "directory", Path: folder}
+		o.bounds = marketplace.Root
 	case json.Unmarshal([]byte(o.entry.Get("source").Raw), &o.source) != nil:
 		err = errors.New("its source cannot be read")
 	case o.source.isFolder() || o.source.isLocal() && !l.Source.isLocal() && o.source.URL != "":
@@ -260,7 +263,8 @@ func newPowers(powers []string, old plugin.Installation, changed []string) []str
 
 // changedFiles lists the files of a new copy that an old one lacks or has otherwise, and says whether the two are the same.
 func changedFiles(old, current string) (changed []string, same bool) {
-	before, after := digests(old), digests(current)
+	before := digests(old)
+	after := digests(current)
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if before[name] != after[name] {
 			changed = append(changed, name)

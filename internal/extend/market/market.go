@@ -188,9 +188,11 @@ func (m *Manager) configure(name string, assignments []string) error {
 		if err := option.Check(value); err != nil {
 			return fmt.Errorf("%s: %w", key, err)
 		}
-		file, path := m.settingsFile(), []string{"pluginConfigs", k.ID, "options", key}
+		file := m.settingsFile()
+		path := []string{"pluginConfigs", k.ID, "options", key}
 		if option.Sensitive {
-			file, path = m.shelf().File(plugin.SecretsFile), []string{k.ID, key}
+			file = m.shelf().File(plugin.SecretsFile)
+			path = []string{k.ID, key}
 		}
 		if err := set(file, path, value); err != nil {
 			return err

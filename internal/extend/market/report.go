@@ -38,9 +38,12 @@ func (m *Manager) installedRows() (rows []row) {
 	for _, k := range known {
 		r := row{ID: k.ID, From: k.By, State: cmp.Or(k.Off, "not in use")}
 		if p, err := k.Load(); err != nil {
-			r.State, r.Description = "broken", err.Error()
+			r.State = "broken"
+			r.Description = err.Error()
 		} else {
-			r.Version, r.InstallPath, r.Description = p.Version, p.Root, p.Description
+			r.Version = p.Version
+			r.InstallPath = p.Root
+			r.Description = p.Description
 		}
 		if slices.ContainsFunc(inUse, func(p *plugin.Plugin) bool { return p.ID == k.ID }) {
 			r.Enabled, r.State = true, "enabled"
@@ -186,7 +189,8 @@ func (m *Manager) validate(path string) error {
 	if err != nil {
 		return err
 	}
-	places, problems := []plugin.Place{{Root: path}}, []string(nil)
+	places := []plugin.Place{{Root: path}}
+	problems := []string(nil)
 	if paths.Exists(filepath.Join(path, plugin.MarketplaceFile)) {
 		places, problems = placesIn(path)
 	}

@@ -66,7 +66,8 @@ func ParseAgents(source string, data []byte) (agents []*Agent, err error) {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		given := byName[name]
 		a := &given.Agent
-		if a.Name, a.Path, a.Description = name, source, oneLine(a.Description); a.Description == "" {
+		a.Name, a.Path, a.Description = name, source, oneLine(a.Description)
+		if a.Description == "" {
 			return nil, fmt.Errorf("%s: the agent %q has no description", source, name)
 		}
 		if given.Hooks != nil {

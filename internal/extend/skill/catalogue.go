@@ -84,7 +84,8 @@ func (l *Library) List(entries []Entry, room int) string {
 // fitting lists as many names as fit in room bytes, and counts the rest.
 func fitting(names []string, room int) string {
 	for i, name := range names {
-		if room -= len(name) + len(", "); room < 0 {
+		room -= len(name) + len(", ")
+		if room < 0 {
 			return wording.List(names, max(i, 1))
 		}
 	}

@@ -81,8 +81,10 @@ func Find(cfg *config.Config, given []*Agent, hidden func(path string) bool) *Li
 	f.stylesIn(sources.In(config.ScopeManaged, config.ScopeProject, config.ScopeUser, config.ScopeClaude))
 	f.builtInStyles()
 	for _, more := range added {
-		f.Skills, f.Agents = append(f.Skills, more.Skills...), append(f.Agents, more.Agents...)
-		f.Styles, f.Problems = append(f.Styles, more.Styles...), append(f.Problems, more.Problems...)
+		f.Skills = append(f.Skills, more.Skills...)
+		f.Agents = append(f.Agents, more.Agents...)
+		f.Styles = append(f.Styles, more.Styles...)
+		f.Problems = append(f.Problems, more.Problems...)
 	}
 	f.Skills = firstOfEach(f.Skills, func(s *Skill) string { return s.Name })
 	f.Agents = firstOfEach(f.Agents, func(a *Agent) string { return strings.ToLower(a.Name) })
@@ -98,7 +100,8 @@ func FindIn(cfg *config.Config, p *plugin.Plugin) *Library {
 }
 
 func readPlugin(cfg *config.Config, p *plugin.Plugin, whole bool) *finder {
-	f, source := newFinder(cfg, nil), []config.Source{config.SourceOf(p, "")}
+	f := newFinder(cfg, nil)
+	source := []config.Source{config.SourceOf(p, "")}
 	f.whole = whole
 	f.links.NoteResolved(p.Root)
 	f.skillsIn(source)
@@ -150,7 +153,8 @@ func (f *finder) skillsBelow(source config.Source, dir string) {
 }
 
 func (f *finder) skillAt(source config.Source, folder string) {
-	origin, name := originIn(source, filepath.Join(folder, skillFile)), filepath.Base(folder)
+	origin := originIn(source, filepath.Join(folder, skillFile))
+	name := filepath.Base(folder)
 	if source.Plugin != nil && folder == source.Plugin.Root { // which is named for its version
 		name = source.Plugin.Name
 	}

@@ -76,8 +76,10 @@ func (s *Skill) describe(text string) {
 	if paths := fields.List("paths"); len(paths) > 0 {
 		about += " (for " + strings.Join(paths, ", ") + ")"
 	}
-	s.Description, s.Hint = oneLine(about), oneLine(fields.String("argument-hint"))
-	s.ForUser, s.ForModel = flag(fields, "user-invocable", true), !flag(fields, "disable-model-invocation", false)
+	s.Description = oneLine(about)
+	s.Hint = oneLine(fields.String("argument-hint"))
+	s.ForUser = flag(fields, "user-invocable", true)
+	s.ForModel = !flag(fields, "disable-model-invocation", false)
 }
 
 // qualify puts the plugin's name before the skill's. The names without it still work, unless another skill has them.

@@ -49,7 +49,8 @@ func (try *try) findChanges(ctx context.Context, t *agent.Turn) (changes []chang
 			continue
 		}
 		c := change{Change: protocol.Change{Path: path, Created: !existed}, name: name}
-		if c.showable = wasText && isText && !t.Gate.Hidden(path); c.showable {
+		c.showable = wasText && isText && !t.Gate.Hidden(path)
+		if c.showable {
 			c.Old, c.New = before, after
 		}
 		changes = append(changes, c)

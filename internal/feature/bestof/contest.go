@@ -86,14 +86,18 @@ func (c *contest) prepare(ctx context.Context, t *agent.Turn, models []string) e
 
 // estimate says what is known of the cost in advance. The number of requests is not.
 func (c *contest) estimate(t *agent.Turn) string {
-	tokens, dollars, priced := t.Window.Used(), 0.0, true
+	tokens := t.Window.Used()
+	dollars := 0.0
+	priced := true
 	var models []string
 	for _, try := range c.tries {
 		usage := llm.Usage{CacheRead: tokens}
 		if try.leader == nil {
-			usage, models = llm.Usage{CacheWrite: tokens}, append(models, try.model.ID)
+			usage = llm.Usage{CacheWrite: tokens}
+			models = append(models, try.model.ID)
 		}
-		if priced = priced && try.model.Price != nil; priced {
+		priced = priced && try.model.Price != nil
+		if priced {
 			dollars += try.model.Price.Cost(usage, false)
 		}
 	}

@@ -69,7 +69,8 @@ func newTry(ctx context.Context, t *agent.Turn, number int, name string) (_ *try
 	if try.copy, err = replica.Make(ctx, t.Workspace().Root, t.Gate.Copies(), fmt.Sprintf("try %d", number)); err != nil {
 		return nil, err
 	}
-	if try.unmounted = t.Gate.CanMount() != nil; try.unmounted {
+	try.unmounted = t.Gate.CanMount() != nil
+	if try.unmounted {
 		try.variables, err = try.copy.StandAlone()
 	}
 	if err == nil {
@@ -96,7 +97,8 @@ func (try *try) parts() agent.Parts {
 	steps := 0
 	return agent.Parts{
 		BeforeStep: func(context.Context, *agent.Turn) error {
-			if steps++; steps > 1 {
+			steps++
+			if steps > 1 {
 				try.noteCached()
 			}
 			return nil
@@ -124,7 +126,8 @@ func (try *try) summary() string {
 // run is a try's one turn. It starts from the conversation as it stands, the goal included, and so shares its cache.
 func (c *contest) run(ctx context.Context, t *agent.Turn, try *try) {
 	defer try.noteCached()
-	callID, watched := llm.NewCallID(), t.Session.Abilities().Dialogs
+	callID := llm.NewCallID()
+	watched := t.Session.Abilities().Dialogs
 	if watched {
 		t.Emit(protocol.CallStarted{ID: callID, Tool: "Try", Title: fmt.Sprintf("%d, on %s", try.number, try.model.ID), Action: string(tool.Use)})
 	}
@@ -165,12 +168,17 @@ func (c *contest) run(ctx context.Context, t *agent.Turn, try *try) {
 }
 
 func (try *try) specFor(t *agent.Turn, callID string) agent.Spec {
-	id, own, spec := uuid.NewString(), t.Workspace(), t.Spec
+	id := uuid.NewString()
+	own := t.Workspace()
+	spec := t.Spec
 	spec.MaxSteps = cmp.Or(spec.MaxSteps, mostSteps)
 	spec.Scope = t.Scope().Child(callID)
 	spec.Scope.Model = cmp.Or(try.name, spec.Scope.Model)
 	ws := own.Sibling(id[:8])
-	ws.Copy, ws.Shared, ws.Unmounted, ws.Variables = paths.Resolve(try.copy.Tree()), try.copy.Shared, try.unmounted, try.variables
+	ws.Copy = paths.Resolve(try.copy.Tree())
+	ws.Shared = try.copy.Shared
+	ws.Unmounted = try.unmounted
+	ws.Variables = try.variables
 	spec.Scope.Workspace = ws
 	state := t.Log.State()
 	state.Changed = nil

@@ -77,7 +77,8 @@ func (g *guidance) facts(window int) []conversation.Fact {
 	}
 	room := wording.FairShare(sizes, window/4)
 	for _, file := range files {
-		name, text := g.agent.Workspace().Rel(file.Path), file.Text
+		name := g.agent.Workspace().Rel(file.Path)
+		text := file.Text
 		if file.Tokens > room {
 			head := textfile.Head(text, len(text)*room/file.Tokens)
 			g.agent.Session.WarnOnce(fmt.Sprintf("%s is too long for this model's window: only its first %d of %d bytes are sent.", name, len(head), len(text)))

@@ -112,14 +112,16 @@ func (t *toolchains) node() {
 
 // test offers a command if its program is installed.
 func (t *toolchains) test(command, program string) {
-	if command = "`" + command + "`"; t.look(program) && !slices.Contains(t.tests, command) {
+	command = "`" + command + "`"
+	if t.look(program) && !slices.Contains(t.tests, command) {
 		t.tests = append(t.tests, command)
 	}
 }
 
 // look notes whether a program is installed.
 func (t *toolchains) look(program string) bool {
-	list, found := &t.missing, t.isOnPath(program)
+	list := &t.missing
+	found := t.isOnPath(program)
 	if found {
 		list = &t.present
 	}

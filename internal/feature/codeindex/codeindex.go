@@ -95,7 +95,9 @@ func (x *Index) hint(ctx context.Context, request string) []llm.Block {
 
 // Parse lets the file tools outline a long file, find a symbol, and say when an edit has broken a file's syntax.
 func Parse(_ *tool.Workspace, files *file.Files) {
-	files.Outline, files.Definitions, files.Check = code.Outline, definitions, checkSyntax
+	files.Outline = code.Outline
+	files.Definitions = definitions
+	files.Check = checkSyntax
 }
 
 func checkSyntax(path string, before, after []byte) string {

@@ -15,7 +15,8 @@ const parsedPerSearch = 48 << 10
 
 // Outliner tells Grep which definition a match is in, where that is known without waiting.
 func (x *Index) Outliner() search.Outliner {
-	stored, allowance := sync.OnceValue(x.StoredDefinitions), parsedPerSearch
+	stored := sync.OnceValue(x.StoredDefinitions)
+	allowance := parsedPerSearch
 	return func(name string, text []byte) []tool.Definition {
 		if role := index.RoleOf(name); role != index.Source && role != index.Test {
 			return nil

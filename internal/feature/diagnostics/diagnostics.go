@@ -136,7 +136,8 @@ func (r *reporter) beforeStop(ctx context.Context, t *agent.Turn, _ string) (goO
 	if late != "" && t.Session.Abilities().Dialogs {
 		t.Emit(protocol.Notice{Text: "Waiting for " + late + " to check the edits."})
 	}
-	if late = r.tree.await(ctx, lastWait); late != "" && ctx.Err() == nil {
+	late = r.tree.await(ctx, lastWait)
+	if late != "" && ctx.Err() == nil {
 		t.Warn("The last edits are unchecked, since " + late + " has not answered.")
 	}
 	report, hasErrors := r.news(t)

@@ -103,7 +103,8 @@ func (h *helper) prepare(ctx context.Context) error {
 		return fmt.Errorf("list the project's files: %w", err)
 	}
 	if s := h.running; s != nil && now.hasPackagesOf(s.disk) && s.venv == h.tree.activeVenv() && s.barred == barredFiles(h.tree.Gate) {
-		s.changes, s.disk = now.changesSince(s.disk), now
+		s.changes = now.changesSince(s.disk)
+		s.disk = now
 		return nil
 	}
 	h.stop()

@@ -114,7 +114,8 @@ func (l *ledger) startRound(turn context.Context) {
 
 // round gives the errors that the turn has introduced so far.
 func (l *ledger) round(ctx context.Context) ([]lsp.Problem, error) {
-	original, current := l.originals(), map[string]source{}
+	original := l.originals()
+	current := map[string]source{}
 	var edits []edit
 	for _, path := range slices.Sorted(maps.Keys(original)) {
 		last, seen := l.checked[path]
@@ -144,7 +145,8 @@ func (l *ledger) round(ctx context.Context) ([]lsp.Problem, error) {
 			file, followed := current[path]
 			return followed && !file.exists
 		})
-		l.checked, l.standing = current, dropDoubtful(l.tree.Workspace, s.server, subtract(l.now, l.was))
+		l.checked = current
+		l.standing = dropDoubtful(l.tree.Workspace, s.server, subtract(l.now, l.was))
 		return nil
 	})
 	return l.standing, err
@@ -178,7 +180,8 @@ func (l *ledger) learnPast(ctx context.Context, s *session, now map[string][]lsp
 		return nil
 	}
 	for path, file := range original {
-		if past[path] = file.text; !file.exists { // an empty file is the nearest that a server can be told of none
+		past[path] = file.text
+		if !file.exists { // an empty file is the nearest that a server can be told of none
 			l.was[path] = nil
 		}
 	}

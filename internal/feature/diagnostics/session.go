@@ -92,7 +92,8 @@ func (h Host) activeVenv() string {
 func (h Host) environment(server lsp.Server, venv string) []string {
 	var path, env []string
 	if venv != "" {
-		path, env = []string{filepath.Join(venv, proc.VenvPrograms)}, []string{"VIRTUAL_ENV=" + venv}
+		path = []string{filepath.Join(venv, proc.VenvPrograms)}
+		env = []string{"VIRTUAL_ENV=" + venv}
 	}
 	for _, bin := range lsp.ProjectBins {
 		path = append(path, h.Workspace.Abs(bin))

@@ -42,7 +42,8 @@ func TestOnlyNewErrorsRemainHoweverTheOldOnesMove(t *testing.T) {
 		for _, p := range subtract(now, was) {
 			got = append(got, p.Message)
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Fatalf("seed %d: got %v, want %v\nwas %v\nnow %v", seed, got, want, was, now)
 		}
 	}

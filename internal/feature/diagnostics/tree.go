@@ -49,7 +49,8 @@ func (tr *tree) ledgerFor(path string) *ledger {
 	}
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
-	state, extension := agent.StateOf[turnState](tr.owner.Turn()), filepath.Ext(path)
+	state := agent.StateOf[turnState](tr.owner.Turn())
+	extension := filepath.Ext(path)
 	if known, looked := state.byExtension[extension]; looked {
 		return known
 	}

@@ -22,7 +22,8 @@ type origins struct {
 
 func (o *origins) onTurn(_ context.Context, t *agent.Turn) {
 	if repository, found := repositoryOf(t); found {
-		o.head, o.seen = repository.Head(), time.Now()
+		o.head = repository.Head()
+		o.seen = time.Now()
 	}
 }
 
@@ -59,7 +60,8 @@ func (o *origins) checkedOut(ctx context.Context, t *agent.Turn) map[string]bool
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	from, seen := o.head, o.seen
-	o.head, o.seen = repository.Head(), time.Now()
+	o.head = repository.Head()
+	o.seen = time.Now()
 	if from == o.head || !t.Settings.Config().GitMayReadIn(repository) || !repository.MadeBefore(ctx, o.head, seen) {
 		return nil
 	}

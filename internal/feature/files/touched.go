@@ -20,7 +20,8 @@ type copyWatch struct {
 }
 
 func (w *copyWatch) list(ctx context.Context) map[string]walk.Info {
-	ws, files := w.agent.Workspace(), map[string]walk.Info{}
+	ws := w.agent.Workspace()
+	files := map[string]walk.Info{}
 	entries, _ := walk.List(context.WithoutCancel(ctx), ws.Copy, walk.Options{Stat: true})
 	for _, entry := range entries {
 		if entry.Kind == walk.File {

@@ -75,7 +75,8 @@ func excerpt(ws *tool.Workspace, at place, output string) string {
 	if at.line > 2 && !slices.ContainsFunc(lines[at.line-3:at.line], isNews) {
 		return ""
 	}
-	first, last := max(at.line-linesAbove, 1), min(at.line+linesBelow, len(lines))
+	first := max(at.line-linesAbove, 1)
+	last := min(at.line+linesBelow, len(lines))
 	var numbered strings.Builder
 	for n := first; n <= last; n++ {
 		fmt.Fprintf(&numbered, "\n%d\t%s", n, lines[n-1])

@@ -42,7 +42,8 @@ func placesIn(output string) (places []place) {
 	var traceback []place
 	flush := func() {
 		slices.Reverse(traceback)
-		places, traceback = append(places, traceback...), nil
+		places = append(places, traceback...)
+		traceback = nil
 	}
 	for line := range strings.Lines(output) {
 		if len(places) >= mostMentions {

@@ -52,7 +52,8 @@ type keeper struct {
 
 // Feature must come after any other that can send the model back to work, so that nothing changes after the check.
 func Feature(o Options) agent.Feature {
-	flagTaken, exports := new(atomic.Bool), new(atomic.Pointer[usershell.State])
+	flagTaken := new(atomic.Bool)
+	exports := new(atomic.Pointer[usershell.State])
 	exports.Store(o.User.Fork())
 	return func(a *agent.Agent) agent.Parts {
 		k := &keeper{Options: o, agent: a, flagTaken: flagTaken, exports: exports}
@@ -110,7 +111,9 @@ func (k *keeper) onPrompt(ctx context.Context, t *agent.Turn, input *conversatio
 // afterTurn keeps a script from taking exit 0 for a pass, when its prompt was a command that never reached the model.
 func (k *keeper) afterTurn(t *agent.Turn, ended *protocol.TurnEnded) {
 	if k.Until != "" && !k.flagTaken.Load() && ended.Outcome == protocol.Done && !t.Session.Abilities().Approves {
-		ended.Outcome, ended.Text, ended.Error = protocol.Failed, "", "--until was not checked, since the prompt gave the model nothing to do"
+		ended.Outcome = protocol.Failed
+		ended.Text = ""
+		ended.Error = "--until was not checked, since the prompt gave the model nothing to do"
 	}
 }
 
@@ -146,7 +149,8 @@ func (k *keeper) start(ctx context.Context, t *agent.Turn, goal conversation.Goa
 	if standing := k.goal(); standing.Command == goal.Command && standing.Words == goal.Words {
 		return first, nil
 	}
-	goal.Baseline, goal.Tests = filepath.Join(t.Log.Folder(), "tests-"+rand.Text()+".json"), first.tests
+	goal.Baseline = filepath.Join(t.Log.Folder(), "tests-"+rand.Text()+".json")
+	goal.Tests = first.tests
 	if err := baseline.Save(goal.Baseline); err != nil {
 		return first, fmt.Errorf("record the tests as they are: %w", err)
 	}
@@ -188,7 +192,8 @@ func (k *keeper) command(ctx context.Context, args string) (agent.Response, erro
 		_, err := k.start(ctx, k.agent.Turn(), conversation.Goal{Words: args})
 		return agent.Response{Prompt: args}, err
 	}
-	if line = strings.TrimSpace(line); line == "" {
+	line = strings.TrimSpace(line)
+	if line == "" {
 		return agent.Response{}, errors.New("usage: /goal !COMMAND")
 	}
 	first, err := k.start(ctx, k.agent.Turn(), conversation.Goal{Command: line})

@@ -47,7 +47,8 @@ func evidence(messages []*llm.Message, room int) string {
 			case llm.KindResult:
 				entry = fmt.Sprintf("Result of %s:\n%s\n", b.ID, tool.Ends(llm.TextOf(b.Content), reportBytes/2))
 			}
-			if room -= len(entry); room >= 0 {
+			room -= len(entry)
+			if room >= 0 {
 				entries = append(entries, entry)
 			}
 		}

@@ -27,7 +27,8 @@ func (k *keeper) run(ctx context.Context, t *agent.Turn, command string) (verdic
 	// A shell of its own starts in the project's root, wherever the model's has gone.
 	limit, _ := strconv.Atoi(t.Settings.Getenv("BASH_MAX_TIMEOUT_MS"))
 	own := shell.New(t.Workspace(), k.Supervisor, shell.Options{MaxTimeout: time.Duration(max(limit, 0)) * time.Millisecond, Pipefail: !judgesOutput(command)})
-	own.Env, own.User = k.Env, k.exports.Load().Fork()
+	own.Env = k.Env
+	own.User = k.exports.Load().Fork()
 	defer own.Close()
 	bash := own.Tools()[0]
 	bash.Added, bash.Essential = true, true // the user chose this command, whatever tools the model has

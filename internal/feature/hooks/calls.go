@@ -81,9 +81,11 @@ func (c callHooks) fireCall(ctx context.Context, name string, req guard.Request,
 
 // callInput describes a call as the one of Claude Code's that a hook was written for.
 func callInput(req guard.Request) fields {
-	name, args := req.Tool.Name, withAbsolutePaths(req)
+	name := req.Tool.Name
+	args := withAbsolutePaths(req)
 	if req.Tool.Restate != nil {
-		name, args = req.Tool.CountsAs, req.Tool.Restate(args)
+		name = req.Tool.CountsAs
+		args = req.Tool.Restate(args)
 	}
 	return fields{"tool_name": name, "tool_input": args, "tool_use_id": req.ID}
 }
@@ -117,7 +119,9 @@ func withAbsolutePaths(req guard.Request) json.RawMessage {
 func toolResponse(req guard.Request, result *tool.Result) fields {
 	response := fields{"success": true, "content": result.Text}
 	if req.Tool.Does == tool.Run {
-		response["stdout"], response["stderr"], response["interrupted"] = shell.Output(result.Text), "", false
+		response["stdout"] = shell.Output(result.Text)
+		response["stderr"] = ""
+		response["interrupted"] = false
 	}
 	if len(result.Changes) > 0 {
 		response["filePath"] = result.Changes[0].Path

@@ -82,7 +82,9 @@ func (h *Hooks) Feature(a *agent.Agent) agent.Parts {
 	}
 	x.waker = &waker{agent: a, submit: h.Submit, ended: make(chan struct{}, 1)}
 	h.main.Store(x)
-	parts.OnBegin, parts.Screen, parts.Close = x.onBegin, x.screen, x.endSession
+	parts.OnBegin = x.onBegin
+	parts.Screen = x.screen
+	parts.Close = x.endSession
 	parts.Commands = agent.Offer(agent.Command{Name: "hooks", Description: "List the hooks, and where each is set", Instant: true, Run: x.list})
 	parts.OnTurn, parts.AfterTurn = x.onTurn, x.afterTurn
 	parts.BeforeStep = func(context.Context, *agent.Turn) error {
@@ -136,7 +138,9 @@ func (x *agentHooks) fire(ctx context.Context, event hook.Event, more func() fie
 			event.Wrap = wrap
 		}
 	}
-	event.Ask, event.Call, event.Begin = x.ask, x.callServer, x.main.Load().waker.begin
+	event.Ask = x.ask
+	event.Call = x.callServer
+	event.Begin = x.main.Load().waker.begin
 	event.Input = func() fields {
 		x.main.Load().updateTranscript()
 		input := x.commonInput(x.agent)

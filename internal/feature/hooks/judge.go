@@ -22,7 +22,8 @@ const (
 
 // ask puts a hook's question to a model: once, or as an agent that may look at the project first.
 func (x *agentHooks) ask(ctx context.Context, h *hook.Hook, question string) (string, error) {
-	t, choice := x.agent.Turn(), x.agent.Session.Choice()
+	t := x.agent.Turn()
+	choice := x.agent.Session.Choice()
 	if choice.Err != nil || t == nil {
 		return "", cmp.Or(choice.Err, errors.New("no turn is running"))
 	}

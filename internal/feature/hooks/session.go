@@ -90,7 +90,8 @@ func (x *agentHooks) startSession(ctx context.Context, why agent.Beginning) hook
 // applyExports runs a script of the user's or of a hook's, and keeps the variables that it changed.
 func (x *agentHooks) applyExports(ctx context.Context, script string) {
 	command := proc.Command{Argv: usershell.Sourcing(script)}
-	command.Dir, command.Env = x.agent.Workspace().Root, x.exported()
+	command.Dir = x.agent.Workspace().Root
+	command.Env = x.exported()
 	out, err := x.Supervisor.Run(ctx, command, 30*time.Second)
 	if err != nil || out.Code != 0 {
 		x.agent.Warn(fmt.Sprintf("%s (%s) could not be applied: %s", envFile, script, cmp.Or(strings.TrimSpace(string(out.Stderr)), fmt.Sprint(err))))

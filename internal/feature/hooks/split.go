@@ -22,7 +22,10 @@ func (c callHooks) fireEach(ctx context.Context, name string, req guard.Request,
 		if own := c.turn.Tool(call.Name); own != nil {
 			asTool = *own
 		}
-		asTool.Name, asTool.Aliases, asTool.Joins, asTool.Split = call.Name, []string{req.Tool.Name}, nil, nil
+		asTool.Name = call.Name
+		asTool.Aliases = []string{req.Tool.Name}
+		asTool.Joins = nil
+		asTool.Split = nil
 		part.Tool, part.Input = &asTool, call.Input
 		outcome := c.fireCall(ctx, name, part, resultFor(part, result))
 		if outcome.Input != nil {
@@ -49,7 +52,8 @@ func resultFor(part guard.Request, result *tool.Result) *tool.Result {
 	if result == nil {
 		return nil
 	}
-	path, narrowed := part.Workspace.Abs(gjson.GetBytes(part.Input, "file_path").Str), *result
+	path := part.Workspace.Abs(gjson.GetBytes(part.Input, "file_path").Str)
+	narrowed := *result
 	narrowed.Changes = slices.DeleteFunc(slices.Clone(result.Changes), func(change tool.Change) bool { return change.Path != path })
 	return &narrowed
 }

@@ -45,7 +45,8 @@ func callTool() *tool.Tool {
 		return tool.Call{}, errors.New(`"tool" must be a full name, mcp__SERVER__TOOL, and "arguments" one JSON object`)
 	})
 	t.Forward = func(input json.RawMessage) (string, json.RawMessage) {
-		name, args := gjson.GetBytes(input, "tool").Str, gjson.GetBytes(input, "arguments")
+		name := gjson.GetBytes(input, "tool").Str
+		args := gjson.GetBytes(input, "arguments")
 		if args.Type == gjson.String && gjson.Valid(args.Str) { // some models encode it twice
 			args = gjson.Parse(args.Str)
 		}
@@ -97,7 +98,8 @@ func (v *View) search(ctx context.Context, a searchArgs) tool.Result {
 		most = len(hits)
 	}
 	var parts, rest []string
-	room, introduced := v.Room(), map[*server]bool{}
+	room := v.Room()
+	introduced := map[*server]bool{}
 	for _, h := range hits {
 		text := fmt.Sprintf("%s\n%s\nArguments: %s", h.full, strings.TrimSpace(h.Description), llm.JSON(h.InputSchema))
 		if len(parts) >= most || len(parts) > 0 && len(text) > room {
@@ -105,11 +107,13 @@ func (v *View) search(ctx context.Context, a searchArgs) tool.Result {
 			continue
 		}
 		if now := h.server.standing(); !introduced[h.server] && now.session != nil {
-			if introduced[h.server] = true; len(now.session.InitializeResult().Instructions) > briefInstructions {
+			introduced[h.server] = true
+			if len(now.session.InitializeResult().Instructions) > briefInstructions {
 				notes = append(notes, h.server.Name+" says of its tools: "+textfile.Head(now.session.InitializeResult().Instructions, 4000))
 			}
 		}
-		parts, room = append(parts, text), room-len(text)
+		parts = append(parts, text)
+		room -= len(text)
 	}
 	if len(rest) > 0 {
 		notes = append(notes, "These also match: "+fitNames(rest, v.Room()/4))
@@ -158,7 +162,8 @@ func (v *View) find(ctx context.Context, servers []*server, words []string, sele
 }
 
 func (t *remoteTool) score(s *server, words []string, selecting bool) (score int) {
-	full, about := strings.ToLower(t.full), strings.ToLower(t.Title+" "+t.Description)
+	full := strings.ToLower(t.full)
+	about := strings.ToLower(t.Title + " " + t.Description)
 	for _, word := range words {
 		switch {
 		case word == full || word == full[len(s.prefix):]:
@@ -183,7 +188,8 @@ const briefInstructions = 240
 func (v *View) Facts(room int) (facts []conversation.Fact) {
 	servers := v.list()
 	for _, s := range servers {
-		now, share := s.standing(), room/len(servers)
+		now := s.standing()
+		share := room / len(servers)
 		var names []string
 		for _, t := range now.tools {
 			if v.Has(t.full) {
@@ -222,7 +228,8 @@ func describe(s *server, now *standing) string {
 // fitNames lists as many names as fit in room bytes, and counts the others.
 func fitNames(names []string, room int) string {
 	for i, name := range names {
-		if room -= len(name) + len(", "); room < 0 {
+		room -= len(name) + len(", ")
+		if room < 0 {
 			return strings.Join(append(names[:i:i], fmt.Sprintf("and %d more for ToolSearch to find", len(names)-i)), ", ")
 		}
 	}

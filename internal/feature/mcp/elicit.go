@@ -63,7 +63,8 @@ func (f *field) choice(name string, required bool) protocol.Choice {
 	} else if !required {
 		choice.Options = []protocol.Option{{Label: "Leave it empty"}}
 	}
-	fixed, values := len(choice.Options), cmp.Or(f.Items, f)
+	fixed := len(choice.Options)
+	values := cmp.Or(f.Items, f)
 	if f.Type == "boolean" {
 		choice.Options = append(choice.Options, protocol.Option{Value: "true", Label: "Yes"}, protocol.Option{Value: "false", Label: "No"})
 	}

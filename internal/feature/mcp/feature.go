@@ -45,7 +45,10 @@ func (h *Hub) Feature(own func(agentType string) []Config, refresh func()) agent
 		if !a.IsMain() {
 			return parts
 		}
-		parts.Commands, parts.FindCommand, parts.Status, parts.Handle = c.commands, c.findCommand, c.status, c.handle
+		parts.Commands = c.commands
+		parts.FindCommand = c.findCommand
+		parts.Status = c.status
+		parts.Handle = c.handle
 		parts.OnBegin = func(context.Context, agent.Beginning) {
 			if a.Session.Abilities().Approves { // whoever is there will take a while to send a message
 				h.Start()

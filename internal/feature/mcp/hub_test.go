@@ -119,7 +119,8 @@ func TestASignInIsKeptAndRenewed(t *testing.T) {
 
 	home, entry := t.TempDir(), Config{Name: "s", Type: "http", URL: site.URL + "/mcp", OAuth: OAuth{ClientID: "lathe"}}
 	view := mustViewAt(t, home, entry)
-	if view.Wait(t.Context()); view.States()[0].State != NeedsAuth || visits.Load() != 0 {
+	view.Wait(t.Context())
+	if view.States()[0].State != NeedsAuth || visits.Load() != 0 {
 		t.Fatalf("before a sign-in: %+v", view.States()[0])
 	}
 	if err := view.Reconnect(t.Context(), "s", true); err != nil {
@@ -132,7 +133,8 @@ func TestASignInIsKeptAndRenewed(t *testing.T) {
 
 	valid.Store("revoked")
 	view = mustViewAt(t, home, entry)
-	if wantText(t, view, "mcp__s__hello", "from hello"); visits.Load() != 1 || issued.Load() != 2 {
+	wantText(t, view, "mcp__s__hello", "from hello")
+	if visits.Load() != 1 || issued.Load() != 2 {
 		t.Errorf("%d visits to the browser, and %d tokens", visits.Load(), issued.Load())
 	}
 	if err := view.SignOut("s"); err != nil || view.Reconnect(t.Context(), "s", false) == nil {

@@ -71,10 +71,12 @@ func (h *Hub) Prompt(ctx context.Context, full string, words []string) (text str
 	for _, message := range reply.Messages {
 		contents = append(contents, message.Content)
 	}
-	if text, media = render(contents); len(prompt.Arguments) == 0 {
+	text, media = render(contents)
+	if len(prompt.Arguments) == 0 {
 		text += "\n\n" + strings.Join(words, " ")
 	}
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return "", nil, fmt.Errorf("the prompt /%s has no text", full)
 	}
 	return text, media, nil

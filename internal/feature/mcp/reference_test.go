@@ -151,7 +151,8 @@ func TestTheReferenceServer(t *testing.T) {
 	program := npmTool(t, "mcp-server-everything")
 	for _, c := range []Config{{Type: "stdio", Command: program}, {Type: "http", URL: "/mcp", Args: []string{"streamableHttp"}}, {Type: "sse", URL: "/sse", Args: []string{"sse"}}} {
 		t.Run(c.Type, func(t *testing.T) {
-			if c.Name = "all"; c.URL != "" {
+			c.Name = "all"
+			if c.URL != "" {
 				c.URL = serveReference(t, program, c.Args[0]) + c.URL
 			}
 			view := mustView(t, c)

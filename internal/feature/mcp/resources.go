@@ -62,7 +62,8 @@ func (v *View) listResources(ctx context.Context, a resourceArgs) (tool.Result, 
 			}
 			return found, err
 		})
-		if lines = append(lines, found...); err != nil {
+		lines = append(lines, found...)
+		if err != nil {
 			lines = append(lines, "["+err.Error()+"]")
 		}
 	}

@@ -127,7 +127,8 @@ func (s *server) restart(signIn bool) {
 	ctx, stop := context.WithCancel(s.hub.life)
 	lost := s.now.lost
 	close(s.now.over)
-	s.now, s.stop = &standing{state: Pending, over: make(chan struct{})}, stop
+	s.now = &standing{state: Pending, over: make(chan struct{})}
+	s.stop = stop
 	s.hub.running.Go(func() { s.keep(ctx, signIn, lost) })
 }
 
@@ -159,7 +160,8 @@ func (s *server) keep(ctx context.Context, signIn, lost bool) {
 		if l, err = s.connect(ctx, signIn); err != nil {
 			break
 		}
-		began, ended := time.Now(), make(chan struct{})
+		began := time.Now()
+		ended := make(chan struct{})
 		go func() {
 			_ = l.session.Wait() // what the server last wrote says more
 			close(ended)
@@ -169,14 +171,17 @@ func (s *server) keep(ctx context.Context, signIn, lost bool) {
 		case <-ctx.Done():
 		}
 		s.stand(ctx, standing{state: Pending})
-		if l.close(); ctx.Err() != nil {
+		l.close()
+		if ctx.Err() != nil {
 			return
 		}
-		if lost = true; time.Since(began) > time.Minute {
+		lost = true
+		if time.Since(began) > time.Minute {
 			restarts = 0
 		}
 		if restarts == mostRestarts {
-			err, lost = l.explain(fmt.Errorf("it stopped %d times in a row", restarts+1)), false
+			err = l.explain(fmt.Errorf("it stopped %d times in a row", restarts+1))
+			lost = false
 			break
 		}
 		s.hub.Notice(fmt.Sprintf("The MCP server %s stopped, and is being started again.", s.Name))
@@ -229,7 +234,8 @@ func (s *server) connect(ctx context.Context, signIn bool) (l *link, err error) 
 		if opening.Err() == nil {
 			err = l.cause(err)
 		}
-		if l.close(); opening.Err() != nil {
+		l.close()
+		if opening.Err() != nil {
 			err = fmt.Errorf("it did not answer within %s (MCP_TIMEOUT)", limit)
 		}
 		if err = s.explainVariables(l.explain(err)); opening.Err() != nil || s.URL != "" {
@@ -289,7 +295,8 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 		for n := 2; taken[full]; n++ {
 			full = fmt.Sprintf("%s%s_%d", s.prefix, tool.CleanName(t.Name), n)
 		}
-		next.tools, taken[full] = append(next.tools, remoteTool{t, full}), true
+		next.tools = append(next.tools, remoteTool{t, full})
+		taken[full] = true
 	}
 	if offers(session).Prompts != nil {
 		next.prompts, _ = collect(session.Prompts(ctx, nil)) // its tools work without them

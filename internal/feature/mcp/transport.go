@@ -113,7 +113,8 @@ func (s *server) spawn() (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.process, l.drained = process, make(chan struct{})
+	l.process = process
+	l.drained = make(chan struct{})
 	input := newQueuedWriter(stdin)
 	l.transport = &sdk.IOTransport{Reader: l.messagesIn(stdout), Writer: input, MaxLineLength: mostMessage}
 	l.release = func() {
@@ -161,7 +162,8 @@ func (s *server) dial(signIn bool) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	address, headers := s.expand(s.URL), http.Header{}
+	address := s.expand(s.URL)
+	headers := http.Header{}
 	for name, value := range s.Headers {
 		headers.Set(name, s.expand(value))
 	}

@@ -47,7 +47,9 @@ func (o Options) manage(ctx context.Context, a *agent.Agent, args string) (agent
 	}
 	var output strings.Builder
 	command := market.Command(func(*cobra.Command) (*market.Manager, error) { return m, nil })
-	command.SilenceErrors, command.SilenceUsage, command.CompletionOptions.DisableDefaultCmd = true, true, true
+	command.SilenceErrors = true
+	command.SilenceUsage = true
+	command.CompletionOptions.DisableDefaultCmd = true
 	command.SetArgs(append([]string{}, skill.Words(args)...)) // cobra reads os.Args if it is given nil
 	command.SetOut(&output)
 	err := command.ExecuteContext(ctx)

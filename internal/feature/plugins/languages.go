@@ -30,7 +30,8 @@ func languageServersOf(p *plugin.Plugin, project string, warn func(string)) (ser
 				warn(fmt.Sprintf(`%s: the language server %s needs a "command" and an "extensionToLanguage", and each field in its own type`, declared.Path, name.Str))
 				continue
 			}
-			server.Command, server.WorkspaceFolder = expand(server.Command), expand(server.WorkspaceFolder)
+			server.Command = expand(server.Command)
+			server.WorkspaceFolder = expand(server.WorkspaceFolder)
 			for i, arg := range server.Args {
 				server.Args[i] = expand(arg)
 			}

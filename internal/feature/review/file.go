@@ -110,7 +110,9 @@ func (f *file) open(ctx context.Context) (d protocol.FileDiff) {
 	if len(lines.Hunks) == 0 {
 		d.Notes = append(d.Notes, "No line differs.")
 	}
-	d.Old, d.New, d.Hunks = f.masked(lines.Old), f.masked(lines.New), lines.Hunks
+	d.Old = f.masked(lines.Old)
+	d.New = f.masked(lines.New)
+	d.Hunks = lines.Hunks
 	d.Place = func(line int) int { return f.place(sides.New, line) }
 	d.TakeBack = func(ctx context.Context, hunk int) error {
 		// With the last hunk goes all that undo knows of the change, unless that holds more than is shown.

@@ -69,9 +69,11 @@ func parseStatus(entry string) (name, committedMode string) {
 
 func (r *reviewer) againstHead(top, name, committedMode string) *file {
 	f := &file{reviewer: r, caution: "it may hold your own work", isLink: committedMode == gitLink, newMode: 0o644}
-	f.Path, f.Created = filepath.Join(top, name), committedMode == gitAbsent
+	f.Path = filepath.Join(top, name)
+	f.Created = committedMode == gitAbsent
 	info, err := os.Lstat(f.Path)
-	if f.Deleted = err != nil; !f.Deleted {
+	f.Deleted = err != nil
+	if !f.Deleted {
 		f.isLink = f.isLink || info.Mode()&fs.ModeSymlink != 0
 	}
 	if !f.Deleted && info.Mode().IsRegular() {

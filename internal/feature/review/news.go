@@ -35,7 +35,8 @@ func (n *news) tell(ctx context.Context, _ *agent.Turn) error {
 	if n.told.IsZero() {
 		n.told = n.lastLooked()
 	}
-	now, story := time.Now(), sync.OnceValue(n.readStory)
+	now := time.Now()
+	story := sync.OnceValue(n.readStory)
 	restorations, err := n.store().RestoredSince(ctx, func(o checkpoint.Origin) bool { return story().owns(o) }, n.told)
 	if err != nil {
 		n.Session.WarnOnce("The model cannot be told what was undone: " + err.Error())

@@ -28,7 +28,9 @@ func (s *skills) invoke(ctx context.Context, t *agent.Turn, one *skill.Skill, ar
 		t.Session.WarnOnce(ws.Rel(one.Path) + " is not trusted as it stands, so its allowed-tools, hooks and inline commands have no effect. Run `lathe trust`.")
 	}
 	variables := one.Plugin.Variables()
-	variables["CLAUDE_SKILL_DIR"], variables["CLAUDE_PROJECT_DIR"], variables["CLAUDE_SESSION_ID"] = one.Dir(), ws.Root, t.Main().Log.ID()
+	variables["CLAUDE_SKILL_DIR"] = one.Dir()
+	variables["CLAUDE_PROJECT_DIR"] = ws.Root
+	variables["CLAUDE_SESSION_ID"] = t.Main().Log.ID()
 	if err := s.apply(ctx, t, loaded, variables); err != nil {
 		return nil, "", err
 	}

@@ -64,7 +64,8 @@ type hopsKey struct{}
 func (f *Fetcher) Tool() *tool.Tool {
 	const schema = `{"type":"object","properties":{"url":{"type":"string"},"offset":{"type":"integer"}},"required":["url"]}`
 	return tool.New("WebFetch", fetchDescription, schema, func(a fetchArgs) (tool.Call, error) {
-		if a.URL = strings.TrimSpace(a.URL); !strings.Contains(a.URL, "://") {
+		a.URL = strings.TrimSpace(a.URL)
+		if !strings.Contains(a.URL, "://") {
 			a.URL = "https://" + a.URL
 		}
 		u, err := url.Parse(a.URL)
@@ -73,7 +74,8 @@ func (f *Fetcher) Tool() *tool.Tool {
 		}
 		u.Fragment, a.Offset = "", max(a.Offset, 0)
 		// A name is not looked up before it is approved, since a look-up tells its owner.
-		effect, host := tool.Effect{Action: tool.Fetch, Target: u.String()}, rule.Host(a.URL)
+		effect := tool.Effect{Action: tool.Fetch, Target: u.String()}
+		host := rule.Host(a.URL)
 		if address, found := f.resolved.Load(host); found {
 			effect.Private = address.(string)
 		} else if privateName(host) {

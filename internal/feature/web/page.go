@@ -33,13 +33,15 @@ type page struct {
 }
 
 func read(response *http.Response, body []byte) (page, error) {
-	p, kind := page{url: response.Request.URL.String()}, response.Header.Get("Content-Type")
+	p := page{url: response.Request.URL.String()}
+	kind := response.Header.Get("Content-Type")
 	if kind == "" {
 		kind = http.DetectContentType(body)
 	}
 	if picture.Is(body) {
 		image, err := picture.Load(body)
-		p.text, p.media = image.String(), []llm.Block{{Kind: llm.KindImage, MediaType: image.MediaType, Data: image.Data}}
+		p.text = image.String()
+		p.media = []llm.Block{{Kind: llm.KindImage, MediaType: image.MediaType, Data: image.Data}}
 		return p, err
 	}
 	// Unlabelled text is UTF-8 nowadays, whatever its first kilobyte looks like.
@@ -48,7 +50,8 @@ func read(response *http.Response, body []byte) (page, error) {
 			body, _ = io.ReadAll(decoded) // what does not decode is replaced
 		}
 	}
-	if body = textfile.Unmark(body); textfile.IsBinary(body) || bytes.HasPrefix(body, []byte("%PDF-")) {
+	body = textfile.Unmark(body)
+	if textfile.IsBinary(body) || bytes.HasPrefix(body, []byte("%PDF-")) {
 		return p, fmt.Errorf("%s is not text but %s; download it with a command, then Read it", p.url, kind)
 	}
 	if !strings.Contains(kind, "html") {

@@ -88,7 +88,8 @@ func (p *Plan) saveReplaced(overwrite bool, o *Outcome) (files []File, stored in
 		if err != nil {
 			return nil, 0, fmt.Errorf("save %s: %w; nothing was restored", tool.ShowPath(f.Path), err)
 		}
-		files, stored = append(files, f), stored+size
+		files = append(files, f)
+		stored += size
 	}
 	return files, stored, nil
 }

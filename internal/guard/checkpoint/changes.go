@@ -51,7 +51,8 @@ func (p *part) record(ctx context.Context, c circumstances) error {
 	for _, what := range found.uncovered {
 		r.Uncovered = append(r.Uncovered, what)
 	}
-	if slices.Sort(r.Uncovered); len(r.Changes)+len(r.Uncovered) == 0 {
+	slices.Sort(r.Uncovered)
+	if len(r.Changes)+len(r.Uncovered) == 0 {
 		return nil
 	}
 	for i := range p.before.entries {
@@ -131,7 +132,8 @@ func (p *part) withGrownFolders(ctx context.Context, after []entry) []entry {
 			continue
 		}
 		if inside, err := p.area.read(ctx, dir.Path+"/", walk.Options{NoIgnore: true, MaxFiles: p.area.store.Limits.Files}); err == nil {
-			dir.gap, runs = covered, append(runs, inside)
+			dir.gap = covered
+			runs = append(runs, inside)
 		}
 	}
 	return interleave(after, runs)

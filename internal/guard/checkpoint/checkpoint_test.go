@@ -216,7 +216,8 @@ func TestAnOverwrittenHandEditIsRecoverable(t *testing.T) {
 func TestAMovedHeadNeedsAYes(t *testing.T) {
 	p := newProject(t, "git init -q; echo a > a; git add a; git commit -qm first")
 	p.agent("1", "echo b > a")
-	if p.user("git pack-refs --all"); p.planUndo().NeedsYes() {
+	p.user("git pack-refs --all")
+	if p.planUndo().NeedsYes() {
 		t.Error("HEAD has not moved")
 	}
 	p.user("git commit -qam second")

@@ -71,7 +71,8 @@ func selected(steps []record, selection Selection) []record {
 func (s *Store) diffs(records []record) (diffs []Diff) {
 	records = slices.DeleteFunc(slices.Clone(records), func(r record) bool { return r.Git != "" })
 	for at, sp := range spansOf(records) {
-		wasThere, isThere := sp.first.isLeaf(), sp.last.isLeaf()
+		wasThere := sp.first.isLeaf()
+		isThere := sp.last.isLeaf()
 		if sp.first.same(sp.last) || !wasThere && !isThere {
 			continue
 		}

@@ -120,7 +120,9 @@ func (s *Store) load(hash string) ([]byte, error) {
 
 // append adds a record, whose objects took the given bytes.
 func (s *Store) append(r record, stored int64) error {
-	r.Version, r.ID, r.Time = historyVersion, rand.Text(), time.Now().UTC()
+	r.Version = historyVersion
+	r.ID = rand.Text()
+	r.Time = time.Now().UTC()
 	line, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -141,7 +143,8 @@ func (s *Store) append(r record, stored int64) error {
 	var digits [20]byte
 	_, _ = usage.Read(digits[:])
 	used, _ := strconv.ParseInt(string(digits[:]), 10, 64)
-	if used += stored + int64(len(line)); used > s.Limits.History {
+	used += stored + int64(len(line))
+	if used > s.Limits.History {
 		used, err = s.trim()
 	}
 	_, writeErr := usage.WriteAt(fmt.Appendf(nil, "%020d", used), 0)
@@ -192,10 +195,15 @@ func (s *Store) trim() (used int64, err error) {
 			}
 		}
 		if expired > 0 || used+size > s.Limits.History/2 && i < len(records)-1 {
-			if expired++; expired > 1000 {
+			expired++
+			if expired > 1000 {
 				break
 			}
-			r.Changes, r.Amends, r.Uncovered, r.Unseen, r.Expired = nil, nil, nil, nil, true
+			r.Changes = nil
+			r.Amends = nil
+			r.Uncovered = nil
+			r.Unseen = nil
+			r.Expired = true
 			line, _ = json.Marshal(r)
 			size = 0
 		}

@@ -71,7 +71,8 @@ func (a *area) restat(known *snapshot, suspect func(*entry) bool) (stale map[str
 		now, err := walk.LstatIn(root, e.Path)
 		gone := err != nil || now.Kind != e.Kind
 		changed := gone || now.Info != e.Info || !survey.Settled(e.Info, a.listed.at)
-		if e.Info, e.Linked = now.Info, now.Linked; !changed {
+		e.Info, e.Linked = now.Info, now.Linked
+		if !changed {
 			return
 		}
 		mu.Lock()
@@ -147,7 +148,10 @@ func (a *area) read(ctx context.Context, prefix string, options walk.Options) ([
 	var entries []entry
 	closed := map[string]bool{}
 	reuse := options.Skip
-	options.Stat, options.Dirs, options.Ignored, options.Git = true, true, true, true
+	options.Stat = true
+	options.Dirs = true
+	options.Ignored = true
+	options.Git = true
 	options.Unreadable = func(path string, _ error) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -203,7 +207,8 @@ func byPath(a, b entry) int { return strings.Compare(a.Path, b.Path) }
 
 // interleave adds runs to sorted entries. Each run is sorted, and no other path falls within it.
 func interleave(entries []entry, runs [][]entry) []entry {
-	if runs = slices.DeleteFunc(runs, func(run []entry) bool { return len(run) == 0 }); len(runs) == 0 {
+	runs = slices.DeleteFunc(runs, func(run []entry) bool { return len(run) == 0 })
+	if len(runs) == 0 {
 		return entries
 	}
 	for i := range entries {
@@ -233,7 +238,8 @@ func (a *area) including(entries []entry, extra []string) []entry {
 			}
 		} else if e, err := a.lstat(path); err == nil {
 			// In a tree, a folder that the walk missed is inside one that it passed over.
-			if added = append(added, entry{Entry: e}); len(entries) > 0 && e.Kind == walk.Dir && path != "." {
+			added = append(added, entry{Entry: e})
+			if len(entries) > 0 && e.Kind == walk.Dir && path != "." {
 				added[len(added)-1].gap = rebuilt
 			}
 		}

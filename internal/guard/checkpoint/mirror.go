@@ -70,7 +70,8 @@ func (p *pack) clone(path string, size int64) (place, error) {
 		return place{}, err
 	}
 	size, err = io.Copy(p.file, io.LimitReader(source, size))
-	if p.end = start + size; err != nil {
+	p.end = start + size
+	if err != nil {
 		return place{}, err
 	}
 	sum := crc32.NewIEEE()
@@ -100,7 +101,8 @@ func (sn *snapshot) usable() bool {
 	var fresh, reach int64
 	for i := range sn.entries {
 		e := &sn.entries[i]
-		fresh, reach = fresh+e.size, max(reach, e.offset+e.size)
+		fresh += e.size
+		reach = max(reach, e.offset+e.size)
 	}
 	return reach <= sn.pack.end && sn.pack.end <= 2*fresh+slack
 }
@@ -168,7 +170,8 @@ func (s *Store) mirrorFiles(ext string) []string {
 // An index is a checksum, the step's header as a line of JSON, and the entries.
 // With no pack, each is followed by its content.
 func encodeIndex(h header, sn *snapshot) ([]byte, error) {
-	if h.Format = indexFormat; sn.pack != nil {
+	h.Format = indexFormat
+	if sn.pack != nil {
 		h.Pack = filepath.Base(sn.pack.file.Name())
 	}
 	line, err := json.Marshal(h)
@@ -202,7 +205,8 @@ func (s *Store) readIndex(path string) (h header, sn *snapshot, err error) {
 	}
 	sn = &snapshot{}
 	if h.Pack != "" {
-		sn.pack, sn.entries = &pack{}, make([]entry, 0, len(data)/64)
+		sn.pack = &pack{}
+		sn.entries = make([]entry, 0, len(data)/64)
 		if sn.pack.file, err = disk.OpenPlain(filepath.Join(s.mirror, h.Pack), os.O_RDWR); err != nil {
 			return h, nil, err
 		}
@@ -218,7 +222,8 @@ func (s *Store) readIndex(path string) (h header, sn *snapshot, err error) {
 			Entry: walk.Entry{Path: string(data[:n[0]]), Kind: walk.Kind(n[1]), Info: info},
 			gap:   gap(n[2]), racy: n[3] == 1, place: place{n[9], n[10], uint32(n[11])},
 		})
-		if data = data[n[0]:]; sn.pack == nil {
+		data = data[n[0]:]
+		if sn.pack == nil {
 			sn.entries[len(sn.entries)-1].data, data = data[:n[10]], data[n[10]:]
 		}
 	}

@@ -85,7 +85,8 @@ func (p *part) describe(ctx context.Context) (*snapshot, error) {
 
 func (p *part) open(ctx context.Context) (err error) {
 	s := p.area.store
-	p.header.Began, p.journalled = time.Now().UTC(), s.journalSize()
+	p.header.Began = time.Now().UTC()
+	p.journalled = s.journalSize()
 	if p.before, err = p.describe(ctx); err != nil {
 		return err
 	}

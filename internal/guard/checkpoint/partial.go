@@ -86,7 +86,8 @@ func (s *Store) UndoWithin(ctx context.Context, selection Selection, target stri
 		for _, step := range steps {
 			wanted[step.Turn] = []string{target}
 		}
-		if steps = s.narrow(steps, wanted); len(steps) == 0 {
+		steps = s.narrow(steps, wanted)
+		if len(steps) == 0 {
 			return ErrNothing
 		}
 		p.mergePart(steps)

@@ -178,8 +178,10 @@ func spansOf(records []record) map[location]*span {
 func (p *Plan) merge(records []record) {
 	for _, r := range records {
 		p.turn = r.Turn
-		p.reverts, p.unseen = append(p.reverts, r.ID), append(p.unseen, r.Unseen...)
-		if p.Uncovered = append(p.Uncovered, r.Uncovered...); r.Expired {
+		p.reverts = append(p.reverts, r.ID)
+		p.unseen = append(p.unseen, r.Unseen...)
+		p.Uncovered = append(p.Uncovered, r.Uncovered...)
+		if r.Expired {
 			p.Uncovered = append(p.Uncovered, "older changes, which were dropped to keep the checkpoints within their size limit")
 		}
 	}
@@ -248,7 +250,8 @@ func (p *Plan) String() string {
 		if f.target.Kind == folder || f.target.Kind == absent && f.now.Kind == folder {
 			path += "/"
 		}
-		if out.WriteString(verb + " " + tool.ShowPath(path)); f.Clash != "" {
+		out.WriteString(verb + " " + tool.ShowPath(path))
+		if f.Clash != "" {
 			out.WriteString("  (clash: " + f.Clash + ")")
 		}
 		out.WriteString("\n")

@@ -93,7 +93,8 @@ func (r *restoration) remove(f File) {
 		if disk.IsNotEmpty(err) {
 			err = r.removeWithBuildOutput(f)
 		}
-		if r.try(f.rel, err); !r.failed[f.rel] {
+		r.try(f.rel, err)
+		if !r.failed[f.rel] {
 			delete(r.modes, f.rel)
 		}
 	}

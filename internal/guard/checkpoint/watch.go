@@ -24,14 +24,16 @@ const sweepEvery = 30 * time.Second
 // suspects says which of the known entries may have changed. Nil stands for all.
 func (a *area) suspects(known []entry) func(*entry) bool {
 	l := &a.lookout
-	if l.listings++; l.listings <= 2 || len(known) < a.store.Limits.Watched {
+	l.listings++
+	if l.listings <= 2 || len(known) < a.store.Limits.Watched {
 		return nil
 	}
 	if l.watcher == nil {
 		l.watcher = watch.New(a.root)
 	}
 	changed, mark, sure := l.watcher.Since(l.mark)
-	if l.mark = mark; !sure || time.Since(l.swept) > sweepEvery {
+	l.mark = mark
+	if !sure || time.Since(l.swept) > sweepEvery {
 		l.watchAll(known)
 		return nil
 	}
@@ -43,7 +45,8 @@ func (a *area) suspects(known []entry) func(*entry) bool {
 }
 
 func (l *lookout) watchAll(known []entry) {
-	if l.swept = time.Now(); !l.watcher.Working() {
+	l.swept = time.Now()
+	if !l.watcher.Working() {
 		return
 	}
 	l.watcher.Add("")

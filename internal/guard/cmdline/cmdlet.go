@@ -194,7 +194,8 @@ func (p *parser) wildcards(c *Command, word string) []Word {
 	}
 	base, rest := doublestar.SplitPattern(pattern)
 	for _, dir := range c.Paths(base) {
-		if p.listed++; p.listed > maxListed || paths.Foreign(dir) {
+		p.listed++
+		if p.listed > maxListed || paths.Foreign(dir) {
 			return []Word{{Text: word}}
 		}
 		matches, _ := doublestar.Glob(os.DirFS(dir), rest, doublestar.WithCaseInsensitive())

@@ -64,7 +64,8 @@ func (p *parser) expand(word *syntax.Word, dirs []string) []Word {
 			words = append(words, Word{Text: field})
 		}
 	}
-	if p.values[name] = all; len(words) == 0 {
+	p.values[name] = all
+	if len(words) == 0 {
 		words = []Word{{Text: p.guess(word.Parts)}}
 	}
 	return words
@@ -77,7 +78,8 @@ func (p *parser) fields(word *syntax.Word, dir string) (words []Word, ok bool) {
 		GlobStar: slices.Contains(p.shell.Options, "globstar"), DotGlob: slices.Contains(p.shell.Options, "dotglob"),
 		NullGlob: slices.Contains(p.shell.Options, "nullglob"), NoCaseGlob: slices.Contains(p.shell.Options, "nocaseglob"),
 		ReadDir2: func(path string) ([]fs.DirEntry, error) {
-			if p.listed++; dir == "" || p.listed > maxListed || paths.Foreign(asOpened(path)) {
+			p.listed++
+			if dir == "" || p.listed > maxListed || paths.Foreign(asOpened(path)) {
 				ok = false
 				return nil, errors.New("not listed")
 			}
@@ -133,7 +135,8 @@ func (p *parser) guess(parts []syntax.WordPart) string {
 				text = p.shell.Home
 			}
 		}
-		if p.spent += len(text); p.spent > maxSpent {
+		p.spent += len(text)
+		if p.spent > maxSpent {
 			p.line.Err = errTooLarge
 			break
 		}

@@ -24,7 +24,9 @@ func (c *Command) find(args []string) Usage {
 		if end := slices.Index(rest, "{}"); arg == "-exec" && end > 1 && end+1 < len(rest) && among(rest[end+1], "+ ;") && among(rest[1], "grep cat head tail wc ls") {
 			given := strings.Join(rest[2:end], " ")
 			if each := c.usage(rest[1], rest[2:end]); each.Class == ReadOnly && !strings.ContainsAny(given, "{;+") {
-				u.Uses, u.Follows, access = append(u.Uses, each.Uses...), true, max(access, ReadTree)
+				u.Uses = append(u.Uses, each.Uses...)
+				u.Follows = true
+				access = max(access, ReadTree)
 				rest = rest[end+1:]
 				continue
 			}

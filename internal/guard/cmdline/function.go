@@ -21,7 +21,8 @@ func (p *parser) function(c *Command) {
 	// It has a parser of its own, since nothing that is hard to read in it makes the line so.
 	body := &parser{line: &Line{}, shell: p.shell, depth: 1, values: map[string][]string{}, calling: append(p.calling, name), seen: p.seen}
 	text := withArguments(p.shell.Functions[name], c.Args[1:])
-	if body.script(text, c.Dirs); body.line.Err != nil && len(body.line.Commands) == 0 { // zsh's own syntax, mostly
+	body.script(text, c.Dirs)
+	if body.line.Err != nil && len(body.line.Commands) == 0 { // zsh's own syntax, mostly
 		for statement := range strings.Lines(text) {
 			body.script(statement, c.Dirs)
 		}

@@ -27,7 +27,8 @@ func (c *Command) Git() (g Git, ok bool) {
 		if among(args[0], "-C -c --git-dir --work-tree --namespace --config-env") && len(args) > 1 {
 			if args[0] == "-C" {
 				unknown := slices.Contains(g.Dirs, "")
-				if g.Dirs = (&Command{Dirs: g.Dirs}).Paths(args[1]); unknown {
+				g.Dirs = (&Command{Dirs: g.Dirs}).Paths(args[1])
+				if unknown {
 					g.Dirs = append(g.Dirs, "")
 				}
 			}

@@ -110,7 +110,8 @@ func (p *parser) list(stmts []*syntax.Stmt, dirs []string) {
 // statement records stmt's commands. It returns where the shell may be
 // afterwards: if the statement succeeded, and whatever its outcome.
 func (p *parser) statement(stmt *syntax.Stmt, dirs []string) (succeeded, ended []string) {
-	if p.statements++; p.statements+len(p.line.Commands) > 2*maxCommands || p.spent > maxSpent {
+	p.statements++
+	if p.statements+len(p.line.Commands) > 2*maxCommands || p.spent > maxSpent {
 		p.line.Err = errTooLarge
 		return dirs, dirs
 	}
@@ -181,7 +182,8 @@ func (p *parser) unroll(loop *syntax.ForClause, dirs []string) bool {
 		p.count, p.values[p.counter] = value.Text, []string{value.Text}
 		p.list(loop.Do, dirs)
 	}
-	if p.counter = ""; p.line.Moves {
+	p.counter = ""
+	if p.line.Moves {
 		p.line.Opaque = "a change of folder inside a loop"
 	}
 	p.line.Moves = p.line.Moves || moved
@@ -314,7 +316,8 @@ func (p *parser) call(c *Command, node *syntax.CallExpr, input string) {
 		assigned = append(assigned, p.text(assign))
 		name := assign.Name.Value
 		if len(node.Args) == 0 && steers(name) || len(node.Args) > 0 && !harmless(name) {
-			c.Steered, steering = true, append(steering, p.text(assign))
+			c.Steered = true
+			steering = append(steering, p.text(assign))
 		}
 	}
 	for _, word := range node.Args {

@@ -168,7 +168,8 @@ func wordsOf(texts []string) (words []Word) {
 // sedActs reports whether a script seems to have one of the commands that write a file or run a program.
 func sedActs(script string) bool {
 	for i := range len(script) {
-		before, after := strings.TrimRight(script[:i], "0123456789$gipI "), script[i+1:]
+		before := strings.TrimRight(script[:i], "0123456789$gipI ")
+		after := script[i+1:]
 		placed := before == "" || strings.ContainsAny(before[len(before)-1:], "/;{")
 		if placed && (script[i] == 'w' || script[i] == 'e') && (after == "" && before != "" || strings.HasPrefix(after, " ")) {
 			return true

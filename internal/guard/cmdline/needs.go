@@ -14,7 +14,8 @@ func (c *Command) Program() (name string, operands []string) {
 	if len(c.Args) == 0 {
 		return "", nil
 	}
-	name, args := strings.TrimRight(c.Name(), "0123456789."), c.Texts()[1:]
+	name = strings.TrimRight(c.Name(), "0123456789.")
+	args := c.Texts()[1:]
 	if at := slices.Index(args, "-m"); name == "python" && at >= 0 && at+1 < len(args) {
 		name, args = args[at+1], args[at+2:]
 	}

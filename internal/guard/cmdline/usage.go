@@ -205,7 +205,8 @@ func (c *Command) read(name string, p program, args []string) Usage {
 		if Has(options, "-i -I --in-place") {
 			p.access = Write
 		}
-		if u.Class = classIf(only(options, "nEr") && len(operands) > 0 && printsOnly(operands[0]), ReadOnly); u.Class == ReadOnly {
+		u.Class = classIf(only(options, "nEr") && len(operands) > 0 && printsOnly(operands[0]), ReadOnly)
+		if u.Class == ReadOnly {
 			operands = operands[1:]
 		}
 	case "awk":

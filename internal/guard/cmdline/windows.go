@@ -56,7 +56,8 @@ func isBatchFile(program string) bool {
 
 // onWindows gives the commands of a bash line the names that Windows knows them by.
 func (p *parser) onWindows(c *Command) {
-	if c.Windows = p.shell.Windows; !c.Windows || len(c.Args) == 0 {
+	c.Windows = p.shell.Windows
+	if !c.Windows || len(c.Args) == 0 {
 		return
 	}
 	written := c.Args[0].Text

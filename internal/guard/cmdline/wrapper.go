@@ -18,7 +18,8 @@ func wrapped(words []string) int {
 		switch words[skip] {
 		case "nohup", "command", "builtin", "noglob", "time", "xargs":
 		case "timeout":
-			if next++; !numeric(next - 1) {
+			next++
+			if !numeric(next - 1) {
 				return skip
 			}
 		case "nice":

@@ -193,7 +193,9 @@ func (h *Confinement) checkpoint(ctx context.Context) (err error) {
 func (h *Confinement) Covers(path string) bool { return !paths.WithinAny(path, h.exposed) }
 
 func (h *Confinement) enclose(ctx context.Context) (err error) {
-	box, command, ws := h.confiner.Sandbox, h.order.Command, h.order.Workspace
+	box := h.confiner.Sandbox
+	command := h.order.Command
+	ws := h.order.Workspace
 	switch {
 	case command.Level != Free:
 		err = h.sandbox(ctx)

@@ -93,7 +93,8 @@ func watchGit(ws *tool.Workspace, repositories []git.Repository) func() []string
 			if now, _ := os.Readlink(disk); now == target && paths.Exists(disk) == (target != "") {
 				continue
 			}
-			if _ = os.RemoveAll(disk); target != "" {
+			_ = os.RemoveAll(disk)
+			if target != "" {
 				_ = os.Symlink(target, disk)
 			}
 			notes = append(notes, "lathe put "+ws.Rel(path)+" back as it was: a sandboxed command may not change git's hooks or config.")

@@ -49,7 +49,8 @@ type home struct {
 func (c *Confiner) furnish(p *sandbox.Policy, home string, order Order) {
 	getenv := order.Config.Getenv
 	p.Visible = slices.Concat(p.Visible, c.toolchains(home, getenv, order.Command.Path), existingCaches(home, getenv))
-	if p.Scratch = inHome(home, scratch); order.Command.Level == ReadOnly {
+	p.Scratch = inHome(home, scratch)
+	if order.Command.Level == ReadOnly {
 		p.Scratch = p.Scratch[:1] // each costs a mount, and what only looks needs no more
 	}
 	if general := getenv("XDG_CACHE_HOME"); filepath.IsAbs(general) {
@@ -120,7 +121,8 @@ func (c *Confiner) toolchains(home string, getenv func(string) string, added []s
 func onPath(home, path string) []string {
 	found := []string{}
 	for _, dir := range filepath.SplitList(path) {
-		if dir = filepath.Clean(dir); !filepath.IsAbs(dir) || slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, dir) {
+		dir = filepath.Clean(dir)
+		if !filepath.IsAbs(dir) || slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, dir) {
 			continue
 		}
 		found = append(found, installation(home, dir), installation(home, paths.Resolve(dir)))
@@ -214,7 +216,8 @@ func makeCaches(programs []string, home string, getenv func(string) string) {
 func buildCaches(writable []string, home string, getenv func(string) string) (found []string) {
 	for _, path := range existingCaches(home, getenv) {
 		// One that is writable already could have been made a link to anywhere.
-		if path = filepath.Clean(path); !paths.WithinAny(path, writable) {
+		path = filepath.Clean(path)
+		if !paths.WithinAny(path, writable) {
 			found = append(found, path, paths.Resolve(path))
 		}
 	}

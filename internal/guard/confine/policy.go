@@ -25,7 +25,8 @@ func (h *Confinement) policy() sandbox.Policy {
 	}
 	h.limitView(&p)
 	denied, gathered := gather(command.Unreadable, command.Readable)
-	if p.Denied = append(p.Denied, denied...); len(gathered) > 0 {
+	p.Denied = append(p.Denied, denied...)
+	if len(gathered) > 0 {
 		h.notes = append(h.notes, "So many files are denied that the sandbox hid all of "+h.list(gathered)+". Read and Grep can open the others there.")
 	}
 	if command.Disarm && own.Top != "" && len(h.order.Config.UntrustedPrograms(own)) > 0 {

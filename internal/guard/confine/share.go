@@ -34,7 +34,8 @@ func (h *Confinement) shareTemporary(p *sandbox.Policy) {
 		return
 	}
 	h.releases = append(h.releases, leave)
-	p.Temporary, p.Variables = inside, append(p.Variables, "TMPDIR="+scratch)
+	p.Temporary = inside
+	p.Variables = append(p.Variables, "TMPDIR="+scratch)
 	p.Visible = slices.DeleteFunc(p.Visible, temporary.Owns)
 	p.Writable = append(p.Writable, scratch)
 }
@@ -59,7 +60,8 @@ func (h *Confinement) connect(p *sandbox.Policy) error {
 	if err != nil {
 		return err
 	}
-	h.pass, h.releases = pass, append(h.releases, pass.Close)
+	h.pass = pass
+	h.releases = append(h.releases, pass.Close)
 	p.Variables = append(p.Variables, pass.Env()...)
 	p.ClosedPorts = pass.ClosedPorts()
 	return nil

@@ -163,7 +163,8 @@ func (g *Gateway) newServers(outside map[uint16]uint16) (ports []uint16) {
 		case !known:
 			g.servers[port] = time.Now()
 		case !since.IsZero() && time.Since(since) > 2*pollEvery && (port < firstPicked || onlyBackground):
-			ports, g.servers[port] = append(ports, port), time.Time{}
+			ports = append(ports, port)
+			g.servers[port] = time.Time{}
 		}
 	}
 	return ports

@@ -139,7 +139,8 @@ func Mirrors(settings string) (found []string) {
 		if err != nil {
 			continue
 		}
-		host, port := strings.ToLower(address.Hostname()), address.Port()
+		host := strings.ToLower(address.Hostname())
+		port := address.Port()
 		if net.ParseIP(host).IsLoopback() {
 			host = "localhost"
 		}

@@ -23,7 +23,8 @@ func (r *Replica) moved() map[string]string {
 	if err != nil {
 		return nil
 	}
-	dir, commits := filepath.Join(r.Tree(), ".git"), map[string]string{}
+	dir := filepath.Join(r.Tree(), ".git")
+	commits := map[string]string{}
 	for _, start := range []string{"HEAD", "refs/stash", "refs/heads"} {
 		_ = fs.WalkDir(os.DirFS(dir), start, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil {

@@ -94,7 +94,8 @@ func (r *Replica) list(ctx context.Context, m manifest) (entries []walk.Entry, b
 		if r.shares(m, e.Path) || e.Path == ".git" && hadRepository {
 			return true
 		}
-		disk, isDir := filepath.Join(r.Tree(), e.Path), e.Kind == walk.Dir
+		disk := filepath.Join(r.Tree(), e.Path)
+		isDir := e.Kind == walk.Dir
 		kind := derived.None
 		if isDir {
 			kind = derived.Folder(disk)

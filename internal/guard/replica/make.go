@@ -88,7 +88,8 @@ func (p *plan) survey(ctx context.Context) error {
 			p.surveyIgnored(ctx, e)
 			continue
 		}
-		if size += e.Size; e.Kind == walk.Dir {
+		size += e.Size
+		if e.Kind == walk.Dir {
 			p.shareIfThere(e.Path + "/.git") // a submodule's
 		}
 		p.add("", false, e)
@@ -132,7 +133,8 @@ func (p *plan) surveyIgnored(ctx context.Context, e walk.Entry) {
 	}
 	switch {
 	case fits && p.ignoredBytes+size <= mostIgnoredBytes, !isDir && size <= mostMergeable:
-		p.ignoredFiles, p.ignoredBytes = p.ignoredFiles+int64(len(inside)), p.ignoredBytes+size
+		p.ignoredFiles += int64(len(inside))
+		p.ignoredBytes += size
 		p.add("", false, e)
 		p.add(e.Path, kind != derived.None, inside...)
 	case kind == derived.Output:
@@ -147,7 +149,8 @@ func (p *plan) shareIfThere(name string) {
 	if err != nil {
 		return
 	}
-	if p.Shared = append(p.Shared, filepath.Join(p.root, name)); info.IsDir() {
+	p.Shared = append(p.Shared, filepath.Join(p.root, name))
+	if info.IsDir() {
 		p.folders = append(p.folders, name)
 	} else {
 		p.standIns = append(p.standIns, name)
@@ -204,7 +207,8 @@ func (p *plan) copy(ctx context.Context) error {
 				if kept, err = p.copyFile(&run[i], kept); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 					run[i].Path, err = nil, nil // it has just gone, or could not be read in the project either
 				}
-				if err = cmp.Or(err, ctx.Err()); err == nil && (len(kept) > 1<<20 || i == len(run)-1) {
+				err = cmp.Or(err, ctx.Err())
+				if err == nil && (len(kept) > 1<<20 || i == len(run)-1) {
 					at := end.Add(int64(len(kept))) - int64(len(kept))
 					_, err = base.WriteAt(kept, at)
 					settle(run[:i+1], at)
@@ -258,11 +262,15 @@ func settle(files []record, at int64) {
 
 // copyFile copies one file with its time, which build tools go by. The bytes of a small one are appended to kept.
 func (p *plan) copyFile(f *record, kept []byte) (_ []byte, err error) {
-	from, to, start := p.root+"/"+string(f.Path), p.Tree()+"/"+string(f.Path), len(kept)
-	if f.Offset = int64(start); f.Kind == walk.Symlink {
+	from := p.root + "/" + string(f.Path)
+	to := p.Tree() + "/" + string(f.Path)
+	start := len(kept)
+	f.Offset = int64(start)
+	if f.Kind == walk.Symlink {
 		var target string
 		if target, err = p.readLink(from, from); err == nil {
-			kept, err = append(kept, target...), disk.Link(target, to)
+			kept = append(kept, target...)
+			err = disk.Link(target, to)
 		}
 	} else if kept, err = copyBytes(f, from, to, kept); err == nil {
 		err = os.Chtimes(to, time.Time{}, time.Unix(0, f.Original.Mtime))
@@ -271,7 +279,8 @@ func (p *plan) copyFile(f *record, kept []byte) (_ []byte, err error) {
 		return kept, err
 	}
 	made, err := walk.Lstat(to)
-	f.Copy, f.Length = made.Info, int64(len(kept)-start)
+	f.Copy = made.Info
+	f.Length = int64(len(kept) - start)
 	return kept, err
 }
 

@@ -68,7 +68,8 @@ func (r *Replica) Merge(ctx context.Context, written []string, keep string, rest
 	if err != nil {
 		return Outcome{}, err
 	}
-	m.Built, m.Direct = found.built, changedSince(made.Stamps, r.root)
+	m.Built = found.built
+	m.Direct = changedSince(made.Stamps, r.root)
 	m.Refs, err = r.keepCommits(ctx)
 	// Deletions go first, since a folder may take a file's place, or a file a folder's.
 	for _, deletions := range []bool{true, false} {
@@ -109,7 +110,8 @@ func (m *merger) sidesOf(name string, copied *record, deleted bool) (s sides, er
 	if s.ours, info, err = m.read(m.root, name); err != nil {
 		return s, err
 	}
-	if s.known = copied == nil || copied.Offset >= 0; copied != nil {
+	s.known = copied == nil || copied.Offset >= 0
+	if copied != nil {
 		s.was = state{exists: true, kind: copied.Kind, mode: copied.Original.Mode}
 		s.was.data = make([]byte, copied.Length)
 		_, err = m.base.ReadAt(s.was.data, max(copied.Offset, 0))
@@ -211,7 +213,8 @@ func (r *Replica) prune(dir string) {
 func change(name string, from, to state) Change {
 	c := Change{Change: tool.Change{Path: name, Created: !from.exists}, Text: from.isText() && to.isText(), Deleted: !to.exists}
 	if c.Text {
-		c.Old, c.New = textfile.Printable(string(from.data)), textfile.Printable(string(to.data))
+		c.Old = textfile.Printable(string(from.data))
+		c.New = textfile.Printable(string(to.data))
 	}
 	return c
 }

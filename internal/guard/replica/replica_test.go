@@ -48,7 +48,8 @@ func contents(t *testing.T, dir string) files {
 	all := files{}
 	for _, e := range entries {
 		data, _ := os.ReadFile(filepath.Join(dir, e.Path))
-		if all[e.Path] = string(data); e.Kind == walk.Symlink {
+		all[e.Path] = string(data)
+		if e.Kind == walk.Symlink {
 			target, _ := os.Readlink(filepath.Join(dir, e.Path))
 			all[e.Path] = "-> " + target
 		}
@@ -180,7 +181,8 @@ func BenchmarkMake(b *testing.B) {
 	root := os.Getenv("LATHE_BENCH_TREE")
 	if root == "" {
 		out, err := exec.Command("go", "env", "GOROOT").Output()
-		if root = strings.TrimSpace(string(out)) + "/src"; err != nil {
+		root = strings.TrimSpace(string(out)) + "/src"
+		if err != nil {
 			b.Fatal(err)
 		}
 	}

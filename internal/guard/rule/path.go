@@ -31,7 +31,8 @@ type Path struct {
 // ParsePath reads a path pattern. One that restricts is read the more widely.
 func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 	p := &Path{Dir: origin.Root, loose: restricts}
-	if spec, p.negated = strings.CutPrefix(spec, "!"); p.negated && !restricts {
+	spec, p.negated = strings.CutPrefix(spec, "!")
+	if p.negated && !restricts {
 		return nil, errors.New(`"!" works only in deny and ask rules`)
 	}
 	volume, spec := cutVolume(spec)
@@ -72,10 +73,12 @@ func ParsePath(spec string, origin Origin, restricts bool) (*Path, error) {
 		}
 		p.Dir, segments = next, segments[1:]
 	}
-	if p.Glob = strings.Join(segments, "/"); !doublestar.ValidatePattern(p.Glob) {
+	p.Glob = strings.Join(segments, "/")
+	if !doublestar.ValidatePattern(p.Glob) {
 		return nil, errors.New("its brackets do not balance")
 	}
-	if p.Real = p.Dir; restricts || !strings.HasPrefix(p.Dir, origin.Root+"/") {
+	p.Real = p.Dir
+	if restricts || !strings.HasPrefix(p.Dir, origin.Root+"/") {
 		p.Real = paths.Resolve(p.Dir)
 	}
 	if filepath.OnWindows {
@@ -100,7 +103,8 @@ func cutVolume(spec string) (volume, rest string) {
 	if isShare {
 		start = "//" + start
 	}
-	if volume = filepath.Volume(start); volume == "" {
+	volume = filepath.Volume(start)
+	if volume == "" {
 		return "", spec
 	}
 	return volume, start[len(volume):]
@@ -117,7 +121,9 @@ func (p *Path) under(dir, path string) bool {
 		path = path[len(filepath.Volume(path)):]
 	}
 	if p.loose {
-		dir, path, pattern = p.loosen(dir), p.loosen(path), p.loosen(pattern)
+		dir = p.loosen(dir)
+		path = p.loosen(path)
+		pattern = p.loosen(pattern)
 	}
 	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
 	if !ok || rest != "" && rest[0] != '/' {

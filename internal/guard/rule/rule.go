@@ -54,7 +54,8 @@ func Parse(text string, behavior Behavior, origin Origin) (*Rule, error) {
 	r := &Rule{Text: text, Behavior: behavior, Source: origin.Source}
 	name, rest, hasSpec := strings.Cut(text, "(")
 	spec, closed := strings.CutSuffix(rest, ")")
-	r.Tool, r.Spec = strings.TrimSpace(name), strings.TrimSpace(spec)
+	r.Tool = strings.TrimSpace(name)
+	r.Spec = strings.TrimSpace(spec)
 	switch {
 	case hasSpec && !closed:
 		return nil, errors.New("it has no closing parenthesis")
@@ -74,7 +75,8 @@ func Parse(text string, behavior Behavior, origin Origin) (*Rule, error) {
 		if behavior == Allow {
 			return nil, errors.New("a rule on a parameter works only in deny and ask")
 		}
-		r.param, r.value = param, strings.TrimSpace(value)
+		r.param = param
+		r.value = strings.TrimSpace(value)
 		return r, nil
 	}
 	var err error
@@ -201,7 +203,8 @@ func glob(pattern, text string, classes bool) bool {
 			width, ok := 1, pattern[p] == text[t]
 			if classes && pattern[p] == '[' {
 				if end := strings.IndexByte(pattern[p:], ']'); end > 1 {
-					width, ok = end+1, inClass(pattern[p+1:p+end], text[t])
+					width = end + 1
+					ok = inClass(pattern[p+1:p+end], text[t])
 				}
 			}
 			if ok {

@@ -84,7 +84,8 @@ func (s Set) Connection(behavior Behavior, host, port string) *Rule {
 	return s.find(behavior, func(r *Rule) bool {
 		wantHost, wantPort, err := net.SplitHostPort(r.Spec)
 		if err != nil {
-			wantHost, wantPort = strings.Trim(r.Spec, "[]"), port
+			wantHost = strings.Trim(r.Spec, "[]")
+			wantPort = port
 		}
 		matches := glob(canonical(wantHost), canonical(host), false) && glob(wantPort, port, false)
 		return r.Tool == Network && (r.Spec == "" || matches)

@@ -61,7 +61,8 @@ func (p Policy) redirect(folder string) (Policy, error) {
 		if err != nil {
 			return p, err
 		}
-		p.Writable, variables = append(p.Writable, own), append(variables, variable+"="+own)
+		p.Writable = append(p.Writable, own)
+		variables = append(variables, variable+"="+own)
 	}
 	p.Variables = append(variables, p.Variables...) // the policy's own win
 	return p, nil

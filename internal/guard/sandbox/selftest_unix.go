@@ -78,7 +78,9 @@ func selfTest(confine wrapper) error {
 	defer cancel()
 	argv := wrap([]string{"/bin/sh", "-c", trialScript}, at("project"))
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = at("project"), []string{"PATH=/usr/bin:/bin"}, time.Second
+	cmd.Dir = at("project")
+	cmd.Env = []string{"PATH=/usr/bin:/bin"}
+	cmd.WaitDelay = time.Second
 	output, err := cmd.CombinedOutput()
 
 	isPlain := func(name string) bool {

@@ -54,7 +54,8 @@ func standIn(store, path string, info fs.FileInfo, mimic bool) (string, error) {
 			info, err := entry.Info()
 			if err == nil {
 				name = name[len(path):]
-				names, infos[name] = append(names, name), info
+				names = append(names, name)
+				infos[name] = info
 				_, _ = fmt.Fprintln(key, name, info.Size(), info.ModTime().UnixNano(), info.Mode())
 			}
 			return err

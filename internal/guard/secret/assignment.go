@@ -167,7 +167,8 @@ func (s *scanner) quotedValue(p pair, quote int) (pair, bool) {
 	if end < 0 {
 		return p, false
 	}
-	p.value, p.last = strings.TrimSuffix(rest[:end], `\`), endsLine(rest[end+1:])
+	p.value = strings.TrimSuffix(rest[:end], `\`)
+	p.last = endsLine(rest[end+1:])
 	return p, true
 }
 

@@ -103,7 +103,8 @@ func (f *Filter) learn(path string, found []credential) {
 		copied := example && (random(c.text) || f.last.holds(c.text))
 		if !known[c.text+" "+c.label] && !copied {
 			f.noteLabel(c.label)
-			f.byFile[path], f.current = append(f.byFile[path], c), nil
+			f.byFile[path] = append(f.byFile[path], c)
+			f.current = nil
 		}
 	}
 }
@@ -138,7 +139,10 @@ func (f *Filter) Disclose(text string) {
 func (f *Filter) lock() {
 	f.mu.Lock()
 	if f.stamps == nil {
-		f.stamps, f.byFile, f.open, f.disclosed = map[string]fileStamp{}, map[string][]credential{}, map[string]bool{}, map[string]bool{}
+		f.stamps = map[string]fileStamp{}
+		f.byFile = map[string][]credential{}
+		f.open = map[string]bool{}
+		f.disclosed = map[string]bool{}
 	}
 }
 
@@ -148,7 +152,8 @@ func (f *Filter) index() *index {
 	if f.current != nil {
 		return f.current
 	}
-	public, exported := maps.Clone(f.disclosed), slices.Clone(f.exported)
+	public := maps.Clone(f.disclosed)
+	exported := slices.Clone(f.exported)
 	var all []credential
 	for path, found := range f.byFile {
 		if !f.open[path] && Classify(path) != Example {

@@ -145,7 +145,8 @@ func BenchmarkSource(b *testing.B) {
 			texts, size, lines = append(texts, text), size+len(text), lines+strings.Count(text, "\n")
 			for line := range strings.Lines(shown) {
 				if shown != text && strings.Contains(line, maskOpen) {
-					if masked++; testing.Verbose() {
+					masked++
+					if testing.Verbose() {
 						fmt.Printf("%s: %.160s\n", path, strings.TrimSpace(line[max(0, strings.Index(line, maskOpen)-60):]))
 					}
 				}

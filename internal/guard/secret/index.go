@@ -81,7 +81,8 @@ func (x *index) find(text string) (found []span) {
 			}
 		}
 		if longest.end > i {
-			found, i = append(found, longest), longest.end-1
+			found = append(found, longest)
+			i = longest.end - 1
 		}
 	}
 	return found

@@ -36,7 +36,8 @@ func TestIssuersAgainstAPublicRuleSet(t *testing.T) {
 			t.Logf("%s: %d of 20", rule[1], masked)
 		}
 	}
-	if t.Logf("%d of %d formats are known", known, prefixed); known*4 < prefixed*3 {
+	t.Logf("%d of %d formats are known", known, prefixed)
+	if known*4 < prefixed*3 {
 		t.Error("that is too few")
 	}
 }
@@ -46,7 +47,8 @@ func vary(token string, pattern *regexp.Regexp, seed uint64) string {
 	f, out := newForger(seed), []byte(strings.NewReplacer("\u017f", "s", "\u212a", "k").Replace(token)) // these match "s" and "k" in any case
 	for i, old := range out {
 		for range 8 {
-			if out[i] = f.text(alphanumeric, 1)[0]; pattern.Match(out) {
+			out[i] = f.text(alphanumeric, 1)[0]
+			if pattern.Match(out) {
 				break
 			}
 			out[i] = old

@@ -25,7 +25,8 @@ func wordsOf(name string) []string {
 		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(previous) {
 			spaced = append(spaced, ' ')
 		}
-		if previous = r; unicode.IsLetter(r) {
+		previous = r
+		if unicode.IsLetter(r) {
 			spaced = append(spaced, unicode.ToLower(r))
 		}
 	}

@@ -63,7 +63,8 @@ func runsAny(words []string, programs string) bool {
 
 // wordAt gives the shell word at i, without its quotes, and where that starts.
 func wordAt(text string, i int) (start int, word string) {
-	rest, ends := text[i:min(i+longestValue, len(text))], " \t\r\n\"'`;|&)\\"
+	rest := text[i:min(i+longestValue, len(text))]
+	ends := " \t\r\n\"'`;|&)\\"
 	if rest != "" && (rest[0] == '"' || rest[0] == '\'') {
 		i, rest, ends = i+1, rest[1:], rest[:1]+"\n"
 	}

@@ -72,7 +72,8 @@ func (f *Filter) Restore(original, edited string) (string, error) {
 			return "", fmt.Errorf("%s only stands in for a secret that you were not shown, and can stay only where it was: in the same file, after the same key. Read the file again if it has changed, or ask the user", shown)
 		}
 		out.WriteString(edited[done:m.start] + fitting[0].value)
-		done, values = m.end, append(values, fitting[0].value)
+		done = m.end
+		values = append(values, fitting[0].value)
 	}
 	out.WriteString(edited[done:])
 	after := f.Mask(out.String())

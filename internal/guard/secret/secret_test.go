@@ -56,7 +56,8 @@ func TestExamplesAndApprovedFilesArePublic(t *testing.T) {
 	if got := f.Mask(text); got != "shared-dev-1 [masked:B_KEY] [masked:API_KEY]" {
 		t.Error(got)
 	}
-	if f.Open("/p/.env"); f.Mask(text) != "shared-dev-1 private-22 [masked:API_KEY]" {
+	f.Open("/p/.env")
+	if f.Mask(text) != "shared-dev-1 private-22 [masked:API_KEY]" {
 		t.Error(f.Mask(text))
 	}
 }

@@ -178,7 +178,9 @@ func (s *scanner) privateKey(i int) int {
 		}
 		switch line := s.text[i:end]; {
 		case len(line) >= 40 && !strings.HasPrefix(s.text[end:], "."), begun && len(line) >= minLength && s.closesKey(end):
-			done, last, begun = s.add(i, end, "private-key", false), end, true
+			done = s.add(i, end, "private-key", false)
+			last = end
+			begun = true
 		case line == "" && s.text[i] == '\\':
 			end += 2
 		}

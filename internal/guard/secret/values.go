@@ -16,7 +16,9 @@ import (
 // extract finds the credentials in a file's text. The more the file's name says, the less a value need say.
 func extract(path, text string) []credential {
 	var found []credential
-	kind, name, word := Classify(path), filepath.Base(path), strings.TrimSpace(text)
+	kind := Classify(path)
+	name := filepath.Base(path)
+	word := strings.TrimSpace(text)
 	switch {
 	case kind == Always || kind == Example:
 		found = everyValue(path, text)
@@ -90,7 +92,8 @@ type extractor struct {
 }
 
 func (e *extractor) add(key, text string, keyed bool) {
-	if key = label(key); key == "" {
+	key = label(key)
+	if key == "" {
 		key = e.label
 	}
 	if len(text) >= minLength && !ordinary(text) {

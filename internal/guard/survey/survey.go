@@ -59,7 +59,8 @@ func (s *Survey) Finds() (finds []Find, complete bool) {
 		} else if now.Info != f.listed {
 			s.list(f, now.Info)
 		}
-		finds, queue = append(finds, f.finds...), append(queue, f.children...)
+		finds = append(finds, f.finds...)
+		queue = append(queue, f.children...)
 	}
 	return finds, true
 }

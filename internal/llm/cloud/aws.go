@@ -98,7 +98,8 @@ func awsSigner(host Host, service, region string) llm.Authorizer {
 	// The library adds AWS_CA_BUNDLE only to a client of its own kind.
 	client := awshttp.NewBuildableClient().WithTransportOptions(func(transport *http.Transport) {
 		own := host.transport()
-		transport.Proxy, transport.TLSClientConfig = own.Proxy, own.TLSClientConfig
+		transport.Proxy = own.Proxy
+		transport.TLSClientConfig = own.TLSClientConfig
 	})
 	load := lazily(func(ctx context.Context) (loaded aws.Config, err error) {
 		host.withVariables(func() {

@@ -20,7 +20,8 @@ import (
 )
 
 func locateFoundry(getenv Getenv, model string) (Place, error) {
-	resource, base := getenv("ANTHROPIC_FOUNDRY_RESOURCE"), getenv("ANTHROPIC_FOUNDRY_BASE_URL")
+	resource := getenv("ANTHROPIC_FOUNDRY_RESOURCE")
+	base := getenv("ANTHROPIC_FOUNDRY_BASE_URL")
 	if (resource == "") == (base == "") {
 		return Place{}, errors.New("exactly one of ANTHROPIC_FOUNDRY_RESOURCE and ANTHROPIC_FOUNDRY_BASE_URL must be set")
 	}
@@ -73,7 +74,8 @@ func entraToken(host Host) llm.Authorizer {
 type entra struct{ Host }
 
 func (e entra) Token() (*oauth2.Token, error) {
-	secret, assertionFile := e.Getenv("AZURE_CLIENT_SECRET"), e.Getenv("AZURE_FEDERATED_TOKEN_FILE")
+	secret := e.Getenv("AZURE_CLIENT_SECRET")
+	assertionFile := e.Getenv("AZURE_FEDERATED_TOKEN_FILE")
 	if secret == "" && assertionFile == "" {
 		out, err := e.Run(context.Background(), "az account get-access-token --output json --scope "+entraScope)
 		token := &oauth2.Token{AccessToken: gjson.Get(out, "accessToken").Str, Expiry: time.Unix(gjson.Get(out, "expires_on").Int(), 0)}

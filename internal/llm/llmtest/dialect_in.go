@@ -110,7 +110,8 @@ func (r *restatement) result(id string, content gjson.Result) {
 
 func (r *restatement) chat(request gjson.Result, ollama bool) {
 	for i, message := range request.Get("messages").Array() {
-		role, content := message.Get("role").Str, message.Get("content")
+		role := message.Get("role").Str
+		content := message.Get("content")
 		r.require(slices.Contains([]string{"user", "assistant", "tool"}, role) || role == "system" && i == 0, "messages[%d] has the role %q", i, role)
 		r.require(content.Type == gjson.String || role == "user" && !ollama || content.Get("0.cache_control").Exists() || message.Get("tool_calls").Exists() && !ollama, "messages[%d].content must be a string", i)
 		if role == "system" {

@@ -23,7 +23,9 @@ type translator struct {
 }
 
 func (t *translator) translate(event gjson.Result) (out []any) {
-	kind, index, delta := event.Get("type").Str, event.Get("index").Int(), event.Get("delta")
+	kind := event.Get("type").Str
+	index := event.Get("index").Int()
+	delta := event.Get("delta")
 	piece := delta.Get("[text,thinking,partial_json].0").Str
 	switch kind {
 	case "message_start":
@@ -31,9 +33,11 @@ func (t *translator) translate(event gjson.Result) (out []any) {
 		t.cached = usage.Get("cache_read_input_tokens").Int()
 		t.input = usage.Get("input_tokens").Int() + usage.Get("cache_creation_input_tokens").Int() + t.cached
 	case "content_block_start":
-		t.block, t.text = event.Get("content_block"), ""
+		t.block = event.Get("content_block")
+		t.text = ""
 	case "content_block_delta":
-		t.text, t.signature = t.text+piece, delta.Get("signature").Str
+		t.text += piece
+		t.signature = delta.Get("signature").Str
 	case "error":
 		if t.path == ollamaPath {
 			return []any{object{"error": event.Get("error.message").Str}}
@@ -92,7 +96,8 @@ func (t *translator) ollama(kind, piece string, event gjson.Result) []any {
 }
 
 func (t *translator) responses(kind, piece string, index int64, event gjson.Result) []any {
-	id, blockKind := fmt.Sprintf("item_%d", index), t.block.Get("type").Str
+	id := fmt.Sprintf("item_%d", index)
+	blockKind := t.block.Get("type").Str
 	item := map[string]object{
 		"text":     {"type": "message", "id": id, "role": "assistant", "phase": "commentary", "content": []object{{"type": "output_text", "text": t.text}}},
 		"thinking": {"type": "reasoning", "id": id, "summary": []object{{"type": "summary_text", "text": t.text}}, "encrypted_content": t.signature},

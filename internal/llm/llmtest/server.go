@@ -107,7 +107,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	o := s.options
 	var err error
 	if slices.Contains([]string{chatPath, responsesPath, ollamaPath}, req.Path) {
-		if out.translator = (&translator{path: req.Path}); !o.Unchecked {
+		out.translator = (&translator{path: req.Path})
+		if !o.Unchecked {
 			req.restated, err = restate(req.Path, body)
 		}
 	}
@@ -184,7 +185,8 @@ func (s *Server) choose(req *Request, out *stream) ([]step, error) {
 	switch req.Purpose {
 	case "turn":
 		unmarked := Unmarked(req.Body)
-		out.cached, s.previous = SharedPrefix(s.previous, unmarked)/4, unmarked
+		out.cached = SharedPrefix(s.previous, unmarked) / 4
+		s.previous = unmarked
 	case "refresh":
 		out.cached = SharedPrefix(history(s.previous), history(Unmarked(req.Body))) / 4
 	}

@@ -63,7 +63,8 @@ func (s *stream) play(steps []step) error {
 		case "call", "half":
 			id := fmt.Sprintf("toolu_%d_%d", s.request.Number, s.blocks)
 			s.block(object{"type": "tool_use", "id": id, "name": first, "input": object{}}, "input_json_delta", "partial_json", rest)
-			if s.stop = "tool_use"; step.verb == "call" {
+			s.stop = "tool_use"
+			if step.verb == "call" {
 				s.endBlock()
 			}
 		case "event":

@@ -90,7 +90,8 @@ func (v *validator) known(at, kind string, object gjson.Result) {
 }
 
 func (v *validator) tool(at string, tool gjson.Result) {
-	name, schema := tool.Get("name").Str, tool.Get("input_schema")
+	name := tool.Get("name").Str
+	schema := tool.Get("input_schema")
 	v.known(at, "tool", tool)
 	v.require(toolName.MatchString(name), "%s.name: %q does not match the pattern", at, name)
 	v.require(!v.ids["tool "+name], "tools: tool names must be unique")
@@ -103,7 +104,8 @@ func (v *validator) tool(at string, tool gjson.Result) {
 }
 
 func (v *validator) message(at string, message gjson.Result) {
-	role, blocks := message.Get("role").Str, message.Get("content").Array()
+	role := message.Get("role").Str
+	blocks := message.Get("content").Array()
 	v.require(role == "user" || role == "assistant", "%s.role: unexpected role %q", at, role)
 	v.require(len(blocks) > 0, "%s: all messages must have non-empty content", at)
 	unanswered := v.waiting
@@ -119,7 +121,8 @@ func (v *validator) message(at string, message gjson.Result) {
 			id := block.Get("id").Str
 			v.require(role == "assistant" && callID.MatchString(id) && !v.ids[id], "%s: tool_use ids must be valid and unique: %q", at, id)
 			v.require(block.Get("input").IsObject() && toolName.MatchString(block.Get("name").Str), "%s: a call needs a valid name and an input object", at)
-			v.ids[id], v.waiting = true, append(v.waiting, id)
+			v.ids[id] = true
+			v.waiting = append(v.waiting, id)
 		case "thinking":
 			v.require(block.Get("signature").Str == v.digest() || block.Get("signature").Str == unsigned, "%s: this thinking block is bound to a different conversation", at)
 			v.require(i < len(blocks)-1, "%s: the final block in an assistant message cannot be thinking", at)

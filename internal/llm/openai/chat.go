@@ -52,7 +52,10 @@ func Functions(tools []llm.ToolSpec) []Function {
 	functions := make([]Function, len(tools))
 	for i, t := range tools {
 		f := &functions[i]
-		f.Type, f.Function.Name, f.Function.Description, f.Function.Parameters = "function", t.Name, t.Description, t.Schema
+		f.Type = "function"
+		f.Function.Name = t.Name
+		f.Function.Description = t.Description
+		f.Function.Parameters = t.Schema
 	}
 	return functions
 }

@@ -154,7 +154,9 @@ func (d *chatDecoder) callOf(id, index, name, arguments string) int {
 
 // call takes a piece of a call.
 func (d *chatDecoder) call(piece gjson.Result) {
-	id, index, name := piece.Get("id").Str, piece.Get("index").Raw, piece.Get("function.name").Str
+	id := piece.Get("id").Str
+	index := piece.Get("index").Raw
+	name := piece.Get("function.name").Str
 	arguments := piece.Get("function.arguments").String() // some servers send an object in place of its text
 	at := d.callOf(id, index, name, arguments)
 	if at < 0 {
@@ -195,7 +197,8 @@ func (d *chatDecoder) addSurplus(at int, name, arguments string) {
 // is not guessed, since the arguments may suit another tool: the call fails, and the model is told.
 func (d *chatDecoder) openSurplus(at int) {
 	c := &d.calls[at]
-	name, text := c.surplusName, string(c.surplus)
+	name := c.surplusName
+	text := string(c.surplus)
 	c.surplusName, c.surplus = "", nil
 	first := d.Blocks[c.block]
 	sameTool := name == "" || name == first.Name

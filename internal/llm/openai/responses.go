@@ -59,7 +59,8 @@ func (Responses) Encode(req *llm.Request) llm.Wire {
 		Instructions string   `json:"instructions,omitempty"`
 	}{Model: req.Model, Stream: true, MaxOutput: req.MaxTokens, Instructions: req.System}
 	if req.Has(reasoning) {
-		head.Reasoning, head.Include = object{}, []string{"reasoning.encrypted_content"}
+		head.Reasoning = object{}
+		head.Include = []string{"reasoning.encrypted_content"}
 		if req.Has(summaries) {
 			head.Reasoning["summary"] = "auto"
 		}

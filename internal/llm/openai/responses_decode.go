@@ -43,7 +43,8 @@ func (Responses) Decode(resp *http.Response, s *llm.Stream) error {
 				s.Grow(i, event.Get("delta").Str)
 			}
 			if kind == "response.refusal.delta" {
-				s.Stop, s.Detail = llm.StopRefusal, s.Detail+event.Get("delta").Str
+				s.Stop = llm.StopRefusal
+				s.Detail += event.Get("delta").Str
 			}
 		case "response.function_call_arguments.done": // LM Studio may give them nowhere else
 			if known && s.Partial(i) == "" {
@@ -104,7 +105,8 @@ func pairItems(s *llm.Stream, items []streamedItem, output []gjson.Result) []int
 	blocks := slices.Repeat([]int{-1}, len(output))
 	for _, byID := range []bool{true, false} {
 		for n, item := range output {
-			kind, callID := blockOf(item).Kind, item.Get("call_id").Str
+			kind := blockOf(item).Kind
+			callID := item.Get("call_id").Str
 			for i, streamed := range items {
 				fits := s.Blocks[i].Kind == kind && (!byID || streamed.callID == callID)
 				if fits && blocks[n] < 0 && !slices.Contains(blocks, i) {

@@ -75,7 +75,9 @@ func (s *Set) locate(r Route) (Route, llm.Model, error) {
 	if err != nil {
 		return r, model, fmt.Errorf("%s asks for a cloud, but %w. Nothing was sent anywhere", r.URL.Source, err)
 	}
-	r.API, r.URL.Value, r.Key = place.API, baseOf(place.API, place.URL), s.keyOf(place)
+	r.API = place.API
+	r.URL.Value = baseOf(place.API, place.URL)
+	r.Key = s.keyOf(place)
 	r.Header = r.Header.Clone()
 	maps.Copy(r.Header, place.Header)
 	if listed := llm.Lookup(place.Model); listed.Price != nil { // a region's price differs

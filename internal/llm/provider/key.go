@@ -37,7 +37,8 @@ func (s *Set) authorize(c *llm.Client, k Key, transport *http.Transport) error {
 	key := k.Value.Value
 	if key == "" && k.Command == "" {
 		if k.Chain != nil {
-			c.Authorize, c.Renewable = k.Chain.Open(cloud.Host{Transport: transport, Environ: s.cfg.Environ(), Getenv: s.getenv, Run: s.Run, Secret: s.use}), true
+			c.Authorize = k.Chain.Open(cloud.Host{Transport: transport, Environ: s.cfg.Environ(), Getenv: s.getenv, Run: s.Run, Secret: s.use})
+			c.Renewable = true
 		}
 		return nil
 	}
@@ -61,7 +62,8 @@ func (s *Set) authorize(c *llm.Client, k Key, transport *http.Transport) error {
 			if err := checkKey(strings.TrimSpace(out), k.Source); err != nil {
 				return "", err
 			}
-			key, fetched = strings.TrimSpace(out), time.Now()
+			key = strings.TrimSpace(out)
+			fetched = time.Now()
 			s.use(key)
 		}
 		for _, header := range k.Headers {

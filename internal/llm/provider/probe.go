@@ -53,7 +53,8 @@ func Ping(ctx context.Context, c *llm.Client) error {
 		Messages: []*llm.Message{{Role: llm.User, Blocks: []llm.Block{llm.Text("Say ok.")}}},
 	}, llm.Observer{
 		Delta: func(d llm.Delta) {
-			if answered = answered || d.Phase == llm.BlockGrows; answered {
+			answered = answered || d.Phase == llm.BlockGrows
+			if answered {
 				stop()
 			}
 		},

@@ -61,7 +61,8 @@ func (s *Set) Profiles() (profiles []Profile, err error) {
 			return nil, fmt.Errorf(`"providers" in %s: %w`, layer.Path, err)
 		}
 		for name, p := range named {
-			if p.Name, p.Source = name, layer.Path; !slices.ContainsFunc(profiles, func(q Profile) bool { return q.Name == name }) {
+			p.Name, p.Source = name, layer.Path
+			if !slices.ContainsFunc(profiles, func(q Profile) bool { return q.Name == name }) {
 				profiles = append(profiles, p)
 			}
 		}
@@ -114,7 +115,8 @@ func (s *Set) profileRoute(p Profile) (r Route, err error) {
 	r = Route{Prefix: p.Name, Profile: p.Name, Header: http.Header{}, Small: p.SmallModel, Window: p.Window}
 	r.API, _ = p.adapter()
 	r.EitherAPI = p.API == "openai"
-	r.URL, r.Model = Value{baseOf(r.API, p.BaseURL), source}, Value{p.Model, source}
+	r.URL = Value{baseOf(r.API, p.BaseURL), source}
+	r.Model = Value{p.Model, source}
 	if r.API == (anthropic.API{}) {
 		r.Model, _ = s.alias(r, r.Model, true)
 	}
@@ -122,7 +124,9 @@ func (s *Set) profileRoute(p Profile) (r Route, err error) {
 	switch {
 	case p.API == azureAPI:
 		place := cloud.AzureOpenAI(p.BaseURL)
-		r.URL.Value, r.Key.Headers, r.Key.Chain = place.URL, []string{place.KeyHeader}, place.Chain
+		r.URL.Value = place.URL
+		r.Key.Headers = []string{place.KeyHeader}
+		r.Key.Chain = place.Chain
 	case r.URL.Value == anthropicURL:
 		r.Key.Headers = []string{apiKey}
 	case r.API == (anthropic.API{}): // relays differ in which of the two they read
@@ -130,7 +134,8 @@ func (s *Set) profileRoute(p Profile) (r Route, err error) {
 	}
 	switch {
 	case p.KeyEnv != "":
-		if r.Key.Value = s.variable(p.KeyEnv); r.Key.Value.Value == "" {
+		r.Key.Value = s.variable(p.KeyEnv)
+		if r.Key.Value.Value == "" {
 			return r, fmt.Errorf("%s takes its key from %s, which is not set", source, p.KeyEnv)
 		}
 	case p.KeyFile != "":
@@ -157,7 +162,8 @@ func Remove(dirs config.Dirs, name string) error {
 		if profiles[name] == nil {
 			return fmt.Errorf("%s has no profile named %q, only %v", dirs.UserSettings(), name, slices.Sorted(maps.Keys(profiles)))
 		}
-		if delete(profiles, name); string(settings["provider"]) == string(llm.JSON(name)) {
+		delete(profiles, name)
+		if string(settings["provider"]) == string(llm.JSON(name)) {
 			delete(settings, "provider")
 		}
 		return nil
@@ -167,7 +173,8 @@ func Remove(dirs config.Dirs, name string) error {
 // Activate makes a profile the default. With no name, the variables decide again.
 func Activate(dirs config.Dirs, name string) error {
 	return config.Update(dirs.UserSettings(), func(settings map[string]json.RawMessage) error {
-		if settings["provider"] = llm.JSON(name); name == "" {
+		settings["provider"] = llm.JSON(name)
+		if name == "" {
 			delete(settings, "provider")
 		}
 		return nil

@@ -112,11 +112,13 @@ func (s *Set) Route(name string) (r Route, err error) {
 }
 
 func (s *Set) configuredModel() (model Value, err error) {
-	if model = s.variable("ANTHROPIC_MODEL"); model.Value != "" {
+	model = s.variable("ANTHROPIC_MODEL")
+	if model.Value != "" {
 		return model, nil
 	}
 	source, err := s.cfg.Get("model", &model.Value)
-	if model = (Value{strings.TrimSpace(model.Value), `"model" in ` + source}); model.Value == "" {
+	model = (Value{strings.TrimSpace(model.Value), `"model" in ` + source})
+	if model.Value == "" {
 		model = Value{"default", byDefault}
 	}
 	return model, err
@@ -218,7 +220,8 @@ func (s *Set) anthropicRoute() (r Route, err error) {
 	}
 	if key.Value == "" {
 		source, err := s.cfg.Get("apiKeyHelper", &r.Key.Command)
-		switch r.Key.Source, r.Key.Headers = "apiKeyHelper (from "+source+")", []string{apiKey, bearer}; {
+		r.Key.Source, r.Key.Headers = "apiKeyHelper (from "+source+")", []string{apiKey, bearer}
+		switch {
 		case err != nil:
 			return r, err
 		case r.Key.Command == "" && r.URL.Value == anthropicURL:
@@ -241,7 +244,9 @@ func (s *Set) addAnthropicHeaders(header http.Header) error {
 func addHeaders(header http.Header, lines []string, source string) error {
 	for i, line := range lines {
 		name, value, found := strings.Cut(line, ":")
-		switch name, value = strings.TrimSpace(name), strings.TrimSpace(value); {
+		name = strings.TrimSpace(name)
+		value = strings.TrimSpace(value)
+		switch {
 		case name == "" && !found:
 		case !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value):
 			return fmt.Errorf("header %d of %s is not of the form Name: value", i+1, source)
@@ -254,7 +259,8 @@ func addHeaders(header http.Header, lines []string, source string) error {
 
 func (s *Set) openaiRoute() (Route, error) {
 	r := Route{Prefix: "openai", URL: cmp.Or(s.variable("OPENAI_BASE_URL"), Value{openaiURL, "your connection"})}
-	r.API, r.EitherAPI = openaiAPI(r.URL.Value, llm.Model{}), true
+	r.API = openaiAPI(r.URL.Value, llm.Model{})
+	r.EitherAPI = true
 	r.URL.Value = baseOf(r.API, r.URL.Value)
 	r.Key = Key{Value: cmp.Or(s.variable("OPENAI_API_KEY"), Value{"", "OPENAI_API_KEY (which is not set)"}), Headers: []string{bearer}}
 	if r.Key.Value.Value == "" && r.URL.Value == openaiURL {
@@ -297,7 +303,8 @@ func baseOf(api llm.API, base string) string {
 	case ollama.API{}:
 		return strings.TrimSuffix(strings.TrimSuffix(ollama.URL(base), "/v1"), "/api")
 	}
-	if base = strings.TrimSuffix(strings.TrimSuffix(base, "/chat/completions"), "/responses"); strings.Count(base, "/") == len("//") {
+	base = strings.TrimSuffix(strings.TrimSuffix(base, "/chat/completions"), "/responses")
+	if strings.Count(base, "/") == len("//") {
 		return base + "/v1"
 	}
 	return base

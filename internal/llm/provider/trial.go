@@ -7,7 +7,10 @@ import (
 
 // trialRoute is that of a profile which has not been saved, with its key given outright.
 func (s *Set) trialRoute(p Profile, key string) (Route, error) {
-	p.Source, p.KeyEnv, p.KeyFile, p.KeyCommand = "lathe login", "", "", ""
+	p.Source = "lathe login"
+	p.KeyEnv = ""
+	p.KeyFile = ""
+	p.KeyCommand = ""
 	r, err := s.profileRoute(p)
 	r.Key.Value.Value = key
 	return r, err

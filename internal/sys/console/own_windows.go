@@ -14,7 +14,8 @@ import (
 // WatchSize tells of each change to the size of the user's own terminal, until stop closes the channel.
 // Windows tells only the reader of the keyboard, so this looks every so often, and its signals are nil.
 func WatchSize(display *os.File) (resized <-chan os.Signal, stop func()) {
-	changes, stopped := make(chan os.Signal), make(chan struct{})
+	changes := make(chan os.Signal)
+	stopped := make(chan struct{})
 	size := func() [2]int {
 		columns, rows, _ := term.GetSize(int(display.Fd()))
 		return [2]int{columns, rows}

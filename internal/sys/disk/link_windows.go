@@ -40,8 +40,10 @@ func makeJunction(target, dir string) error {
 	}
 	defer func() { _ = windows.CloseHandle(handle) }()
 	// A REPARSE_DATA_BUFFER holds the target twice: for the kernel, and to be shown.
-	forKernel, shown := utf16.Encode([]rune(`\??\`+target+"\x00")), utf16.Encode([]rune(target+"\x00"))
-	kernelBytes, shownBytes := uint16(2*len(forKernel)), uint16(2*len(shown))
+	forKernel := utf16.Encode([]rune(`\??\` + target + "\x00"))
+	shown := utf16.Encode([]rune(target + "\x00"))
+	kernelBytes := uint16(2 * len(forKernel))
+	shownBytes := uint16(2 * len(shown))
 	header := struct {
 		Tag                                  uint32
 		Length, _                            uint16

@@ -71,7 +71,9 @@ func (f Fields) List(key string) (items []string) {
 	if source == "" || strings.ContainsAny(source[:1], "[-") && f.Decode(key, &items) == nil {
 		return items
 	}
-	text, depth, start := strings.Trim(f.String(key), "[]")+",", 0, 0
+	text := strings.Trim(f.String(key), "[]") + ","
+	depth := 0
+	start := 0
 	for i, c := range text {
 		switch {
 		case c == '{' || c == '(':

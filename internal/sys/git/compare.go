@@ -56,7 +56,9 @@ func namesHelper(value string) bool {
 
 func readConfig(ctx context.Context, text []byte) (map[string][]string, error) {
 	cmd := exec.CommandContext(ctx, "git", "config", "--file", "-", "--no-includes", "--list", "--null")
-	cmd.Stdin, cmd.Dir, cmd.Env = bytes.NewReader(text), "/", []string{}
+	cmd.Stdin = bytes.NewReader(text)
+	cmd.Dir = "/"
+	cmd.Env = []string{}
 	out, err := cmd.Output()
 	values := map[string][]string{}
 	for entry := range strings.SplitSeq(string(out), "\x00") {

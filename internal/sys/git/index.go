@@ -57,7 +57,9 @@ func (x *Index) list(ctx context.Context, dir string) []string {
 		return nil
 	}
 	// A file with a conflict is listed once for each side.
-	x.dir, x.state, x.tracked = dir, state, slices.Compact(tracked)
+	x.dir = dir
+	x.state = state
+	x.tracked = slices.Compact(tracked)
 	return x.tracked
 }
 

@@ -41,7 +41,8 @@ func keep() {
 	}
 	send(os.Open("/proc/self/ns/net"))
 	send(os.Open("/proc/self/ns/user"))
-	line, request := os.NewFile(keeperLine, "lathe"), make([]byte, 3)
+	line := os.NewFile(keeperLine, "lathe")
+	request := make([]byte, 3)
 	for {
 		if _, err := line.Read(request); err != nil {
 			return
@@ -75,7 +76,9 @@ func StartKeeper(unshare []string) (k *Keeper, err error) {
 		return nil, err
 	}
 	k.process = exec.Command(unshare[0], append(unshare[1:], fmt.Sprint("/proc/self/fd/", keeperProgram))...) //nolint:noctx // it ends with its line
-	k.process.Env, k.process.Dir, k.process.ExtraFiles = []string{keeperVariable + "=1"}, "/", []*os.File{theirs, program}
+	k.process.Env = []string{keeperVariable + "=1"}
+	k.process.Dir = "/"
+	k.process.ExtraFiles = []*os.File{theirs, program}
 	k.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal's Ctrl+C
 	err = errors.Join(k.process.Start(), theirs.Close())
 	if err == nil {
@@ -96,7 +99,8 @@ func (k *Keeper) connect() (theirs *os.File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "keeper"), os.NewFile(uintptr(pair[1]), "lathe")
+	ours := os.NewFile(uintptr(pair[0]), "keeper")
+	theirs = os.NewFile(uintptr(pair[1]), "lathe")
 	defer func() { _ = ours.Close() }()
 	conn, err := net.FileConn(ours)
 	if err != nil {

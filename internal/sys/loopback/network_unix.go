@@ -33,9 +33,11 @@ func newSocket(domain, kind, protocol int) (*os.File, error) {
 }
 
 func (n *Network) open(at netip.AddrPort) (*os.File, unix.Sockaddr, error) {
-	domain, address := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Port: int(at.Port()), Addr: at.Addr().As16()})
+	domain := unix.AF_INET6
+	address := unix.Sockaddr(&unix.SockaddrInet6{Port: int(at.Port()), Addr: at.Addr().As16()})
 	if at.Addr().Is4() {
-		domain, address = unix.AF_INET, &unix.SockaddrInet4{Port: int(at.Port()), Addr: at.Addr().As4()}
+		domain = unix.AF_INET
+		address = &unix.SockaddrInet4{Port: int(at.Port()), Addr: at.Addr().As4()}
 	}
 	file, err := n.socket(domain, unix.SOCK_STREAM, 0)
 	return file, address, err
@@ -66,7 +68,8 @@ func (n *Network) Dial(to netip.AddrPort) (net.Conn, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	fd, patience := int(file.Fd()), unix.NsecToTimeval(int64(5*time.Second))
+	fd := int(file.Fd())
+	patience := unix.NsecToTimeval(int64(5 * time.Second))
 	_ = unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &patience)
 	for err = unix.EINTR; err == unix.EINTR; { //nolint:errorlint // a bare errno
 		err = unix.Connect(fd, address)

@@ -16,7 +16,8 @@ func (n *Network) ports() (map[uint16]bool, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	found, reply := map[uint16]bool{}, make([]byte, 8192)
+	found := map[uint16]bool{}
+	reply := make([]byte, 8192)
 	for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
 		if _, err := file.Write(listenersRequest(family)); err != nil {
 			return nil, err
@@ -51,7 +52,8 @@ func addListeners(found map[uint16]bool, reply []byte) (more bool) {
 		if message.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
 			return false
 		}
-		port, address := binary.BigEndian.Uint16(message.Data[4:]), netip.AddrFrom16([16]byte(message.Data[8:])).Unmap()
+		port := binary.BigEndian.Uint16(message.Data[4:])
+		address := netip.AddrFrom16([16]byte(message.Data[8:])).Unmap()
 		if message.Data[0] == unix.AF_INET {
 			address = netip.AddrFrom4([4]byte(message.Data[8:]))
 		}

@@ -107,7 +107,8 @@ func leading(path string, n int) string {
 		if path[i] != '/' {
 			continue
 		}
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			return path[:i]
 		}
 	}

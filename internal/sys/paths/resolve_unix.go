@@ -26,7 +26,8 @@ func Resolve(path string) string {
 			continue
 		}
 		target, err := os.Readlink(next)
-		if links++; err != nil || links > 1000 {
+		links++
+		if err != nil || links > 1000 {
 			at = next
 			continue
 		}

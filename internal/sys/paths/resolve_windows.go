@@ -24,7 +24,8 @@ func Resolve(path string) string {
 		}
 		dir := filepath.Dir(path)
 		if target, err := os.Readlink(path); err == nil && links < 100 {
-			if links++; filepath.IsAbs(target) {
+			links++
+			if filepath.IsAbs(target) {
 				dir = ""
 			}
 			path = filepath.Join(dir, target)

@@ -42,7 +42,9 @@ func Read(ctx context.Context, raw []byte, first, last int) (doc Document, err e
 		return doc, err
 	}
 	cmd := exec.CommandContext(ctx, self, strconv.Itoa(first), strconv.Itoa(last))
-	cmd.Args[0], cmd.Env, cmd.Stdin = name, []string{"GOTRACEBACK=none"}, bytes.NewReader(raw)
+	cmd.Args[0] = name
+	cmd.Env = []string{"GOTRACEBACK=none"}
+	cmd.Stdin = bytes.NewReader(raw)
 	out, err := cmd.Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed && len(exit.Stderr) > 0 {
 		cause, _, _ := strings.Cut(string(exit.Stderr), "\n")
@@ -71,7 +73,8 @@ func serve() {
 	go func() {
 		var memory runtime.MemStats
 		for range time.Tick(50 * time.Millisecond) {
-			if runtime.ReadMemStats(&memory); memory.HeapAlloc > mostMemory {
+			runtime.ReadMemStats(&memory)
+			if memory.HeapAlloc > mostMemory {
 				fail("it took too much memory")
 			}
 		}

@@ -93,7 +93,8 @@ func convert(data []byte, format string, size image.Point) (Picture, error) {
 	if max(size.X, size.Y) <= MaxSide && len(data) <= MaxBytes && turn == asStored && (format == "png" || format == "jpeg") {
 		return Picture{"image/" + format, data, size, size}, nil
 	}
-	if img = upright(shrink(img), turn); turn >= firstSideways {
+	img = upright(shrink(img), turn)
+	if turn >= firstSideways {
 		size = image.Pt(size.Y, size.X)
 	}
 	var out limitedBuffer

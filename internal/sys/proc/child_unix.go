@@ -29,7 +29,10 @@ func newChild(c Command, env []string) (*child, error) { //nolint:unparam // It 
 	if program := lookPath(c.Argv[0], env); program != "" {
 		cmd.Path, cmd.Err = program, nil
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.Stdin, c.Stdout, c.Stderr, c.Extra
+	cmd.Stdin = c.Stdin
+	cmd.Stdout = c.Stdout
+	cmd.Stderr = c.Stderr
+	cmd.ExtraFiles = c.Extra
 	cmd.SysProcAttr = ownSession(c.Terminal)
 	cmd.WaitDelay = drainTime
 	return &child{cmd: cmd}, nil

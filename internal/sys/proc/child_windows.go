@@ -67,7 +67,9 @@ func (c *child) create() error {
 	} else if err = c.streams.open(c.command); err == nil {
 		flags |= windows.CREATE_NO_WINDOW // a console of its own, which nobody sees or types into
 		handles := c.streams.childEnds
-		startup.StdInput, startup.StdOutput, startup.StdErr = handles[0], handles[1], handles[2]
+		startup.StdInput = handles[0]
+		startup.StdOutput = handles[1]
+		startup.StdErr = handles[2]
 		err = attributes.Update(windows.PROC_THREAD_ATTRIBUTE_HANDLE_LIST, unsafe.Pointer(&handles[0]), 3*unsafe.Sizeof(handles[0]))
 	}
 	if err != nil {
@@ -85,7 +87,8 @@ func (c *child) create() error {
 	if err := windows.CreateProcess(program, line, nil, nil, console == 0, flags, env, dir, &startup.StartupInfo, &created); err != nil {
 		return err
 	}
-	c.pid, c.process = int(created.ProcessId), created.Process
+	c.pid = int(created.ProcessId)
+	c.process = created.Process
 	return windows.CloseHandle(created.Thread)
 }
 

@@ -183,7 +183,8 @@ func (s *Supervisor) report() {
 // Close ends every tree and returns when they have gone.
 func (s *Supervisor) Close() {
 	s.mu.Lock()
-	live, first := slices.Collect(maps.Keys(s.live)), !s.closed
+	live := slices.Collect(maps.Keys(s.live))
+	first := !s.closed
 	s.closed = true
 	s.mu.Unlock()
 	var wg sync.WaitGroup

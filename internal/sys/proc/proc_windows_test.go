@@ -164,7 +164,8 @@ func TestCloseEndsAnOrphan(t *testing.T) {
 
 func TestAConsolesHostIsNoOrphan(t *testing.T) {
 	p, err := supervisor(t).Start(play("filter"))
-	if must(t, err); p.LeftOrphans() {
+	must(t, err)
+	if p.LeftOrphans() {
 		t.Error("it is")
 	}
 }

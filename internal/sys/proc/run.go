@@ -52,11 +52,14 @@ func (s *Supervisor) Run(ctx context.Context, c Command, timeout time.Duration) 
 		out.Status = p.Wait()
 	case <-ctx.Done():
 		p.Stop()
-		out.Code, err = -1, fmt.Errorf("%s was stopped: %w", c.Argv[0], ctx.Err())
+		out.Code = -1
+		err = fmt.Errorf("%s was stopped: %w", c.Argv[0], ctx.Err())
 	}
 	outTap.Detach()
 	errTap.Detach()
-	out.Stdout, out.Stderr, out.Cut = stdout.text(), stderr.text(), stdout.cut+stderr.cut
+	out.Stdout = stdout.text()
+	out.Stderr = stderr.text()
+	out.Cut = stdout.cut + stderr.cut
 	return out, err
 }
 

@@ -103,7 +103,8 @@ func (t *Tap) Flush() {
 		if err != nil {
 			return
 		}
-		if left -= n; n > 0 {
+		left -= n
+		if n > 0 {
 			_, _ = t.dst.Write(t.buf[:n])
 		}
 	}

@@ -23,7 +23,8 @@ func (c *child) endTree() {
 	terminate(c.pid, pids)
 	for start, pause := time.Now(), time.Millisecond; len(pids) > 0 && time.Since(start) < 4*grace; pause = min(2*pause, grace/10) {
 		time.Sleep(pause)
-		if pids = tree(c.pid, pids); len(pids) > 0 && time.Since(start) > grace {
+		pids = tree(c.pid, pids)
+		if len(pids) > 0 && time.Since(start) > grace {
 			kill(c.pid, pids)
 		}
 	}

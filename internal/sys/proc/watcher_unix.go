@@ -25,7 +25,8 @@ func startWatcher() (*watcher, error) {
 	// where the pattern of a pkill -f could match it.
 	cmd := exec.Command("/bin/sh", "-c", `eval "$script"`, "watcher") //nolint:noctx // It must outlive every context.
 	cmd.Env = []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin", "script=" + watcherScript}
-	cmd.Dir, cmd.SysProcAttr = "/", ownSession(false)
+	cmd.Dir = "/"
+	cmd.SysProcAttr = ownSession(false)
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

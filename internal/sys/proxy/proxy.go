@@ -49,7 +49,8 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) {
 type lifeKey struct{}
 
 func (s Server) handle(w http.ResponseWriter, r *http.Request) {
-	host, port := strings.TrimSuffix(strings.ToLower(r.URL.Hostname()), "."), r.URL.Port()
+	host := strings.TrimSuffix(strings.ToLower(r.URL.Hostname()), ".")
+	port := r.URL.Port()
 	tunnels := r.Method == http.MethodConnect
 	if host == "" || tunnels && port == "" || !tunnels && r.URL.Scheme != "http" {
 		http.Error(w, "This is a proxy: ask for an http:// address, or CONNECT to a host and port.", http.StatusBadRequest)

@@ -35,7 +35,8 @@ func (s Server) connectThrough(ctx context.Context, through *url.URL, address st
 	}
 	if through.Scheme == "https" {
 		config := transport.TLSClientConfig.Clone()
-		config.ServerName, config.NextProtos = through.Hostname(), nil
+		config.ServerName = through.Hostname()
+		config.NextProtos = nil
 		conn = tls.Client(conn, config)
 	}
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()

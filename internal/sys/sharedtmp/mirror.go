@@ -52,8 +52,11 @@ func (f *Folder) adoptNew() {
 }
 
 func (f *Folder) reconcile(name string) {
-	outside, inside := filepath.Join(f.host, name), filepath.Join(f.inside, name)
-	last, out, in := f.own[name], stat(outside), stat(inside)
+	outside := filepath.Join(f.host, name)
+	inside := filepath.Join(f.inside, name)
+	last := f.own[name]
+	out := stat(outside)
+	in := stat(inside)
 	changedOutside := !same(out, last)
 	changedInside := !same(in, last) && (in == nil || !in.IsDir() || !isLink(last))
 	var mirrored bool
@@ -107,7 +110,8 @@ func showOutside(inside, outside string, info fs.FileInfo) (mirrored bool) {
 // withdraw leaves the conversation's entries in the real /tmp alone.
 func (f *Folder) withdraw() {
 	for name, last := range f.own {
-		outside, inside := filepath.Join(f.host, name), filepath.Join(f.inside, name)
+		outside := filepath.Join(f.host, name)
+		inside := filepath.Join(f.inside, name)
 		switch {
 		case last == nil:
 		case isLink(last):

@@ -110,7 +110,8 @@ func (f *Folder) Enter(kept []string) (inside, scratch string, leave func(), err
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.sync()
-		if f.commands--; f.commands == 0 {
+		f.commands--
+		if f.commands == 0 {
 			f.withdraw()
 		}
 	}, nil
@@ -151,7 +152,8 @@ func (f *Folder) Sync() (apart []string) {
 	for name, told := range f.foreign {
 		path := filepath.Join(f.inside, name)
 		if !told && holdsData(path) {
-			apart, f.foreign[name] = append(apart, path), true
+			apart = append(apart, path)
+			f.foreign[name] = true
 		}
 	}
 	return apart

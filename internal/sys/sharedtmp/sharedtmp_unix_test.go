@@ -116,7 +116,8 @@ func TestAServersLogAppearsWhileItRuns(t *testing.T) {
 		inside, _, leave, _ := New(host).Enter(nil)
 		defer leave()
 		_ = os.WriteFile(inside+"/log", []byte("up"), 0o600)
-		if time.Sleep(time.Minute); contents(host)["log"] != "up" {
+		time.Sleep(time.Minute)
+		if contents(host)["log"] != "up" {
 			t.Errorf("the host has %v", contents(host))
 		}
 	})

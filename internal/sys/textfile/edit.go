@@ -34,7 +34,8 @@ func (d *Document) Find(old string) []Match {
 		view = d.withLF()
 	}
 	var matches []Match
-	starts, ends := cursor{text: d.lined, view: view}, cursor{text: d.lined, view: view}
+	starts := cursor{text: d.lined, view: view}
+	ends := cursor{text: d.lined, view: view}
 	for from, line, counted := 0, 1, 0; old != ""; from++ {
 		i := strings.Index(view[from:], old)
 		if i < 0 {
@@ -43,7 +44,8 @@ func (d *Document) Find(old string) []Match {
 		from += i
 		line += strings.Count(view[counted:from], "\n")
 		counted = from
-		before, after := strings.TrimRight(view[:from], " \t"), strings.TrimLeft(view[from+len(old):], " \t")
+		before := strings.TrimRight(view[:from], " \t")
+		after := strings.TrimLeft(view[from+len(old):], " \t")
 		matches = append(matches, Match{
 			Line: line,
 			WholeLines: (before == "" || before[len(before)-1] == '\n' || old[0] == '\n') &&

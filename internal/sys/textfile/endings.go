@@ -60,7 +60,8 @@ func withEndings(text, old, fallback string) string {
 	if !strings.Contains(old, "\r\n") && (fallback == "\n" || strings.Contains(old, "\n")) {
 		return text
 	}
-	olds, news := strings.SplitAfter(old, "\n"), strings.SplitAfter(toLF(text), "\n")
+	olds := strings.SplitAfter(old, "\n")
+	news := strings.SplitAfter(toLF(text), "\n")
 	o, n := len(olds)-1, len(news)-1 // what follows the last line ending needs none
 	if o > 0 && strings.HasSuffix(olds[0], "\r\n") {
 		fallback = "\r\n"

@@ -36,7 +36,9 @@ const builtins = `. : [ builtin cd command command_not_found_handle command_not_
 
 func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole bool) {
 	p = &Profile{Functions: map[string]string{}, aliases: map[string]string{}, variables: map[string]string{}}
-	inherited, exported, unexported := map[string]string{}, map[string]bool{}, declarations{}
+	inherited := map[string]string{}
+	exported := map[string]bool{}
+	unexported := declarations{}
 	for _, entry := range supervisor.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		inherited[name] = value
@@ -53,7 +55,8 @@ func parseProfile(report string, supervisor *proc.Supervisor) (p *Profile, whole
 			value = unquoteAlias(name, value)
 			fallthrough
 		case "alias":
-			if value = forBash(value); !builtin && matters(name, value) {
+			value = forBash(value)
+			if !builtin && matters(name, value) {
 				p.aliases[name] = value
 			}
 		case "function":

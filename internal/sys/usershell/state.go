@@ -99,7 +99,9 @@ func (s *State) SetUp(profile *Profile, line string, sandboxed bool, withhold fu
 func (c changes) apply(script *strings.Builder, withhold func(variable string) bool) {
 	unset, export, quote := "unset %s\n", "export %s=%s\n", Quote
 	if IsPowerShell() {
-		unset, export, quote = "$env:%s = $null\n", "$env:%s = %s\n", QuotePowerShell
+		unset = "$env:%s = $null\n"
+		export = "$env:%s = %s\n"
+		quote = QuotePowerShell
 	}
 	for _, name := range slices.Sorted(maps.Keys(c)) {
 		switch value := c[name]; {

@@ -62,7 +62,8 @@ func (openFolder) describe(*Entry, string) error { return nil }
 
 func (e *Entry) fill(r *record) {
 	const standsForAnother = 1 << 29 // in the tag of a symbolic link or a junction, but not of a file in the cloud
-	e.Kind, e.Info = File, Info{r.Size, r.Written.Nanoseconds(), r.Changed.Nanoseconds(), r.ID, 0o666}
+	e.Kind = File
+	e.Info = Info{r.Size, r.Written.Nanoseconds(), r.Changed.Nanoseconds(), r.ID, 0o666}
 	if r.Attributes&windows.FILE_ATTRIBUTE_READONLY != 0 {
 		e.Mode = 0o444
 	}

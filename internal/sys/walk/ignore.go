@@ -27,7 +27,8 @@ func IsIgnored(root, path string, isDir bool) bool {
 	if err == nil && filepath.IsAbs(path) {
 		path, err = filepath.Rel(root, path)
 	}
-	if path = filepath.Clean(path); err != nil || path == "." || !filepath.IsLocal(path) {
+	path = filepath.Clean(path)
+	if err != nil || path == "." || !filepath.IsLocal(path) {
 		return false
 	}
 	if resolved, err := filepath.EvalSymlinks(root); err == nil {

@@ -34,13 +34,16 @@ func parsePatterns(text string) []pattern {
 		line = strings.TrimPrefix(line, "/")
 
 		const wild = `*?[]\`
-		first, last := strings.IndexAny(line, wild), strings.LastIndexAny(line, wild)
+		first := strings.IndexAny(line, wild)
+		last := strings.LastIndexAny(line, wild)
 		if first < 0 {
 			p.head, p.literal = line, true
 		} else {
-			p.head, p.tail = line[:first], strings.TrimPrefix(line[last+1:], "/")
+			p.head = line[:first]
+			p.tail = strings.TrimPrefix(line[last+1:], "/")
 			if p.anchored || first != last || line[first] != '*' {
-				if p.glob = toDoublestar(line); !doublestar.ValidatePattern(p.glob) {
+				p.glob = toDoublestar(line)
+				if !doublestar.ValidatePattern(p.glob) {
 					continue
 				}
 			}

@@ -80,7 +80,8 @@ func (k *kernel) drain(changed func(path string)) (complete bool) {
 			return complete && errors.Is(err, unix.EAGAIN)
 		}
 		for rest := k.buf[:n]; len(rest) > 0; {
-			watch, mask := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[maskAt:])
+			watch := int32(binary.NativeEndian.Uint32(rest))
+			mask := binary.NativeEndian.Uint32(rest[maskAt:])
 			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[lengthAt:])
 			name := bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")
 			rest = rest[end:]

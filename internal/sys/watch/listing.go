@@ -50,12 +50,16 @@ func (l *Listing) Update(ctx context.Context) (changed bool, err error) {
 	}
 	rules := walk.TopRules(l.watcher.root)
 	if sure && rules == l.rules && root.Inode == l.inode && time.Since(l.walked) < maxAge {
-		if changed, sure = l.patch(paths); sure {
+		changed, sure = l.patch(paths)
+		if sure {
 			l.mark = next
 			return changed, nil
 		}
 	}
-	l.mark, l.rules, l.inode, l.walked = 0, rules, root.Inode, time.Now()
+	l.mark = 0
+	l.rules = rules
+	l.inode = root.Inode
+	l.walked = time.Now()
 	if err := l.walk(ctx); err != nil {
 		return true, err
 	}
@@ -65,7 +69,9 @@ func (l *Listing) Update(ctx context.Context) (changed bool, err error) {
 
 func (l *Listing) walk(ctx context.Context) error {
 	var mu sync.Mutex
-	l.Entries, l.Unreadable, l.linked = make(map[string]walk.Entry, len(l.Entries)), nil, nil
+	l.Entries = make(map[string]walk.Entry, len(l.Entries))
+	l.Unreadable = nil
+	l.linked = nil
 	l.Walks++
 	options := l.options
 	options.Unreadable = func(path string, _ error) {

@@ -43,11 +43,13 @@ func (w *Watcher) Since(mark Mark) (paths []string, next Mark, sure bool) {
 		return nil, 0, false
 	}
 	complete := w.kernel.drain(func(path string) { w.journal = append(w.journal, path) })
-	if sure = complete && mark >= w.first; sure {
+	sure = complete && mark >= w.first
+	if sure {
 		paths = w.journal[mark-w.first:]
 	}
 	if !complete || len(w.journal) > maxJournal {
-		w.first, w.journal = w.first+Mark(len(w.journal))+1, nil
+		w.first = w.first + Mark(len(w.journal)) + 1
+		w.journal = nil
 	}
 	return paths, w.first + Mark(len(w.journal)), sure
 }

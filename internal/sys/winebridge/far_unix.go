@@ -23,7 +23,8 @@ func main() {
 	check(err)
 	_, err = io.WriteString(conn, os.Args[2])
 	check(err)
-	in, out := gob.NewDecoder(conn), &sender{encoder: gob.NewEncoder(conn)}
+	in := gob.NewDecoder(conn)
+	out := &sender{encoder: gob.NewEncoder(conn)}
 	var r request
 	// Wine does not always end the connection with the Windows half. So the waits before and
 	// after the command have a limit, and the test's output is not held open meanwhile.
@@ -77,7 +78,9 @@ func command(r request) *exec.Cmd {
 	if r.Program == "sh" {
 		cmd.Env = append(cmd.Env, wayBack(r)...)
 	}
-	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = toLinux(r.Dir), &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
+	cmd.Dir = toLinux(r.Dir)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = 100 * time.Millisecond
 	return cmd
 }
 

@@ -42,7 +42,8 @@ func Furnish(ctx context.Context, from, to string) (tooLarge []string, err error
 	}
 	var problems []error
 	for _, name := range slices.Concat(included, ignored) {
-		source, target := filepath.Join(from, name), filepath.Join(to, name)
+		source := filepath.Join(from, name)
+		target := filepath.Join(to, name)
 		installed := paths.IsDir(source) && derived.Folder(source) == derived.Installed
 		needed := installed || slices.Contains(included, name)
 		switch {
@@ -150,7 +151,8 @@ func relocate(copied, from, to string) error {
 
 // namesItsPlace knows the files into which installers write absolute paths: launchers, and Python's editable installs.
 func namesItsPlace(path string) bool {
-	folder, name := filepath.Base(filepath.Dir(path)), filepath.Base(path)
+	folder := filepath.Base(filepath.Dir(path))
+	name := filepath.Base(path)
 	return folder == "bin" || folder == ".bin" || strings.Contains(name, "editable") ||
 		slices.Contains([]string{".pth", ".egg-link"}, filepath.Ext(name)) || name == "pyvenv.cfg" || name == "direct_url.json"
 }

@@ -157,7 +157,9 @@ func (f *Files) isSafeUnread(doc *textfile.Document, matches []textfile.Match, o
 // quote shows the lines of the first matches. If they are few, each has a line of context.
 func (f *Files) quote(doc *textfile.Document, matches []textfile.Match, old string) string {
 	const mostWithContext, mostQuoted = 5, 30
-	text, height, around := f.ws.Masked(doc.Text()), min(strings.Count(strings.TrimSuffix(old, "\n"), "\n")+1, maxNearLines), 0
+	text := f.ws.Masked(doc.Text())
+	height := min(strings.Count(strings.TrimSuffix(old, "\n"), "\n")+1, maxNearLines)
+	around := 0
 	if len(matches) <= mostWithContext {
 		around = 1
 	}
@@ -165,7 +167,8 @@ func (f *Files) quote(doc *textfile.Document, matches []textfile.Match, old stri
 	next := 1
 	for _, m := range matches[:min(len(matches), mostQuoted)] {
 		first := max(m.Line-around, next)
-		if next = m.Line + height + around; first < next {
+		next = m.Line + height + around
+		if first < next {
 			part, _, _ := f.numbered(text, first, next-first)
 			parts = append(parts, part)
 		}
@@ -182,7 +185,8 @@ func linesOf(matches []textfile.Match) string {
 	for _, m := range matches {
 		lines = append(lines, strconv.Itoa(m.Line))
 	}
-	if lines = slices.Compact(lines); len(lines) == 1 {
+	lines = slices.Compact(lines)
+	if len(lines) == 1 {
 		return "line " + lines[0]
 	}
 	return "lines " + wording.List(lines, 10)

@@ -33,7 +33,8 @@ func checkElision(old, next string) error {
 		return nil
 	}
 	for i, line := range strings.Split(next, "\n") {
-		if line = strings.TrimSpace(line); !had[line] && elision().MatchString(line) {
+		line = strings.TrimSpace(line)
+		if !had[line] && elision().MatchString(line) {
 			return fmt.Errorf("line %d, %q, seems to stand for code that is left out, and %d of the file's lines would be lost. Give all of the file, or use Edit",
 				i+1, textfile.Head(line, 100), lost)
 		}

@@ -15,7 +15,8 @@ func (f *Files) rewriteAroundMasks(t target, rewrite rewriter) (next *textfile.D
 	if err == nil && !f.holdsMask(next.Text()) {
 		return next, did, nil
 	}
-	if t.doc = f.maskedView(original); t.doc != original {
+	t.doc = f.maskedView(original)
+	if t.doc != original {
 		next, did, err = rewrite(t)
 	}
 	if err != nil {

@@ -23,7 +23,8 @@ func (f *Files) noMatch(doc *textfile.Document, old, with string) error {
 		problem += fmt.Sprintf(" (new_string is already at %s)", linesOf(done))
 	}
 	text := f.ws.Masked(doc.Text())
-	lines, wanted := strings.Split(text, "\n"), strings.Split(strings.Trim(old, "\r\n"), "\n")
+	lines := strings.Split(text, "\n")
+	wanted := strings.Split(strings.Trim(old, "\r\n"), "\n")
 	start, ok := nearest(lines, wanted)
 	if !ok {
 		return errors.New(problem + ", nor anything like it; Read the file again")
@@ -93,7 +94,8 @@ func likeness(line, probe string) int {
 	pieces, missing := len(probe)-piece+1, 0
 	for i := range pieces {
 		if !strings.Contains(line, probe[i:i+piece]) {
-			if missing++; missing > pieces/2 {
+			missing++
+			if missing > pieces/2 {
 				return 0
 			}
 		}

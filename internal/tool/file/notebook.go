@@ -80,7 +80,8 @@ func (f *Files) showNotebook(nb *notebook, w window) (view, error) {
 	if total == 0 {
 		v.Text = "The notebook has no cells."
 	} else if i < total {
-		v.last, v.Summary = i, fmt.Sprintf("cells %d-%d of %d", w.offset, i, total)
+		v.last = i
+		v.Summary = fmt.Sprintf("cells %d-%d of %d", w.offset, i, total)
 		v.Text = tool.WithNotes(v.Text, fmt.Sprintf("This is %s. For more, set offset to %d.", v.Summary, i+1))
 	}
 	return v, nil

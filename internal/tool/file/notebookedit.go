@@ -76,9 +76,11 @@ func (a notebookArgs) rewrite(t target) (*textfile.Document, string, error) {
 	case "insert":
 		text, did = nb.insert(at, cmp.Or(a.Type, "code"), *a.Source)
 	case "delete":
-		text, did = nb.remove(at), "deleted cell "+nb.id(at)
+		text = nb.remove(at)
+		did = "deleted cell " + nb.id(at)
 	default:
-		text, did = nb.replace(at, a.Type, *a.Source), "replaced cell "+nb.id(at)
+		text = nb.replace(at, a.Type, *a.Source)
+		did = "replaced cell " + nb.id(at)
 	}
 	if a.Mode != "replace" && !nb.hasIDs() {
 		did += "; the cells after it have new numbers"
@@ -129,12 +131,14 @@ func (nb *notebook) lead() string {
 }
 
 func (nb *notebook) insert(after int, kind, source string) (text, did string) {
-	fields, id := map[string]any{"metadata": map[string]any{}}, "cell-"+strconv.Itoa(after+1)
+	fields := map[string]any{"metadata": map[string]any{}}
+	id := "cell-" + strconv.Itoa(after+1)
 	if nb.hasIDs() {
 		id = strings.ToLower(rand.Text()[:8])
 		fields["id"] = id
 	}
-	at, cell := nb.list.Index+1, nb.lead()+nb.encode(fields, kind, source)
+	at := nb.list.Index + 1
+	cell := nb.lead() + nb.encode(fields, kind, source)
 	if after >= 0 {
 		at, cell = nb.end(after), ","+cell
 	} else if len(nb.cells) > 0 {
@@ -166,7 +170,8 @@ func (nb *notebook) replace(i int, kind, source string) string {
 // encode completes a cell and lays it out like its neighbours. Outputs go, since
 // they belong to the old source.
 func (nb *notebook) encode(fields map[string]any, kind, source string) string {
-	fields["cell_type"], fields["source"] = kind, slices.AppendSeq([]string{}, strings.Lines(source))
+	fields["cell_type"] = kind
+	fields["source"] = slices.AppendSeq([]string{}, strings.Lines(source))
 	if kind == "code" {
 		fields["execution_count"], fields["outputs"] = nil, []any{}
 		delete(fields, "attachments")

@@ -184,7 +184,10 @@ func (p *patcher) take(ctx context.Context, file patch.File) error {
 	if err != nil {
 		return fmt.Errorf("it cannot be moved to %s: %s", p.ws.Rel(file.MoveTo), err.Error())
 	}
-	moved.next, moved.present, moved.movedFrom, moved.did = d.next, true, d.path, "moved from "+p.ws.Rel(d.path)
+	moved.next = d.next
+	moved.present = true
+	moved.movedFrom = d.path
+	moved.did = "moved from " + p.ws.Rel(d.path)
 	moved.known = d.known
 	return d.remove("moved to " + p.ws.Rel(moved.path))
 }
@@ -208,7 +211,9 @@ func (d *draft) create(text string) (err error) {
 	if d.exists {
 		d.did = "rewritten, "
 	}
-	d.did, d.present, d.known = d.did+wording.Count(countLines(text), "line"), true, complete
+	d.did += wording.Count(countLines(text), "line")
+	d.present = true
+	d.known = complete
 	d.next, err = d.next.Rewrite(text)
 	return err
 }
@@ -255,7 +260,9 @@ func (f *Files) storeDrafts(ctx context.Context, drafts []*draft) (result tool.R
 				done = tool.Failure("%s: %v\n[The rest of the patch was not applied.]", f.ws.Rel(d.path), err)
 			}
 			lines = append(lines, done.Text)
-			result.Changes, result.Summary, result.IsError = append(result.Changes, done.Changes...), done.Summary, done.IsError
+			result.Changes = append(result.Changes, done.Changes...)
+			result.Summary = done.Summary
+			result.IsError = done.IsError
 		}
 	}
 	if len(drafts) != 1 {
@@ -293,7 +300,8 @@ func sidesOf(hunks ...patch.Hunk) (before, after string) {
 	var old, next []string
 	for _, hunk := range hunks {
 		hunkBefore, hunkAfter := hunk.Sides()
-		old, next = append(old, hunkBefore...), append(next, hunkAfter...)
+		old = append(old, hunkBefore...)
+		next = append(next, hunkAfter...)
 	}
 	return strings.Join(old, "\n"), strings.Join(next, "\n")
 }

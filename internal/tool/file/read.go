@@ -223,13 +223,15 @@ func (f *Files) numbered(text string, first, limit int) (body string, shown, cut
 	out := make([]byte, 0, min(len(text)+len(text)/4, room))
 	n := 0
 	for line := range strings.Lines(text) {
-		if n++; n < first {
+		n++
+		if n < first {
 			continue
 		}
 		if shown == limit || len(out) >= room {
 			break
 		}
-		if line = strings.TrimSuffix(line, "\n"); len(line) > maxLineBytes {
+		line = strings.TrimSuffix(line, "\n")
+		if len(line) > maxLineBytes {
 			line = f.ws.Masked(line)
 		}
 		kept := textfile.Head(line, maxLineBytes)

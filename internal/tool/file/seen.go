@@ -100,7 +100,8 @@ func (f *Files) stillInView(c contents, w window) bool {
 // sawRead records what w showed. Lasting says that it would show the same again.
 func (f *Files) sawRead(call string, c contents, w window, v view, lasting bool) {
 	f.update(c, func(s *sight) {
-		if s.calls = append(s.calls, call); lasting {
+		s.calls = append(s.calls, call)
+		if lasting {
 			s.inView = append(s.inView, w)
 		}
 		if v.first-1 <= s.through {
@@ -199,7 +200,8 @@ func (f *Files) OutOfView(cutShort ...string) {
 	defer f.mu.Unlock()
 	for path, s := range f.seen {
 		if slices.ContainsFunc(s.calls, func(id string) bool { return slices.Contains(cutShort, id) }) {
-			if s.through = 0; f.OnSeen != nil {
+			s.through = 0
+			if f.OnSeen != nil {
 				f.OnSeen(path, s.stored())
 			}
 		}

@@ -29,7 +29,8 @@ func (f *Files) showSymbol(path, text, name string) (view, error) {
 		default:
 			body, shown, _ := f.numbered(text, d.First, d.Last-d.First+1)
 			size, through = size+len(body), d.First+shown-1
-			bodies, ranges = append(bodies, body), append(ranges, fmt.Sprintf("%d-%d", d.First, through))
+			bodies = append(bodies, body)
+			ranges = append(ranges, fmt.Sprintf("%d-%d", d.First, through))
 			if through < d.Last {
 				notes = append(notes, fmt.Sprintf("%s goes on to line %d. For more, set offset to %d.", d.Name, d.Last, through+1))
 			}

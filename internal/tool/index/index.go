@@ -40,7 +40,9 @@ func Tool(ws *tool.Workspace, project *code.Project) *tool.Tool {
 		r := code.Request{Op: code.Op(op), Query: a.Query, Depth: max(a.Depth, 1), Tokens: min(max(cmp.Or(a.Tokens, defaultTokens), leastTokens), mostTokens)}
 		switch op {
 		case "deps", "dependents":
-			r.Op, r.Reverse, a.Path = code.Deps, op == "dependents", cmp.Or(a.Path, a.Query)
+			r.Op = code.Deps
+			r.Reverse = op == "dependents"
+			a.Path = cmp.Or(a.Path, a.Query)
 			if a.Path == "" {
 				return tool.Call{}, fmt.Errorf("%s needs a path", op)
 			}

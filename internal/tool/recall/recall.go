@@ -119,10 +119,13 @@ func search(all iter.Seq[passage], query string) tool.Result {
 	var hits []hit
 	total := 0
 	for p := range all {
-		lower, score, at := strings.ToLower(p.text), 0, -1
+		lower := strings.ToLower(p.text)
+		score := 0
+		at := -1
 		for _, term := range terms {
 			if i := strings.Index(lower, term); i >= 0 {
-				if score += 2; at < 0 {
+				score += 2
+				if at < 0 {
 					at = i
 				}
 			}
@@ -130,7 +133,8 @@ func search(all iter.Seq[passage], query string) tool.Result {
 		if score == 0 {
 			continue
 		}
-		if total++; p.who == "the user said" {
+		total++
+		if p.who == "the user said" {
 			score++
 		}
 		from := min(max(at-excerptBytes/3, 0), len(p.text))

@@ -28,7 +28,8 @@ func newFilter(globs, kind, prefix string) (*filter, error) {
 	}) {
 		list := &f.include
 		if rest, ok := strings.CutPrefix(glob, "!"); ok {
-			glob, list = strings.TrimSuffix(rest, "/"), &f.exclude
+			glob = strings.TrimSuffix(rest, "/")
+			list = &f.exclude
 		}
 		if err := checkGlob(glob); err != nil {
 			return nil, err
@@ -36,7 +37,8 @@ func newFilter(globs, kind, prefix string) (*filter, error) {
 		*list = append(*list, glob)
 	}
 	if kind != "" {
-		if f.kind = namesOf(strings.ToLower(kind)); checkGlob(f.kind) != nil {
+		f.kind = namesOf(strings.ToLower(kind))
+		if checkGlob(f.kind) != nil {
 			return nil, fmt.Errorf("%q is not a file type; give a language or an extension", kind)
 		}
 	}

@@ -43,7 +43,8 @@ func newFinder(set []string, fold bool) *finder {
 	if shortest > 6 {
 		gram = 4
 	}
-	f.stride, f.mask = min(shortest-gram+1, 32), 1<<(8*gram)-1
+	f.stride = min(shortest-gram+1, 32)
+	f.mask = 1<<(8*gram) - 1
 	for _, s := range set {
 		for offset := range f.stride {
 			slot := &f.table[slotOf(padded([]byte(s[offset:])), f.mask)]
@@ -75,7 +76,8 @@ func (f *finder) index(text []byte) int {
 		return bytes.Index(text, f.only)
 	}
 	for i := 0; ; i += f.stride {
-		if i = f.skip(text, i); i >= len(text) {
+		i = f.skip(text, i)
+		if i >= len(text) {
 			return -1
 		}
 		if n := f.table[slotOf(padded(text[i:]), f.mask)]; n != 0 {

@@ -38,7 +38,8 @@ func globTool(ws *tool.Workspace, index *git.Index) *tool.Tool {
 		}
 		// The folders that a pattern starts with are part of where it looks, which
 		// the gate must know.
-		root, pattern := ws.Abs(a.Path), "**/"+a.Pattern
+		root := ws.Abs(a.Path)
+		pattern := "**/" + a.Pattern
 		if strings.Contains(a.Pattern, "/") {
 			var base string
 			base, pattern = doublestar.SplitPattern(a.Pattern)
@@ -75,7 +76,8 @@ func glob(ctx context.Context, s *survey, root, pattern string) (tool.Result, er
 	if !info.IsDir() {
 		return tool.Result{}, fmt.Errorf("%s is not a folder", s.show(root))
 	}
-	anyDepth, depth := strings.Contains(pattern, "**"), strings.Count(pattern, "/")
+	anyDepth := strings.Contains(pattern, "**")
+	depth := strings.Count(pattern, "/")
 	name, byName := strings.CutPrefix(pattern, "**/")
 	skip := func(e walk.Entry) bool {
 		switch {
@@ -90,7 +92,8 @@ func glob(ctx context.Context, s *survey, root, pattern string) (tool.Result, er
 	if err := s.walk(ctx, root, skip, func(file string, _ walk.Kind) { s.add(file, 1) }); err != nil {
 		return tool.Result{}, err
 	}
-	p, notes := page{limit: defaultLimit}, s.notes()
+	p := page{limit: defaultLimit}
+	notes := s.notes()
 	for _, h := range s.found {
 		if p.next() {
 			p.write(s.show(h.path))

@@ -114,11 +114,13 @@ func newGrep(ws *tool.Workspace, a grepArgs) (g *grep, err error) {
 	if a.Limit != nil {
 		g.limit = cmp.Or(*a.Limit, maxBytes) // zero asks for all that fits
 	}
-	g.Before, g.After = cmp.Or(a.Before, a.Around, a.Context), cmp.Or(a.After, a.Around, a.Context)
+	g.Before = cmp.Or(a.Before, a.Around, a.Context)
+	g.After = cmp.Or(a.After, a.Around, a.Context)
 	if g.Mode == "" && (g.Before > 0 || g.After > 0 || a.OnlyMatch || a.Numbers != nil && *a.Numbers) {
 		g.Mode = contentMode // these mean nothing in any other
 	}
-	switch g.Mode = cmp.Or(g.Mode, filesMode); {
+	g.Mode = cmp.Or(g.Mode, filesMode)
+	switch {
 	case a.Pattern == "":
 		return nil, errors.New("the pattern is empty; to list files, use Glob")
 	case !slices.Contains([]string{contentMode, filesMode, countMode}, g.Mode):
@@ -191,7 +193,8 @@ func (g *grep) search(ctx context.Context, s *survey, path string) error {
 			s.leaveOut(&s.undecoded, path)
 		}
 		for range g.matcher.lines(ctx, text) {
-			if count++; g.Mode != countMode {
+			count++
+			if g.Mode != countMode {
 				break
 			}
 		}
@@ -226,7 +229,8 @@ func (g *grep) report(ctx context.Context, s *survey) tool.Result {
 	p := printer{grep: g, mask: s.ws.Masked, page: page{offset: g.Offset, limit: g.limit}}
 	total := 0
 	for _, h := range s.found {
-		switch total += h.count; {
+		total += h.count
+		switch {
 		case p.full:
 		case g.Mode == contentMode:
 			if err := g.withText(s.ws, h.path, func(text []byte) { p.file(ctx, s.show(h.path), text) }); err != nil {
@@ -239,11 +243,14 @@ func (g *grep) report(ctx context.Context, s *survey) tool.Result {
 			p.write(s.show(h.path))
 		}
 	}
-	text, notes, files := p.String(), s.notes(), wording.Count(len(s.found), "file")
+	text := p.String()
+	notes := s.notes()
+	files := wording.Count(len(s.found), "file")
 	summary := files
 	switch {
 	case len(s.found) == 0:
-		text, summary = "No matches in "+wording.Count(s.searched, "file")+".", "no matches"
+		text = "No matches in " + wording.Count(s.searched, "file") + "."
+		summary = "no matches"
 		notes = append(notes, grepOperatorNote(g.Pattern)...)
 		if s.searched == 0 && g.Glob+g.Type != "" {
 			notes = append(notes, "No file fits that glob or type. A glob with a slash starts at the searched folder; put **/ before it for any depth.")

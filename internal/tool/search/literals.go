@@ -61,7 +61,8 @@ func (a *analysis) of(re *syntax.Regexp) literals {
 		var runes []rune
 		for bounds := range slices.Chunk(re.Rune, 2) {
 			for r := bounds[0]; r <= bounds[1]; r++ {
-				if runes = append(runes, r); len(runes) == maxClass {
+				runes = append(runes, r)
+				if len(runes) == maxClass {
 					return literals{}
 				}
 			}
@@ -125,8 +126,10 @@ func concat(parts []literals) literals {
 			run = exactly(joined...)
 			continue
 		}
-		best, unbroken = better(better(best, run.some), part.some), false
-		if run = exactly(""); part.all != nil {
+		best = better(better(best, run.some), part.some)
+		unbroken = false
+		run = exactly("")
+		if part.all != nil {
 			run = part
 		}
 	}
@@ -140,8 +143,10 @@ func alternate(parts []literals) literals {
 	var all, some []string
 	haveAll, haveSome := true, true
 	for _, part := range parts {
-		all, some = append(all, part.all...), append(some, part.some...)
-		haveAll, haveSome = haveAll && part.all != nil, haveSome && part.some != nil
+		all = append(all, part.all...)
+		some = append(some, part.some...)
+		haveAll = haveAll && part.all != nil
+		haveSome = haveSome && part.some != nil
 	}
 	switch {
 	case haveAll && len(all) <= maxLiterals:

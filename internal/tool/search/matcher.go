@@ -111,7 +111,8 @@ func (m *matcher) lines(ctx context.Context, text []byte) iter.Seq2[int, int] {
 			if (m.certain || m.re.Match(trimCR(text[start:end]))) && !yield(start, end) {
 				return
 			}
-			if start = end + 1; n%4096 == 0 && ctx.Err() != nil {
+			start = end + 1
+			if n%4096 == 0 && ctx.Err() != nil {
 				return
 			}
 		}
@@ -131,7 +132,8 @@ func (m *matcher) blocks(text []byte) iter.Seq2[int, int] {
 				continue
 			}
 			start := lineStart(text, max(at[0], done+1))
-			if done = lineEnd(text, last); !yield(start, done) {
+			done = lineEnd(text, last)
+			if !yield(start, done) {
 				return
 			}
 		}

@@ -34,7 +34,10 @@ type printer struct {
 }
 
 func (p *printer) file(ctx context.Context, name string, src []byte) {
-	p.src, p.heading, p.at, p.line = src, name, 0, 1
+	p.src = src
+	p.heading = name
+	p.at = 0
+	p.line = 1
 	p.within, p.label = tool.Definition{}, ""
 	p.definitions = sync.OnceValue(func() []tool.Definition {
 		if p.outline == nil {
@@ -86,7 +89,8 @@ func (p *printer) enter(line int) {
 	case around.Name == "":
 		p.within, p.label = around, "[at the top level]"
 	default:
-		p.within, p.label = around, fmt.Sprintf("[in %s, lines %d-%d]", textfile.Head(p.mask(around.Name), maxLine/4), around.First, around.Last)
+		p.within = around
+		p.label = fmt.Sprintf("[in %s, lines %d-%d]", textfile.Head(p.mask(around.Name), maxLine/4), around.First, around.Last)
 	}
 }
 
@@ -118,7 +122,8 @@ func (p *printer) printMatches(lines []byte) {
 	number, counted := p.line, 0
 	for _, at := range matches {
 		if at[0] < at[1] && !p.full {
-			number, counted = number+bytes.Count(lines[counted:at[0]], []byte("\n")), at[0]
+			number += bytes.Count(lines[counted:at[0]], []byte("\n"))
+			counted = at[0]
 			p.emit(number, ':', lines[at[0]:at[1]], 0)
 		}
 	}

@@ -35,7 +35,8 @@ type page struct {
 
 // next counts one more result, and reports whether it belongs on the page.
 func (p *page) next() bool {
-	if p.full = p.full || p.shown() >= p.limit || p.text.Len() >= maxBytes; p.full {
+	p.full = p.full || p.shown() >= p.limit || p.text.Len() >= maxBytes
+	if p.full {
 		return false
 	}
 	p.passed++

@@ -66,7 +66,8 @@ func TestLiteralsNeverChangeWhatMatches(t *testing.T) {
 		var got, want []string
 		re := regexp.MustCompile(source)
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSuffix(line, "\n"); re.MatchString(strings.TrimSuffix(line, "\r")) {
+			line = strings.TrimSuffix(line, "\n")
+			if re.MatchString(strings.TrimSuffix(line, "\r")) {
 				want = append(want, line)
 			}
 		}
@@ -179,7 +180,8 @@ func TestTheGateLearnsWhereASearchLooks(t *testing.T) {
 	k := project(t)
 	for pattern, want := range map[string]string{"../home/*": k.Home, "~/.ssh/*": k.Home + "/.ssh", "/etc/**": "/etc", "*/../../*": k.Root} {
 		call, err := k.Prepare("Glob", args{"pattern": pattern})
-		if k.Must(err); call.Effects[0] != (tool.Effect{Action: tool.Search, Target: want}) {
+		k.Must(err)
+		if call.Effects[0] != (tool.Effect{Action: tool.Search, Target: want}) {
 			t.Errorf("%s: %+v", pattern, call.Effects)
 		}
 	}

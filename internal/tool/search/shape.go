@@ -46,7 +46,8 @@ func shapeOf(re *syntax.Regexp) *shape {
 			}
 		case syntax.OpPlus: // its first round ends one run, and its last starts another
 			visit(re.Sub[0])
-			if run = nil; re.Sub[0].Op == syntax.OpCharClass {
+			run = nil
+			if re.Sub[0].Op == syntax.OpCharClass {
 				visit(re.Sub[0])
 			}
 		default:
@@ -71,9 +72,11 @@ func shapeOf(re *syntax.Regexp) *shape {
 // index returns the last byte of the first run in text, or -1. It is the shift-or
 // algorithm: bit n of state is clear when the last n+1 bytes start a run.
 func (s *shape) index(text []byte) int {
-	state, done := ^uint64(0), uint64(1)<<(s.length-1)
+	state := ^uint64(0)
+	done := uint64(1) << (s.length - 1)
 	for i, c := range text {
-		if state = state<<1 | s.misfits[c]; state&done == 0 {
+		state = state<<1 | s.misfits[c]
+		if state&done == 0 {
 			return i
 		}
 	}

@@ -49,7 +49,8 @@ func (s *survey) stat(ctx context.Context, path string) (fs.FileInfo, error) {
 // walk calls visit, in parallel, for each entry that skip wants and the gate lets it see.
 // The gate is asked first, or the count of hidden files would tell of their contents.
 func (s *survey) walk(ctx context.Context, root string, skip func(walk.Entry) bool, visit func(path string, kind walk.Kind)) error {
-	disk, prefix := s.ws.Disk(root), strings.TrimSuffix(root, "/")+"/"
+	disk := s.ws.Disk(root)
+	prefix := strings.TrimSuffix(root, "/") + "/"
 	admit := func(e walk.Entry) {
 		if s.grant.Hidden(prefix + e.Path) {
 			s.leaveOut(&s.hidden, prefix+e.Path)

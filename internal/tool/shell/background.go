@@ -123,7 +123,8 @@ func (s *Shell) jobCall(id string, filter *regexp.Regexp, act func(context.Conte
 func (s *Shell) watch(ctx context.Context, j *job, patience time.Duration, filter *regexp.Regexp, g tool.Grant) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	ticks, progress := time.Tick(tick), s.progress(j, g)
+	ticks := time.Tick(tick)
+	progress := s.progress(j, g)
 	for fresh := true; ; fresh = progress() {
 		// Matching masked text keeps a filter from testing guesses at a secret.
 		if fresh && filter != nil && filter.MatchString(s.clean(j.output.peek()+j.screenText())) {

@@ -110,7 +110,8 @@ func (s *Shell) PrepareTyped(line string, lend Lend) (tool.Call, error) {
 func title(command string) string {
 	command = strings.TrimSpace(command)
 	first, _, _ := strings.Cut(command, "\n")
-	if first = textfile.Head(first, 200); first != command {
+	first = textfile.Head(first, 200)
+	if first != command {
 		return first + " …"
 	}
 	return command
@@ -167,7 +168,8 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 	switch end {
 	case exited:
 		status := j.process.Wait()
-		result.IsError, result.Summary = status.Code != 0, status.String()
+		result.IsError = status.Code != 0
+		result.Summary = status.String()
 		notes = append(notes, status.String())
 		notes = append(notes, s.carryOver(j, status, g)...)
 		if j.lingers() {
@@ -182,7 +184,8 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 		notes = append(notes, "The user moved it to the background, where it is "+result.Summary+".")
 	case timedOut:
 		j.stop()
-		result.IsError, result.Summary = true, "timed out after "+timeout.String()
+		result.IsError = true
+		result.Summary = "timed out after " + timeout.String()
 		notes = append(notes, "It "+result.Summary+" and was stopped. If it needs longer, raise timeout or set run_in_background.")
 	case interrupted:
 		j.stop()
@@ -193,7 +196,8 @@ func (s *Shell) run(ctx context.Context, a bashArgs, dir, lost string, g tool.Gr
 		result.Lingers = j.process.Gone()
 	}
 	text, cut := s.collect(j, nil)
-	result.Text, result.Summary = tool.WithNotes(text, notes...), result.Summary+cut
+	result.Text = tool.WithNotes(text, notes...)
+	result.Summary += cut
 	return result, nil
 }
 
@@ -249,7 +253,9 @@ func (s *Shell) await(ctx context.Context, j *job, timeout time.Duration, g tool
 		defer s.mu.Unlock()
 		delete(s.foreground, j)
 	}()
-	deadline, ticks, progress := time.After(timeout), time.Tick(tick), s.progress(j, g)
+	deadline := time.After(timeout)
+	ticks := time.Tick(tick)
+	progress := s.progress(j, g)
 	looks, waits := j.watchTerminal()
 	for {
 		select {

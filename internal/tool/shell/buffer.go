@@ -32,7 +32,8 @@ func (b *buffer) Write(p []byte) (int, error) {
 		b.recent = b.recent[:copy(b.recent, b.recent[extra:])]
 	}
 	n := min(len(p), max(keptHead-len(b.head), 0))
-	b.head, b.tail = append(b.head, p[:n]...), append(b.tail, p[n:]...)
+	b.head = append(b.head, p[:n]...)
+	b.tail = append(b.tail, p[n:]...)
 	if extra := len(b.tail) - keptTail/2; len(b.tail) > keptTail {
 		b.dropped += int64(extra)
 		b.tail = b.tail[:copy(b.tail, b.tail[extra:])]
@@ -73,7 +74,9 @@ func (b *buffer) take(holdWord bool) (head, tail string, dropped int64) {
 	if start := bytes.LastIndexAny(*end, " \t\r\n") + 1; holdWord && len(*end)-start >= 8 && len(*end)-start <= margin {
 		*end, held = (*end)[:start], bytes.Clone((*end)[start:])
 	}
-	head, tail, dropped = string(b.head), string(b.tail), b.dropped
+	head = string(b.head)
+	tail = string(b.tail)
+	dropped = b.dropped
 	b.head, b.tail, b.dropped = held, nil, 0
 	return head, tail, dropped
 }

@@ -74,7 +74,9 @@ func (s *Shell) start(ctx context.Context, a bashArgs, dir string, g tool.Grant)
 	defer j.outputTap.Release()
 
 	command := j.driver.command(s.program(), j.terminal != nil)
-	command.Dir, command.Env, command.Withhold = s.ws.Disk(dir), variables(j.terminal), g.Withhold
+	command.Dir = s.ws.Disk(dir)
+	command.Env = variables(j.terminal)
+	command.Withhold = g.Withhold
 	command.Stdout, command.Stderr = j.outputTap.File, j.outputTap.File
 	command.Argv = g.Wrap(command.Argv, command.Dir)
 	if s.Env != nil {

@@ -41,7 +41,8 @@ func (s *Shell) collect(j *job, filter *regexp.Regexp) (text, cut string) {
 		text += screen
 	}
 	if j.terminal != nil { // it added the carriage returns
-		text, tail = strings.ReplaceAll(text, "\r\n", "\n"), strings.ReplaceAll(tail, "\r\n", "\n")
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+		tail = strings.ReplaceAll(tail, "\r\n", "\n")
 	}
 	text = s.clean(text)
 	where := "all of it"

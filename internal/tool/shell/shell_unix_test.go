@@ -70,7 +70,8 @@ func TestTheWorkingFolderPersists(t *testing.T) {
 	k, _ := setup(t)
 	k.Fails("Bash", run("cd sub; X=1; false"), "now "+k.Abs("sub"))
 	call, err := k.Prepare("Bash", args{"command": "ls", "dangerouslyDisableSandbox": true})
-	if k.Must(err); call.Effects[0].Dir != k.Abs("sub") || !call.Effects[0].Unsandboxed {
+	k.Must(err)
+	if call.Effects[0].Dir != k.Abs("sub") || !call.Effects[0].Unsandboxed {
 		t.Errorf("the gate is told %+v", call.Effects)
 	}
 	k.Gives("Bash", run(`ls; echo "<$X>"`), "file\n<>\n[exit code 0]")

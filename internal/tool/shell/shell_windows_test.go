@@ -57,7 +57,8 @@ func TestPowerShellKeepsItsFolderAndVariables(t *testing.T) {
 	k.Fails("Bash", run(`cd sub; $env:New = "it's `+"`n"+` 中$([char]0x2019)"; $env:old = $null; cmd /c exit 1`), "now "+k.Abs("sub"))
 	k.Gives("Bash", run(`(ls).Name; $env:NEW; "<$env:Old>"`), "file\nit's \n 中’\n<>\n[exit code 0]")
 	call, err := k.Prepare("Bash", run("ls"))
-	if k.Must(err); !call.Effects[0].PowerShell || !strings.Contains(k.Tools[0].Description, "PowerShell 7") {
+	k.Must(err)
+	if !call.Effects[0].PowerShell || !strings.Contains(k.Tools[0].Description, "PowerShell 7") {
 		t.Errorf("the gate is told %+v, and the model %q", call.Effects, k.Tools[0].Description)
 	}
 }
@@ -103,7 +104,8 @@ func TestTheRealBash(t *testing.T) {
 	k.OK("Bash", run(`echo "$X>"; echo "<" * ">"`), `a\\b>`, "< file >")
 	const text = `\\ \" * "中文" ~ {a,b} @x \`
 	out, err := s.sup.Run(t.Context(), proc.Command{Argv: usershell.Line("printf %s '" + text + "'")}, 0)
-	if k.Must(err); string(out.Stdout) != text {
+	k.Must(err)
+	if string(out.Stdout) != text {
 		t.Errorf("a hook's line printed %q, %s", out.Stdout, out.Stderr)
 	}
 }

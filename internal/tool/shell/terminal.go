@@ -159,7 +159,9 @@ func (j *job) watchTerminal() (looks <-chan time.Time, waits func() bool) {
 		return nil, nil
 	}
 	var activity proc.Activity
-	written, idleSince, sampled := j.written(), time.Now(), time.Time{}
+	written := j.written()
+	idleSince := time.Now()
+	sampled := time.Time{}
 	return time.Tick(10 * time.Millisecond), func() bool {
 		j.outputTap.Flush()
 		patience := j.terminal.patience()
@@ -171,7 +173,8 @@ func (j *job) watchTerminal() (looks <-chan time.Time, waits func() bool) {
 			return false
 		}
 		before := activity
-		activity, sampled = j.process.Activity(), time.Now()
+		activity = j.process.Activity()
+		sampled = time.Now()
 		if activity.Running || activity.Spent != before.Spent {
 			idleSince = sampled
 		}
@@ -185,7 +188,8 @@ func (j *job) lendTerminal(ctx context.Context, lend Lend) outcome {
 	show := func(display io.Writer) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.display = display; display != nil {
+		t.display = display
+		if display != nil {
 			_, _ = io.WriteString(display, j.output.peek())
 		}
 	}

@@ -153,7 +153,8 @@ func TestABrokenStartUpFileCostsANotice(t *testing.T) {
 			k.Put("../home/.bashrc", rc)
 			var told string
 			s.User.Loader = usershell.NewLoader(s.sup, "bash", k.Home, func(text string) { told = text })
-			if k.OK("Bash", run("echo ran"), "ran"); !strings.Contains(told, want) {
+			k.OK("Bash", run("echo ran"), "ran")
+			if !strings.Contains(told, want) {
 				t.Errorf("the user was told %q", told)
 			}
 		})

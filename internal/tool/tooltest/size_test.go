@@ -21,7 +21,8 @@ func TestTheBuiltInToolsAreBrief(t *testing.T) {
 		}
 		size += len(sent) + len(",")
 	}
-	if t.Log(size, "bytes"); size >= 5200 {
+	t.Log(size, "bytes")
+	if size >= 5200 {
 		t.Error("the budget is 5,200 bytes")
 	}
 }

@@ -29,7 +29,8 @@ const modelOption = "model"
 
 // configOptions gives the choice of model.
 func (s *session) configOptions(ctx context.Context) []object {
-	current, choices := s.Status().Model, s.Choices(ctx)
+	current := s.Status().Model
+	choices := s.Choices(ctx)
 	isCurrent := func(o protocol.Option) bool { return o.Value == current || strings.HasSuffix(o.Value, "/"+current) }
 	if chosen := s.chosen.Load(); chosen != nil && chosen.model == current {
 		current = chosen.name

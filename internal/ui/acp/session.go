@@ -75,7 +75,8 @@ func (s *session) enforce() error {
 
 // prompt runs a turn. Every update of the turn is sent before it returns.
 func (s *session) prompt(ctx context.Context, order int64, blocks gjson.Result) (any, error) {
-	id, ended := uuid.NewString(), make(chan protocol.TurnEnded, 1)
+	id := uuid.NewString()
+	ended := make(chan protocol.TurnEnded, 1)
 	s.mu.Lock()
 	s.turns[id] = turn{order, ended}
 	s.mu.Unlock()

@@ -35,7 +35,8 @@ func (s *session) pump() {
 						s.retell(past)
 					}
 				}
-				first, release = false, time.After(introDelay)
+				first = false
+				release = time.After(introDelay)
 				close(s.opened)
 				continue
 			}
@@ -201,7 +202,8 @@ func (s *session) status(status protocol.Status) {
 	for _, c := range s.Commands() {
 		// The editor owns the window, the clipboard and which conversation is open.
 		if command := (object{"name": c.Name, "description": c.Description}); !slices.Contains([]string{"exit", "copy", "clear", "resume"}, c.Name) {
-			if commands = append(commands, command); c.Hint != "" {
+			commands = append(commands, command)
+			if c.Hint != "" {
 				command["input"] = object{"hint": c.Hint}
 			}
 		}

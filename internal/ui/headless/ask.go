@@ -18,7 +18,8 @@ func (s *server) ask(ctx context.Context, asked protocol.Asked) {
 	raw, err := s.host.Request(ctx, canUseTool(asPermission(asked)))
 	response := gjson.ParseBytes(raw)
 	answer := protocol.Answer{ID: asked.ID}
-	answer.Allow, answer.Message = response.Get("behavior").Str == "allow", response.Get("message").Str
+	answer.Allow = response.Get("behavior").Str == "allow"
+	answer.Message = response.Get("message").Str
 	if err != nil {
 		answer.Message = "The program that runs lathe could not be asked: " + err.Error()
 	}

@@ -88,7 +88,8 @@ func (s *server) adjust(ctx context.Context, id string, request gjson.Result) (r
 
 // reloaded has the fields of the answer to each of the three requests to reload.
 func (s *server) reloaded(problems int) object {
-	all, status := s.introduction(), s.session.Status()
+	all := s.introduction()
+	status := s.session.Status()
 	skills := slices.DeleteFunc(slices.Clone(all["commands"].([]object)), func(c object) bool { return !slices.Contains(status.Skills, c["name"].(string)) })
 	return object{
 		"commands": all["commands"], "agents": all["agents"], "available_output_styles": all["available_output_styles"],
@@ -167,7 +168,8 @@ func (s *server) readFile(request gjson.Result) (object, error) {
 	most := int(cmp.Or(max(request.Get("max_bytes").Int(), 0), 1<<20))
 	file := object{"absPath": path, "truncated": len(data) > most, "contents": textfile.Head(string(data), most)}
 	if request.Get("encoding").Str == "base64" {
-		file["encoding"], file["contents"] = "base64", base64.StdEncoding.EncodeToString(data[:min(len(data), most)])
+		file["encoding"] = "base64"
+		file["contents"] = base64.StdEncoding.EncodeToString(data[:min(len(data), most)])
 	}
 	return file, nil
 }

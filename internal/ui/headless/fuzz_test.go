@@ -53,7 +53,8 @@ func FuzzStream(f *testing.F) {
 		}, Options{Format: StreamJSON, Stdout: &out, Stderr: io.Discard})
 		answered := err != nil && strings.Contains(err.Error(), "does not support the option")
 		for line := range bytes.Lines(out.Bytes()) {
-			if answered = answered || gjson.GetBytes(line, "response.request_id").Str == "last"; !json.Valid(line) {
+			answered = answered || gjson.GetBytes(line, "response.request_id").Str == "last"
+			if !json.Valid(line) {
 				t.Fatalf("lathe wrote %q", line)
 			}
 		}

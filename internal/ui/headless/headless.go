@@ -123,7 +123,8 @@ func (p *printer) print(event protocol.Event) {
 		case p.Format == StreamJSON, ended && !p.Verbose:
 			p.write(jsonLine(message))
 		case p.Verbose:
-			if p.kept = append(p.kept, message); ended {
+			p.kept = append(p.kept, message)
+			if ended {
 				p.write(jsonLine(p.kept))
 			}
 		}
@@ -211,7 +212,8 @@ func (p *printer) progress(event protocol.Event) {
 			say("lathe: %s was denied: %s", d.Tool, d.Reason)
 		}
 		if verbose {
-			status, cost := p.translator.session.Status(), "unknown"
+			status := p.translator.session.Status()
+			cost := "unknown"
 			if dollars, known := status.Cost(); known {
 				cost = fmt.Sprintf("$%.4f", dollars)
 			}

@@ -27,7 +27,8 @@ func newHost(out io.Writer) *Host {
 
 // Request sends a control request, and waits for its response.
 func (h *Host) Request(ctx context.Context, request map[string]any) (json.RawMessage, error) {
-	id, answer := uuid.NewString(), make(chan gjson.Result, 1)
+	id := uuid.NewString()
+	answer := make(chan gjson.Result, 1)
 	h.waiting.Store(id, answer)
 	defer h.waiting.Delete(id)
 	if err := h.send(object{"type": "control_request", "request_id": id, "request": request}); err != nil {

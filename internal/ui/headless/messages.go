@@ -139,7 +139,8 @@ func (t *translator) result(e protocol.TurnEnded) object {
 	}
 	switch e.Outcome {
 	case protocol.Done:
-		if result["result"] = e.Text; e.Structured != nil {
+		result["result"] = e.Text
+		if e.Structured != nil {
 			result["structured_output"] = e.Structured
 		}
 	case protocol.APIFailed, protocol.Refused:
@@ -148,7 +149,8 @@ func (t *translator) result(e protocol.TurnEnded) object {
 		subtypes := map[protocol.Outcome]string{
 			protocol.OutOfTurns: "error_max_turns", protocol.OutOfBudget: "error_max_budget_usd", protocol.OffSchema: "error_max_structured_output_retries",
 		}
-		result["subtype"], result["errors"] = cmp.Or(subtypes[e.Outcome], "error_during_execution"), []string{e.Error}
+		result["subtype"] = cmp.Or(subtypes[e.Outcome], "error_during_execution")
+		result["errors"] = []string{e.Error}
 	}
 	return result
 }

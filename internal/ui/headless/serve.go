@@ -85,8 +85,10 @@ func (s *server) read(in io.Reader, inputs chan<- input) {
 
 // take acts on a line. Only a session that cannot be opened ends the stream.
 func (s *server) take(ctx context.Context, next input) (fatal error) {
-	line, err := gjson.ParseBytes(next.line), next.err
-	kind, request := line.Get("type").Str, line.Get("request")
+	line := gjson.ParseBytes(next.line)
+	err := next.err
+	kind := line.Get("type").Str
+	request := line.Get("request")
 	if err == nil && s.session == nil && (kind == "user" || kind == "control_request") {
 		fatal = s.open(request)
 		err = fatal
@@ -127,8 +129,11 @@ func (s *server) open(request gjson.Result) (err error) {
 		s.session = nil
 		return err
 	}
-	s.events, s.translator.session, s.models = s.session.Events(), s.session, setup.Models
-	s.controls, s.totals.began = setup.Controls, time.Now()
+	s.events = s.session.Events()
+	s.translator.session = s.session
+	s.models = setup.Models
+	s.controls = setup.Controls
+	s.totals.began = time.Now()
 	return nil
 }
 

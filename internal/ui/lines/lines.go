@@ -26,12 +26,14 @@ func Objects(in io.Reader, limit int) iter.Seq2[[]byte, error] {
 			for end = bufio.ErrBufferFull; errors.Is(end, bufio.ErrBufferFull); {
 				var piece []byte
 				piece, end = reader.ReadSlice('\n')
-				if size += len(piece); size <= limit {
+				size += len(piece)
+				if size <= limit {
 					line = append(line, piece...)
 				}
 			}
 			var err error
-			switch line = bytes.TrimSpace(textfile.Unmark(line)); {
+			line = bytes.TrimSpace(textfile.Unmark(line))
+			switch {
 			case size > limit:
 				err = fmt.Errorf("line %d is over the limit of %d MB", number, limit>>20)
 			case len(line) == 0:

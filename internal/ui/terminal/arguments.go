@@ -33,7 +33,8 @@ func (a *arguments) write(part string) {
 	for _, c := range []byte(part) {
 		switch {
 		case !a.inString:
-			a.inString, a.isValue = c == '"', c == ':' || a.isValue && c != ',' && c != '{'
+			a.inString = c == '"'
+			a.isValue = c == ':' || a.isValue && c != ',' && c != '{'
 		case a.escaped && c == 'n':
 			a.raw, a.escaped = a.raw[:len(a.raw)-1], false
 			a.endLine()
@@ -41,7 +42,8 @@ func (a *arguments) write(part string) {
 			a.inString = false
 			a.endLine()
 		default:
-			a.raw, a.escaped = append(a.raw, c), c == '\\' && !a.escaped
+			a.raw = append(a.raw, c)
+			a.escaped = c == '\\' && !a.escaped
 		}
 	}
 }
@@ -53,7 +55,8 @@ func (a *arguments) endLine() {
 	case strings.HasSuffix(a.key, "_path"):
 		a.path = line
 	case slices.Contains(previewed, a.key):
-		a.lines, a.total = append(text.Last(a.lines, previewRows), line), a.total+1
+		a.lines = append(text.Last(a.lines, previewRows), line)
+		a.total++
 	}
 	a.raw = a.raw[:0]
 }
@@ -74,10 +77,12 @@ func (a *arguments) view(tool, root string, width int) []text.Line {
 	}
 	var c call
 	var state text.Line
-	if c.Tool, c.Title = tool, short(a.path, root); a.total > 1 {
+	c.Tool, c.Title = tool, short(a.path, root)
+	if a.total > 1 {
 		state = text.S(text.Muted, wording.Count(a.total, "line"))
 	}
-	rows, lexer := []text.Line{c.heading(text.S(text.Accent, "○ "), state, width)}, syntax.For(a.path)
+	rows := []text.Line{c.heading(text.S(text.Accent, "○ "), state, width)}
+	lexer := syntax.For(a.path)
 	for _, line := range text.Last(lines, previewRows) {
 		rows = append(rows, text.Join(outputMark, lexer.Line(line)))
 	}

@@ -177,7 +177,8 @@ func (m *model) dialogFrame(d *dialog) screen.Frame {
 		} else {
 			draw := d.body
 			m.feed.add(entry{size: len(body) * m.screen.Width, draw: func(width int, _ bool) []text.Line { return draw(width) }})
-			if d.body = nil; d.spilled != nil {
+			d.body = nil
+			if d.spilled != nil {
 				d.spilled()
 			}
 		}
@@ -205,7 +206,9 @@ func withWords(picked []string, words string) []string {
 
 func (m *model) permissionDialog(id string, p *protocol.Permission) *dialog {
 	d := &dialog{other: "No, and say what to do instead", blankOK: true, otherToo: 3} // in Claude Code, 3 is No
-	d.Title, d.Other, d.Options = "Allow "+p.Tool+"?", true, []protocol.Option{{Value: "once", Label: "Yes"}}
+	d.Title = "Allow " + p.Tool + "?"
+	d.Other = true
+	d.Options = []protocol.Option{{Value: "once", Label: "Yes"}}
 	if len(p.Rules) > 0 {
 		d.Options = append(d.Options, protocol.Option{Value: "always", Label: "Yes, and save this rule: " + strings.Join(p.Rules, ", ")})
 	}
@@ -234,7 +237,9 @@ func (m *model) permissionDialog(id string, p *protocol.Permission) *dialog {
 }
 
 func permissionBody(p *protocol.Permission, c *call, root string) func(width int) []text.Line {
-	diffs, subject, heading := diffsOf(p.Changes), p.Title, text.S(text.Bold, p.Tool)
+	diffs := diffsOf(p.Changes)
+	subject := p.Title
+	heading := text.S(text.Bold, p.Tool)
 	var arguments bytes.Buffer
 	if (c != nil && c.Action == "external" || subject == "") && json.Indent(&arguments, p.Input, "", "  ") == nil {
 		subject = strings.TrimSpace(subject + "\n" + arguments.String())

@@ -166,11 +166,13 @@ type result struct {
 }
 
 func (r *result) draw(width int, full bool) []text.Line {
-	mark, outcome := text.S(text.Good, "✓ "), text.S(text.Muted, r.summary)
+	mark := text.S(text.Good, "✓ ")
+	outcome := text.S(text.Muted, r.summary)
 	named := len(r.diffs) > 1 || r.steps > 0 // a sub-agent's title names no file
 	switch {
 	case r.failed:
-		mark, outcome = text.S(text.Bad, "✗ "), text.S(text.Bad, r.summary)
+		mark = text.S(text.Bad, "✗ ")
+		outcome = text.S(text.Bad, r.summary)
 	case r.detached:
 		outcome = text.S(text.Muted, "started")
 	case len(r.diffs) == 1 && !named:
@@ -192,7 +194,8 @@ func (r *result) draw(width int, full bool) []text.Line {
 		rows = append(rows, verbatim(strings.Join(text.Output(r.text), "\n"), outputMark, text.Muted, width)...)
 	case r.failed && (r.Action != "run" || r.summary == ""): // an error, which is prose
 		body := text.Paragraphs(margin, text.Muted, r.text[:min(len(r.text), failureRows*width)], width)
-		if rows = append(rows, body[:min(len(body), outputRows)]...); len(body) > outputRows {
+		rows = append(rows, body[:min(len(body), outputRows)]...)
+		if len(body) > outputRows {
 			rows = append(rows, more("more", width))
 		}
 	case r.Label != "" && !strings.HasSuffix(rows[0].String(), r.summary): // the user's own answer is never cut
@@ -239,11 +242,15 @@ func (r *result) changedFiles(width int, full bool) (rows []text.Line) {
 // briefOutput gives the end of what a command wrote or, if it failed, the part that holds its error.
 func (r *result) briefOutput(width int) (rows []text.Line) {
 	// The note that tells the model the exit code says no more than the heading does.
-	lines, most := text.Output(strings.TrimSuffix(r.text, "["+r.summary+"]")), outputRows
+	lines := text.Output(strings.TrimSuffix(r.text, "["+r.summary+"]"))
+	most := outputRows
 	if r.own {
 		most = ownOutputRows
-	} else if lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }); r.failed {
-		most = failureRows
+	} else {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
+		if r.failed {
+			most = failureRows
+		}
 	}
 	from, later := len(lines)-most, 0
 	if r.failed && !r.own && from > 1 {
@@ -254,7 +261,8 @@ func (r *result) briefOutput(width int) (rows []text.Line) {
 	}
 	lines = lines[:len(lines)-later]
 	if from > 1 {
-		rows, lines = append(rows, more(wording.Count(from, "earlier line"), width)), lines[from:]
+		rows = append(rows, more(wording.Count(from, "earlier line"), width))
+		lines = lines[from:]
 	}
 	if r.own {
 		return append(rows, verbatim(strings.Join(lines, "\n"), outputMark, text.Plain, width)...)

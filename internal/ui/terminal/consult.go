@@ -29,7 +29,8 @@ func (m *model) reviewPlan(id string, plan protocol.Plan, body string) {
 			m.editPlan(id, plan)
 			return
 		default:
-			answer.Allow, answer.Mode = true, protocol.Mode(picked[0])
+			answer.Allow = true
+			answer.Mode = protocol.Mode(picked[0])
 		}
 		m.settle(answer)
 	}

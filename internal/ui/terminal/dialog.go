@@ -93,7 +93,8 @@ func (d *dialog) number(key stroke) int {
 
 // press reports whether the key was the dialog's.
 func (d *dialog) press(key stroke) bool {
-	number, n := d.number(key), max(d.length(), 1)
+	number := d.number(key)
+	n := max(d.length(), 1)
 	switch action := d.action(key); {
 	case action == "select:cancel" || action == "app:interrupt":
 		d.reply(nil, "", false)
@@ -114,11 +115,13 @@ func (d *dialog) press(key stroke) bool {
 		d.confirm()
 	case d.field() != nil && (!d.numbered || number == 0 || d.typing.Text() != ""):
 		before := d.typing.Text()
-		if d.typing.Press(key.Key); d.typing.Text() != before {
+		d.typing.Press(key.Key)
+		if d.typing.Text() != before {
 			d.narrow()
 		}
 	case number > 0:
-		if d.at, d.numbered = number-1, false; d.Multiple {
+		d.at, d.numbered = number-1, false
+		if d.Multiple {
 			d.toggle()
 		} else if !d.onOther() {
 			d.confirm()
@@ -174,7 +177,8 @@ func (d *dialog) view(width int) (rows []text.Line, caret screen.Caret) {
 			if i == at.Row {
 				caret = screen.Caret{Row: len(rows), Offset: len(mark.String()) + at.Offset}
 			}
-			rows, mark = append(rows, text.Join(mark, row)), text.Spaces(mark.Width())
+			rows = append(rows, text.Join(mark, row))
+			mark = text.Spaces(mark.Width())
 		}
 	}
 	if d.Search {
@@ -210,7 +214,8 @@ func (d *dialog) view(width int) (rows []text.Line, caret screen.Caret) {
 }
 
 func (d *dialog) markOf(i int) (mark text.Line, style text.Style) {
-	if mark = margin; i == d.at {
+	mark = margin
+	if i == d.at {
 		mark, style = promptMark, text.Accent
 	}
 	if i > len(d.listed) {

@@ -120,7 +120,8 @@ func (m *model) paste(content string) {
 	} else if d != nil {
 		d.armed = false
 	}
-	if m.typed = m.now; !strings.HasPrefix(m.draft.Text(), "!") {
+	m.typed = m.now
+	if !strings.HasPrefix(m.draft.Text(), "!") {
 		m.attachFile(content)
 	}
 	m.draft.Paste(content)
@@ -136,7 +137,8 @@ func (m *model) openPaste() {
 		m.draft.ReplacePaste(pasted)
 	default:
 		m.editText("lathe-paste-*.txt", pasted, func(edited string, err error) {
-			if m.report(err); err == nil {
+			m.report(err)
+			if err == nil {
 				m.draft.ReplacePaste(edited)
 			}
 		})
@@ -146,7 +148,8 @@ func (m *model) openPaste() {
 func (m *model) sendDraft() {
 	message, images := m.draft.Message()
 	prompt := protocol.Prompt{Media: images}
-	if prompt.Text, prompt.Shell = strings.CutPrefix(message, "!"); !strings.HasPrefix(m.draft.Text(), "!") {
+	prompt.Text, prompt.Shell = strings.CutPrefix(message, "!")
+	if !strings.HasPrefix(m.draft.Text(), "!") {
 		prompt.Text, prompt.Shell = message, false // a folded paste was never seen, so it is never run
 	}
 	if strings.TrimSpace(prompt.Text) == "" || !m.send(prompt) {
@@ -171,7 +174,8 @@ type queued struct {
 }
 
 func (m *model) send(p protocol.Prompt) bool {
-	if p.ID, p.Steer = uuid.NewString(), true; !m.submit(p) {
+	p.ID, p.Steer = uuid.NewString(), true
+	if !m.submit(p) {
 		return false
 	}
 	waiting := queued{Prompt: p}
@@ -204,7 +208,8 @@ func (m *model) unqueue() bool {
 
 func (m *model) swapStash() {
 	current := m.draft
-	if m.draft = (editor.Editor{}); m.stash != nil {
+	m.draft = (editor.Editor{})
+	if m.stash != nil {
 		m.draft, m.stash = *m.stash, nil
 	}
 	if current.Text() != "" {

@@ -106,7 +106,8 @@ func thought(thinking string, took time.Duration) entry {
 
 // output is what a slash command shows.
 func output(e protocol.Output, root string) entry {
-	source, diffs := e.Markdown, diffsOf(e.Changes)
+	source := e.Markdown
+	diffs := diffsOf(e.Changes)
 	return entry{size: len(source) + sizeOf(diffs), draw: func(width int, _ bool) []text.Line {
 		rows := markdown.Render(source, width-2)
 		if len(rows) > 0 && len(diffs) > 0 {
@@ -153,7 +154,8 @@ func diffRows(diffs []diff.Diff, root string, named bool, width, most int) (rows
 			rows = append(rows, text.Join(name, d.Counts()).Wrap(width)...)
 		}
 		body, left := d.Rows(width, most)
-		if rows = append(rows, body...); left > 0 {
+		rows = append(rows, body...)
+		if left > 0 {
 			rows = append(rows, more(wording.Count(left, "more line"), width))
 		}
 	}

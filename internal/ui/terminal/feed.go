@@ -59,13 +59,15 @@ func (f *feed) show(event protocol.Event, now time.Time) {
 		f.ownCommand = e.Shell
 		f.add(said(e))
 	case protocol.Delta:
-		if f.retryAt = (time.Time{}); e.Parent == "" {
+		f.retryAt = (time.Time{})
+		if e.Parent == "" {
 			f.grow(e, now)
 		}
 	case protocol.Replied:
 		f.replied(e, now)
 	case protocol.Retrying:
-		if f.retry, f.retryAt = e, now.Add(e.Wait); e.Parent == "" && f.streamed {
+		f.retry, f.retryAt = e, now.Add(e.Wait)
+		if e.Parent == "" && f.streamed {
 			f.endBlock(now)
 			f.streamed = false
 			f.add(warning("That reply broke off, and will be asked for again: " + e.Reason))
@@ -122,13 +124,15 @@ func (f *feed) grow(e protocol.Delta, now time.Time) {
 	switch b := f.block; {
 	case e.Phase == llm.BlockBegins:
 		f.endBlock(now)
-		f.block, f.streamed = &block{kind: e.Block.Kind, tool: e.Block.Name, began: now}, true
+		f.block = &block{kind: e.Block.Kind, tool: e.Block.Name, began: now}
+		f.streamed = true
 	case e.Phase != llm.BlockGrows || b == nil:
 		f.endBlock(now)
 	case b.kind == "call":
 		b.arguments.write(e.Text)
 	default:
-		if b.text.WriteString(e.Text); b.kind == "text" {
+		b.text.WriteString(e.Text)
+		if b.kind == "text" {
 			f.stream(b.markdown.Write(e.Text, f.width-2))
 		}
 	}

@@ -23,14 +23,16 @@ func (m *model) frame() screen.Frame {
 	}
 	input, caret := m.draft.View(width - 2)
 	input = text.Indent(input, promptMark, margin)
-	if caret.Offset += len(margin.String()); caret.Row == 0 {
+	caret.Offset += len(margin.String())
+	if caret.Row == 0 {
 		caret.Offset += len(promptMark.String()) - len(margin.String())
 	}
 	if input[caret.Row] == nil {
 		input[caret.Row] = margin
 	}
 	from := max(caret.Row+1-max(room/2, 1), 0)
-	input, caret.Row = input[from:min(from+max(room/2, 1), len(input))], caret.Row-from
+	input = input[from:min(from+max(room/2, 1), len(input))]
+	caret.Row -= from
 
 	below := slices.Concat([]text.Line{text.S(text.Muted, strings.Repeat("─", width))}, m.footer(width, room/2-1))
 	above := text.Last(slices.Concat(m.feed.live(m.now), m.activity(width), []text.Line{nil}), room-len(input)-len(below))
@@ -86,7 +88,8 @@ func (m *model) progress(width int) []text.Line {
 		reason := text.Paragraphs(margin, text.Muted, r.Reason, width)
 		return append([]text.Line{text.Join(mark, text.S(text.Warn, countdown), text.S(text.Muted, keyHint("chat:cancel", "stops")))}, reason[:min(len(reason), 2)]...)
 	}
-	doing, hints := "Working", keyHint("chat:cancel", "stops")
+	doing := "Working"
+	hints := keyHint("chat:cancel", "stops")
 	if i := slices.IndexFunc(m.todos, isStarted); i >= 0 {
 		doing = cmp.Or(m.todos[i].ActiveForm, doing)
 	}
@@ -154,7 +157,8 @@ var modes = map[protocol.Mode]text.Line{
 
 // statusRow gives the mode, model, window and cost. On a narrow screen the model's name gives way.
 func (m *model) statusRow(width int) text.Line {
-	s, dot := m.status, text.S(text.Muted, " · ")
+	s := m.status
+	dot := text.S(text.Muted, " · ")
 	mode := modes[s.Mode]
 	if s.Mode == protocol.ModeBypass && width < 60 {
 		mode = text.S(text.Bad|text.Bold, "bypass")
@@ -170,7 +174,8 @@ func (m *model) statusRow(width int) text.Line {
 	if s.Model == "" {
 		return text.Join(margin, mode, dot, text.S(text.Warn, "no model: /model"))
 	}
-	share, style := s.Used*100/max(s.Window, 1), text.Muted
+	share := s.Used * 100 / max(s.Window, 1)
+	style := text.Muted
 	if share >= 80 {
 		style = text.Warn
 	}
@@ -187,7 +192,8 @@ func (m *model) statusRow(width int) text.Line {
 	if s.Jobs > 0 {
 		figures = text.Join(figures, dot, text.S(text.Accent, wording.Count(s.Jobs, "job")))
 	}
-	start, name := text.Join(margin, mode, dot), strings.TrimSpace(s.Model+" "+s.Effort)
+	start := text.Join(margin, mode, dot)
+	name := strings.TrimSpace(s.Model + " " + s.Effort)
 	if start.Width()+text.Width(name)+figures.Width() > width {
 		name = strings.TrimPrefix(s.Model, "claude-")
 	}

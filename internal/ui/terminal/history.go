@@ -71,7 +71,8 @@ func (h *history) add(conversation, prompt string) error {
 	if h.path == "" || len(prompt) > longestSaved {
 		h.load()
 	}
-	if h.back = 0; h.loaded {
+	h.back = 0
+	if h.loaded {
 		h.prompts = slices.Compact(append(h.prompts, prompt))
 	}
 	if h.path == "" || len(prompt) > longestSaved {
@@ -116,7 +117,8 @@ func (m *model) step(by int) {
 	if h.back == 0 {
 		h.aside = m.draft
 	}
-	if h.back, m.draft = back, h.aside; back > 0 {
+	h.back, m.draft = back, h.aside
+	if back > 0 {
 		m.draft = editor.Editor{}
 		m.draft.Set(h.prompts[len(h.prompts)-back])
 	}
@@ -128,11 +130,13 @@ func (m *model) searchHistory() {
 	seen := map[string]bool{}
 	for _, prompt := range slices.Backward(m.history.prompts) {
 		if !seen[prompt] {
-			seen[prompt], d.Options = true, append(d.Options, protocol.Option{Value: prompt, Label: prompt})
+			seen[prompt] = true
+			d.Options = append(d.Options, protocol.Option{Value: prompt, Label: prompt})
 		}
 	}
 	d.reply = func(picked []string, _ string, ok bool) {
-		if m.dismiss(d.id); ok {
+		m.dismiss(d.id)
+		if ok {
 			m.draft.Set(picked[0])
 		}
 	}

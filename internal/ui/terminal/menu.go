@@ -77,7 +77,8 @@ func (m *model) suggest() {
 	case word == "" || m.Project == nil:
 		m.menu.close()
 	case word != m.menu.word:
-		if m.menu.word, m.menu.stale = word, true; m.menu.names == nil {
+		m.menu.word, m.menu.stale = word, true
+		if m.menu.names == nil {
 			m.fetchNames()
 		}
 		m.searchNames()
@@ -124,7 +125,8 @@ func (m *model) fetchNames() {
 	m.menu.names, m.menu.stopFetch = found, stop
 	arrived := func(store func()) tea.Msg {
 		return doneMsg(func() {
-			if store(); m.menu.names == found {
+			store()
+			if m.menu.names == found {
 				m.searchNames()
 			}
 		})
@@ -216,10 +218,12 @@ func (m *model) pick(s stroke) bool {
 		return false // the mention was typed whole
 	case action == "autocomplete:accept" || sends:
 		if u.stale {
-			u.items, u.at = append(u.names.search(m.ctx, u.word[1:]), item{insert: u.word}), 0
+			u.items = append(u.names.search(m.ctx, u.word[1:]), item{insert: u.word})
+			u.at = 0
 		}
 		chosen := u.items[u.at]
-		if m.draft.Complete(len(u.word), chosen.insert); chosen.runs && sends {
+		m.draft.Complete(len(u.word), chosen.insert)
+		if chosen.runs && sends {
 			m.draft.Set(strings.TrimSpace(chosen.insert))
 			m.sendDraft()
 		}
@@ -242,7 +246,8 @@ func (u *menu) view(width, room int) (rows []text.Line) {
 	for i, it := range u.items[from : from+n] {
 		mark, style := margin, text.Plain
 		if from+i == u.at {
-			mark, style = text.S(text.Accent, "▸ "), text.Accent|text.Bold
+			mark = text.S(text.Accent, "▸ ")
+			style = text.Accent | text.Bold
 		}
 		label := text.S(style, it.label)
 		if u.word[0] == '@' {

@@ -104,7 +104,8 @@ func newModel(ctx context.Context, session protocol.Session, events <-chan proto
 // Init implements tea.Model.
 func (m *model) Init() tea.Cmd {
 	_, cmd := m.Update(doneMsg(func() {
-		if m.draft.Set(m.Draft); m.Prompt != "" {
+		m.draft.Set(m.Draft)
+		if m.Prompt != "" {
 			m.send(protocol.Prompt{Text: m.Prompt})
 		}
 	}))
@@ -182,12 +183,14 @@ func (m *model) refresh(gap time.Duration) {
 		return
 	}
 	frame := m.frame()
-	if m.measure(); m.now.Before(m.restUntil) {
+	m.measure()
+	if m.now.Before(m.restUntil) {
 		m.wake(m.restUntil)
 		return
 	}
 	m.screen.Draw(m.feed.take(), frame)
-	if m.wake(m.hintUntil); len(m.dialogs) > 0 {
+	m.wake(m.hintUntil)
+	if len(m.dialogs) > 0 {
 		m.wake(m.armsAt())
 	} else if m.busy() {
 		m.wake(m.now.Add(spinTime))
@@ -227,7 +230,8 @@ func (m *model) handle(event protocol.Event) {
 	case protocol.Said:
 		m.queued = slices.DeleteFunc(m.queued, func(p queued) bool { return p.ID == e.ID })
 	case protocol.TurnEnded:
-		if m.began = (time.Time{}); e.Elapsed >= longTurn && e.Outcome != protocol.Interrupted {
+		m.began = (time.Time{})
+		if e.Elapsed >= longTurn && e.Outcome != protocol.Interrupted {
 			m.summon(cmp.Or(e.Error, e.Text, "Done."))
 		}
 		m.start(tea.Tick(time.Second, func(time.Time) tea.Msg { return doneMsg(m.shrink) }))

@@ -53,9 +53,13 @@ func (d *dialog) find() {
 				return
 			}
 			stop()
-			d.listed, d.excerpts, d.at, d.stopSearch = []protocol.Option{}, nil, 0, nil
+			d.listed = []protocol.Option{}
+			d.excerpts = nil
+			d.at = 0
+			d.stopSearch = nil
 			for _, f := range found {
-				d.listed, d.excerpts = append(d.listed, f.Option), append(d.excerpts, f.Excerpt)
+				d.listed = append(d.listed, f.Option)
+				d.excerpts = append(d.excerpts, f.Excerpt)
 			}
 			if d.acceptsFirst {
 				d.confirm()

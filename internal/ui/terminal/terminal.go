@@ -59,12 +59,14 @@ func run(ctx context.Context, build func(*screen.Screen, *screen.TTY) *model) er
 		profile = colorprofile.ASCII
 	}
 	// Nothing waits for the answers, since a terminal may give none.
-	if s.Write(ansi.RequestKittyKeyboard); profile >= colorprofile.ANSI256 {
+	s.Write(ansi.RequestKittyKeyboard)
+	if profile >= colorprofile.ANSI256 {
 		s.Write(ansi.RequestBackgroundColor)
 	}
 
 	m := build(s, tty)
-	m.profile, m.background = profile, hintedBackground()
+	m.profile = profile
+	m.background = hintedBackground()
 	m.recolour()
 	defer m.leave()
 	program := tea.NewProgram(m, tea.WithInput(&screen.Input{File: tty.In}),

@@ -89,7 +89,8 @@ func TestAnyKeysOnAnyScreen(t *testing.T) {
 		s := screen.New(&out, rapid.IntRange(1, 50).Draw(t, "width"), rapid.IntRange(1, 20).Draw(t, "height"))
 		m := newModel(ctx, noSession{}, nil, s, nil, Options{})
 		for _, step := range rapid.SliceOfN(rapid.IntRange(0, len(events)+len(keys)-1), 20, 60).Draw(t, "steps") {
-			if m.now = m.now.Add(time.Second); step < len(events) {
+			m.now = m.now.Add(time.Second)
+			if step < len(events) {
 				m.handle(events[step])
 			} else {
 				m.press(keys[step-len(events)])
@@ -101,7 +102,8 @@ func TestAnyKeysOnAnyScreen(t *testing.T) {
 			frame := m.frame()
 			s.Finish(m.feed.take())
 			out.Reset()
-			if s.Draw(nil, frame); strings.Count(out.String(), "\n") >= max(s.Height-1, 1) {
+			s.Draw(nil, frame)
+			if strings.Count(out.String(), "\n") >= max(s.Height-1, 1) {
 				t.Fatalf("the live part is too tall: %q", out.String())
 			}
 		}

@@ -56,7 +56,10 @@ func (s *Set) Load() {
 	defer s.mu.Unlock()
 	cfg := s.Config()
 	dirs := cfg.Dirs
-	s.files, s.waiting, s.visited, s.exclude = nil, nil, map[string]bool{}, nil
+	s.files = nil
+	s.waiting = nil
+	s.visited = map[string]bool{}
+	s.exclude = nil
 	for layer, raw := range cfg.All("claudeMdExcludes") {
 		var globs []string
 		if json.Unmarshal(raw, &globs) != nil {
@@ -89,7 +92,8 @@ func (s *Set) Reach(path string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if before := len(s.files); s.visited != nil {
-		if s.reach(path); len(s.files) > before {
+		s.reach(path)
+		if len(s.files) > before {
 			s.reached = append(s.reached, path)
 		}
 	}
@@ -137,7 +141,8 @@ func (s *Set) reachAt(path string) {
 // ancestors lists dir and its parents, up to but without stop.
 func ancestors(dir, stop string) (dirs []string) {
 	for ; dir != stop && (stop == "" || paths.Within(dir, stop)); dir = filepath.Dir(dir) {
-		if dirs = append(dirs, dir); dir == filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+		if dir == filepath.Dir(dir) {
 			break
 		}
 	}
@@ -180,7 +185,9 @@ const mostHops = 4
 // keep adds a file, followed by those that it imports.
 func (s *Set) keep(file File, boundary string, hops int) {
 	text, imports := parse(file.Text)
-	if file.Text, file.Tokens = text, window.Tokens(text); text != "" {
+	file.Text = text
+	file.Tokens = window.Tokens(text)
+	if text != "" {
 		s.files = append(s.files, file)
 	}
 	for _, name := range imports {

@@ -24,7 +24,8 @@ func parse(source string) (text string, imports []string) {
 			fence = trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, trimmed[:1]))]
 		case mayClose && strings.HasPrefix(trimmed, "<!--"):
 			var beyond string
-			if _, beyond, mayClose = strings.Cut(rest, "-->"); mayClose {
+			_, beyond, mayClose = strings.Cut(rest, "-->")
+			if mayClose {
 				rest = strings.TrimPrefix(strings.TrimLeft(beyond, " \t"), "\n")
 				continue
 			}
@@ -47,7 +48,8 @@ func Mentions(text string) (names []string) {
 	const mostMentions = 1000
 	found := 0
 	add := func(name string) {
-		if found++; name != "" && !slices.Contains(names, name) {
+		found++
+		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

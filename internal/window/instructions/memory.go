@@ -25,7 +25,8 @@ func MemoryFile(dirs config.Dirs) string {
 // that Claude Code has kept. It is empty if the user has turned memory off.
 func Memory(cfg *config.Config) string {
 	enabled := true
-	if _, _ = cfg.Get("autoMemoryEnabled", &enabled); !enabled {
+	_, _ = cfg.Get("autoMemoryEnabled", &enabled)
+	if !enabled {
 		return ""
 	}
 	own := MemoryFile(cfg.Dirs)

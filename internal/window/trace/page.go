@@ -47,7 +47,8 @@ func (t *Trace) chart(p page) {
 	peak := 1
 	for _, e := range t.Exchanges {
 		if e.Purpose == llm.ForTurn && e.Agent == "" && e.Error == "" {
-			turns, peak = append(turns, e), max(peak, e.Usage.Prompt())
+			turns = append(turns, e)
+			peak = max(peak, e.Usage.Prompt())
 		}
 	}
 	p.write(`<h2>The window over time</h2><p>One bar a request; the tallest is %d tokens. Click one to open it.<br>`, peak)

@@ -94,7 +94,8 @@ func (t *Trace) total() string {
 	var usage llm.Usage
 	cost := new(0.0)
 	for _, e := range t.Exchanges {
-		if usage = usage.Plus(e.Usage); e.Cost == nil {
+		usage = usage.Plus(e.Usage)
+		if e.Cost == nil {
 			cost = nil
 		} else if cost != nil {
 			*cost += *e.Cost

@@ -56,7 +56,8 @@ func Load(path string, encoder func(api string) (llm.API, error)) (*Trace, error
 			t.ID, t.Title, agent = reader.Header.ID, reader.Header.Opening, ""
 		}
 		t.read(reader, file, agent)
-		if reader.Close(); reader.Err() != nil {
+		reader.Close()
+		if reader.Err() != nil {
 			return nil, reader.Err()
 		}
 	}
@@ -87,7 +88,8 @@ func (t *Trace) read(reader *conversation.Reader, path, agent string) {
 		case r.Result != nil:
 			added = append(added, "[result of "+r.Result.ID+"]\n"+describe(r.Result.Content, excerptBytes))
 		case r.Restate != nil:
-			restated, added = r.Restate.Reason, []string{fmt.Sprintf("[the history, after a %s]", r.Restate.Reason)}
+			restated = r.Restate.Reason
+			added = []string{fmt.Sprintf("[the history, after a %s]", r.Restate.Reason)}
 		case r.Assistant != nil && previous != nil:
 			previous.Reply = describe(r.Assistant.Message.Blocks, excerptBytes)
 		case r.Request != nil:
@@ -102,7 +104,8 @@ func (t *Trace) read(reader *conversation.Reader, path, agent string) {
 			if e.Purpose != llm.ForTurn {
 				continue
 			}
-			if e.Added, previous = strings.Join(added, "\n\n"), e; e.Error == "" {
+			e.Added, previous = strings.Join(added, "\n\n"), e
+			if e.Error == "" {
 				e.Miss, cached, restated, added = missOf(cached, e, restated), e, "", nil
 			}
 		}

@@ -138,7 +138,8 @@ func (w *walker) local(decl ast.Decl) {
 
 // values walks the right side of a declaration of n names, and returns what each stands for.
 func (w *walker) values(n int, declared ast.Expr, values []ast.Expr) []syntax.Ref {
-	refs, ref := make([]syntax.Ref, n), w.expr(declared)
+	refs := make([]syntax.Ref, n)
+	ref := w.expr(declared)
 	for i := range refs {
 		refs[i] = ref
 	}

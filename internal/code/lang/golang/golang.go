@@ -29,8 +29,10 @@ func Parse(text string) *syntax.File {
 		if line <= w.Count() && !startsDeclaration(w.Span(line, line)) {
 			continue
 		}
-		piece, end := text[start:w.Offset(line)], w.Offset(line)
-		if w.shift = 0; start > 0 || startsDeclaration(piece) {
+		piece := text[start:w.Offset(line)]
+		end := w.Offset(line)
+		w.shift = 0
+		if start > 0 || startsDeclaration(piece) {
 			piece, w.shift = header+piece, start-len(header)
 		}
 		w.end = end
@@ -151,7 +153,9 @@ func (w *walker) typeSpec(spec *ast.TypeSpec) {
 	self := w.define(spec.Name, kind, "", spec, members.Opening)
 	w.Current = self
 	for _, field := range members.List {
-		ref, names, member := w.expr(field.Type), field.Names, syntax.Field
+		ref := w.expr(field.Type)
+		names := field.Names
+		member := syntax.Field
 		if names == nil {
 			w.Symbols[self].Bases = append(w.Symbols[self].Bases, ref)
 			if name := typeName(field.Type); name != nil && kind == syntax.Struct {

@@ -11,7 +11,8 @@ import (
 // stands for.
 func (r *reader) code(i, end int) syntax.Ref {
 	first, start := syntax.Unknown, i
-	if r.depth++; r.depth < maxDepth && r.ctx.Err() == nil {
+	r.depth++
+	if r.depth < maxDepth && r.ctx.Err() == nil {
 		for r.among(start, "new await try ? ! some any inout const") {
 			start++
 		}
@@ -76,7 +77,8 @@ func (r *reader) chain(ref syntax.Ref, i, end int) (syntax.Ref, int) {
 	for start, since := i, max(len(r.Uses)-1, 0); i < end; {
 		switch generics := r.afterGenerics(i); {
 		case r.among(i, ". ?. .. ::") && r.kind(i+1) == lex.Word && i+1 < end:
-			if since = len(r.Uses); !r.among(i+1, "self Type init new") {
+			since = len(r.Uses)
+			if !r.among(i+1, "self Type init new") {
 				ref = r.use(ref, i+1)
 			}
 			i += 2

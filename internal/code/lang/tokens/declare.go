@@ -16,7 +16,8 @@ type declaration struct {
 
 // members reads the declarations of a file, a namespace or a type.
 func (r *reader) members(i, end int) {
-	if r.depth++; r.depth < maxDepth {
+	r.depth++
+	if r.depth < maxDepth {
 		for i < end && r.ctx.Err() == nil {
 			i = max(r.member(i, end), i+1)
 		}
@@ -156,12 +157,19 @@ func (r *reader) define(d declaration, name int, kind syntax.Kind, body int) int
 
 // inside runs read within a symbol, and forgets its local variables afterwards.
 func (r *reader) inside(symbol int32, read func()) {
-	current, self, receiver, protocols, block := r.Current, r.self, r.receiver, r.protocols, r.Enter()
+	current := r.Current
+	self := r.self
+	receiver := r.receiver
+	protocols := r.protocols
+	block := r.Enter()
 	if s := &r.Symbols[symbol]; s.Kind.HasMembers() {
 		r.self = r.Name(syntax.Bare, s.Name)
 	}
 	r.Current, r.receiver, r.protocols = symbol, "", nil
 	read()
 	r.Leave(block)
-	r.Current, r.self, r.receiver, r.protocols = current, self, receiver, protocols
+	r.Current = current
+	r.self = self
+	r.receiver = receiver
+	r.protocols = protocols
 }

@@ -31,7 +31,8 @@ func (r *reader) csharpDirective(start, end int) int {
 	if r.text(i) != "using" {
 		return start
 	}
-	if i++; r.text(i) == "static" {
+	i++
+	if r.text(i) == "static" {
 		i++
 	}
 	if r.text(i+1) == "=" {
@@ -99,7 +100,8 @@ func (r *reader) swiftDirective(start int) int {
 func (r *reader) scalaDirective(start, end int) int {
 	switch {
 	case r.text(start) == "package" && r.text(start+1) == "object": // its members are the package's
-		outer, after := r.space, r.statementEnd(start, start, end)
+		outer := r.space
+		after := r.statementEnd(start, start, end)
 		opener, first, last := r.body(start, after)
 		r.enterSpace(strings.TrimPrefix(outer+"."+r.text(start+2), "."), start, min(start+3, after))
 		r.code(start+3, opener)

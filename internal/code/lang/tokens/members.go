@@ -32,7 +32,8 @@ func (r *reader) parameters(open int, fields bool) syntax.Ref {
 
 // parameter returns the token that names a parameter, or -1, and its type.
 func (r *reader) parameter(d declaration) (name int, ref syntax.Ref) {
-	i, value := d.start, r.find(d.start, d.end, "=")
+	i := d.start
+	value := r.find(d.start, d.end, "=")
 	if r.dialect == &Dart && r.among(i, "{ [") { // its named and optional parameters
 		r.parameters(i, false)
 		return -1, syntax.Unknown
@@ -71,7 +72,8 @@ func (r *reader) function(d declaration, name, i, result, resultEnd int) {
 			r.parameters(i, false)
 		}
 		if !r.dialect.typeFirst {
-			result, resultEnd = min(r.find(i, body, "-> :")+1, body), body
+			result = min(r.find(i, body, "-> :")+1, body)
+			resultEnd = body
 			i = body
 		}
 		ref := r.code(result, resultEnd)

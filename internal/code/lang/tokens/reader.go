@@ -157,7 +157,8 @@ func (r *reader) afterGenerics(i int) int {
 		case r.text(j) == "<":
 			depth++
 		case r.text(j) == ">":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return j + 1
 			}
 		case r.kind(j) != lex.Word && !r.among(j, ", . ? : :: ( [ * & -> @ ..."):

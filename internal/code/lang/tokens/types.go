@@ -100,7 +100,8 @@ func (r *reader) extension(d declaration) {
 		i = on + 1
 	}
 	self, receiver, protocols := r.self, r.receiver, r.protocols
-	if i = r.typeParameters(i); r.text(i) == "(" { // Scala's has a parameter
+	i = r.typeParameters(i)
+	if r.text(i) == "(" { // Scala's has a parameter
 		r.self = r.parameters(i, false)
 		if opener == d.end || r.is(r.next(i), modifier|functionWord) {
 			first, last = r.next(i), d.end

@@ -140,7 +140,8 @@ func (n Node) Find(selector string) (found Node) {
 		return found
 	}
 	for i, end := n.below(); i < end; i = uint32(n.t.nodes[i].after) {
-		child, named := Node{n.t, i}, bool(n.t.nodes[i].named)
+		child := Node{n.t, i}
+		named := bool(n.t.nodes[i].named)
 		switch selector[0] {
 		case '>':
 			if named {

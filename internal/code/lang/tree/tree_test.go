@@ -25,7 +25,8 @@ func TestFlattenMatchesTheBinding(t *testing.T) {
 					moved = cursor.GotoNextSibling() || !cursor.GotoParent()
 				}
 				w := cursor.Node()
-				if count++; n.Type() != w.Kind() || n.Role() != cursor.FieldName() || uint(n.Start()) != w.StartByte() || uint(n.End()) != w.EndByte() {
+				count++
+				if n.Type() != w.Kind() || n.Role() != cursor.FieldName() || uint(n.Start()) != w.StartByte() || uint(n.End()) != w.EndByte() {
 					t.Fatalf("got %s %q, want %s at %d", n.Type(), n.Text(), w.Kind(), w.StartByte())
 				}
 			}

@@ -117,7 +117,8 @@ func (c Cmdlet) Bind(args []Arg) (Bound, error) {
 		if name == "" || len(arg.Values) > 1 || valued && (i+1 == len(args) || args[i+1].Values == nil || isParameter(args[i+1])) {
 			return nil, fmt.Errorf("it gives %s the parameter %s", c.Name(), arg.Values[0])
 		}
-		if bound[name] = nil; valued {
+		bound[name] = nil
+		if valued {
 			i++
 			bound[name] = args[i].Values
 		}

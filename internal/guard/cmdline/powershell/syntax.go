@@ -151,8 +151,10 @@ func (s *scanner) head(c *Command) {
 		s.span(" \t")
 		c.Name = s.word()
 	case s.rest() != "" && s.before(`'"`): // a text by itself is printed
-		c.Name, c.Args = "Write-Output", []Arg{{Values: []string{s.word()}, Quoted: true}}
-		if s.span(" \t"); !s.before("|&;\r\n>") {
+		c.Name = "Write-Output"
+		c.Args = []Arg{{Values: []string{s.word()}, Quoted: true}}
+		s.span(" \t")
+		if !s.before("|&;\r\n>") {
 			s.fail("an expression")
 		}
 	case s.before("[-+!,"):
@@ -211,7 +213,8 @@ func (s *scanner) argument() Arg {
 	for {
 		arg.Values = append(arg.Values, s.word())
 		end := s.at
-		if s.span(" \t"); !s.take(",") {
+		s.span(" \t")
+		if !s.take(",") {
 			s.at = end
 			return arg
 		}

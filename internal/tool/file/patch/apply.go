@@ -39,7 +39,8 @@ func Apply(text string, hunks []Hunk) (string, error) {
 		if at < copied {
 			return "", fmt.Errorf("hunk %d overlaps the one before it", n+1)
 		}
-		result, copied = append(result, lines[copied:at]...), at
+		result = append(result, lines[copied:at]...)
+		copied = at
 		replacing := false
 		for _, step := range steps {
 			switch {

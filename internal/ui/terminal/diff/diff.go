@@ -43,7 +43,8 @@ func (l Line) IsChange() bool { return l.Sign == '+' || l.Sign == '-' }
 
 // Of compares the two sides of a change.
 func Of(c protocol.Change) Diff {
-	before, after := slices.Collect(strings.Lines(c.Old)), slices.Collect(strings.Lines(c.New))
+	before := slices.Collect(strings.Lines(c.Old))
+	after := slices.Collect(strings.Lines(c.New))
 	d := OfHunks(c.Path, before, after, linediff.Between(before, after), briefContext)
 	d.Created = c.Created
 	return d
@@ -68,7 +69,8 @@ func OfHunks(path string, before, after []string, hunks []linediff.Hunk, context
 			b.add(Line{Sign: '-', Number: at + 1, Place: h.NewFrom + 1, Text: before[at]})
 		}
 		b.addNew('+', after, h.NewFrom, h.NewTo)
-		b.Added, b.Removed = b.Added+h.NewTo-h.NewFrom, b.Removed+h.OldTo-h.OldFrom
+		b.Added = b.Added + h.NewTo - h.NewFrom
+		b.Removed = b.Removed + h.OldTo - h.OldFrom
 
 		shown = min(h.NewTo+context, len(after))
 		if i+1 < len(hunks) { // lines between two hunks go to the nearer
@@ -101,7 +103,8 @@ func (b *builder) add(l Line) {
 	if !b.showCR {
 		l.Text = strings.TrimSuffix(l.Text, "\r")
 	}
-	l.Text, l.Hunk = strings.Clone(l.Text), b.hunk
+	l.Text = strings.Clone(l.Text)
+	l.Hunk = b.hunk
 	b.lines = append(b.lines, l)
 	const overhead = 80
 	b.Size += len(l.Text) + overhead
@@ -126,7 +129,9 @@ func OfParts(path string, parts []protocol.Change) Diff {
 			l.Number = 0
 			all.lines = append(all.lines, l)
 		}
-		all.Added, all.Removed, all.Size = all.Added+d.Added, all.Removed+d.Removed, all.Size+d.Size
+		all.Added += d.Added
+		all.Removed += d.Removed
+		all.Size += d.Size
 	}
 	return all
 }
@@ -151,9 +156,11 @@ func Brief(f protocol.ChangedFile) text.Line {
 	var word, counts text.Line
 	switch {
 	case f.Created:
-		word, counts = text.S(text.Muted, "new"), text.S(text.Good, fmt.Sprintf(" +%d", f.Added))
+		word = text.S(text.Muted, "new")
+		counts = text.S(text.Good, fmt.Sprintf(" +%d", f.Added))
 	case f.Deleted:
-		word, counts = text.S(text.Muted, "deleted"), text.S(text.Bad, fmt.Sprintf(" -%d", f.Removed))
+		word = text.S(text.Muted, "deleted")
+		counts = text.S(text.Bad, fmt.Sprintf(" -%d", f.Removed))
 	default:
 		counts = Counts(f.Added, f.Removed)
 	}

@@ -15,7 +15,8 @@ import (
 func (d Diff) Styled(most int) []Line {
 	lines := slices.Clone(d.lines[:min(len(d.lines), most)])
 	// Each side has its own lexer, so that a comment opened on one does not colour the other.
-	before, after := syntax.For(d.Path), syntax.For(d.Path)
+	before := syntax.For(d.Path)
+	after := syntax.For(d.Path)
 	for i := range lines {
 		switch l := &lines[i]; l.Sign {
 		case '+':
@@ -26,7 +27,8 @@ func (d Diff) Styled(most int) []Line {
 			l.code = after.Line(l.Text)
 			before.Line(l.Text)
 		default:
-			before, after = syntax.For(d.Path), syntax.For(d.Path)
+			before = syntax.For(d.Path)
+			after = syntax.For(d.Path)
 		}
 	}
 	markWords(lines)

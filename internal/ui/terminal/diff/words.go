@@ -48,7 +48,8 @@ func markPair(removed, added *Line) bool {
 	if max(len(removed.Text), len(added.Text)) > longestMarked {
 		return false
 	}
-	before, after := words(removed.code.String()), words(added.code.String())
+	before := words(removed.code.String())
+	after := words(added.code.String())
 	hunks := linediff.Between(before, after)
 	changed := 0
 	for _, h := range hunks {
@@ -90,7 +91,8 @@ func words(s string) (all []string) {
 			if start < at {
 				all = append(all, s[start:at])
 			}
-			all, start = append(all, s[at:at+size]), at+size
+			all = append(all, s[at:at+size])
+			start = at + size
 		}
 		at += size
 	}

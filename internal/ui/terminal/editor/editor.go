@@ -63,7 +63,8 @@ func (e *Editor) Set(s string) {
 // Type inserts at the caret.
 func (e *Editor) Type(s string) {
 	joins := e.typing && s != " "
-	if e.replace(e.caret, e.caret, s); joins {
+	e.replace(e.caret, e.caret, s)
+	if joins {
 		e.undo = e.undo[:len(e.undo)-1]
 	}
 	e.typing = true
@@ -228,7 +229,8 @@ func (e *Editor) View(width int) (rows []text.Line, caret screen.Caret) {
 			if offset >= 0 {
 				caret = screen.Caret{Row: len(rows), Offset: offset}
 			}
-			rows, offset = append(rows, row), offset-len(row.String())
+			rows = append(rows, row)
+			offset -= len(row.String())
 		}
 		at += len(source) + 1
 	}

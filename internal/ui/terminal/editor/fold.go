@@ -75,7 +75,8 @@ func (e *Editor) ReplacePaste(s string) {
 // Append adds another draft on a new line, with its pastes and images, and leaves the caret before it.
 func (e *Editor) Append(other Editor) {
 	end := len(e.text)
-	if e.caret = end; other.text == "" {
+	e.caret = end
+	if other.text == "" {
 		return
 	}
 	var relabelled []string

@@ -56,7 +56,8 @@ func parse(keys []string) (c command, whole bool) {
 		}
 	}
 	readCount()
-	if c.verb = next(); oneOf(c.verb, "dcy<>") {
+	c.verb = next()
+	if oneOf(c.verb, "dcy<>") {
 		readCount()
 		c.operator, c.verb = c.verb, next()
 	}
@@ -87,13 +88,15 @@ func (v *Vim) LeaveInsert(e *Editor) {
 		}
 		v.closeChange(e)
 	}
-	if v.Normal = true; e.caret > e.lineStart(e.caret) {
+	v.Normal = true
+	if e.caret > e.lineStart(e.caret) {
 		e.caret = e.previous(e.caret)
 	}
 }
 
 func (v *Vim) closeChange(e *Editor) {
-	if e.undo = v.history; e.undo[len(e.undo)-1].text == e.text {
+	e.undo = v.history
+	if e.undo[len(e.undo)-1].text == e.text {
 		e.undo = e.undo[:len(e.undo)-1]
 	}
 	v.history, e.typing = nil, false
@@ -133,7 +136,8 @@ func (v *Vim) repeat(e *Editor, count int) {
 	if count > 0 {
 		c.count = count
 	}
-	if v.run(e, c); !v.Normal {
+	v.run(e, c)
+	if !v.Normal {
 		e.replace(e.caret, e.caret, typed)
 		v.LeaveInsert(e)
 	}
@@ -148,7 +152,8 @@ func (v *Vim) run(e *Editor, c command) {
 	if !v.Normal || e.text != before {
 		v.lastChange, v.lastInsert = c, ""
 	}
-	if v.entry = e.state; v.Normal {
+	v.entry = e.state
+	if v.Normal {
 		v.closeChange(e)
 	}
 }
@@ -217,7 +222,8 @@ func (v *Vim) operate(b *buffer, operator string, r region) (inserts bool) {
 
 func (v *Vim) operateOnLines(b *buffer, operator string, r region) {
 	const indent = "  "
-	from, to := b.lineStart(r.from), b.lineEnd(r.to)
+	from := b.lineStart(r.from)
+	to := b.lineEnd(r.to)
 	lines := b.text(from, to)
 	if oneOf(operator, "dcy") {
 		v.register = register{lines, true}

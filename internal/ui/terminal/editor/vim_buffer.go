@@ -24,7 +24,8 @@ func (b *buffer) read() {
 	b.cells, b.at = nil, 0
 	for from := 0; from < len(e.text); {
 		to := e.next(from)
-		if b.cells = append(b.cells, e.text[from:to]); to <= e.caret {
+		b.cells = append(b.cells, e.text[from:to])
+		if to <= e.caret {
 			b.at++
 		}
 		from = to
@@ -105,7 +106,8 @@ func (b *buffer) class(at int, big bool) class {
 }
 
 func (b *buffer) beginInsert(verb string) {
-	start, end := b.lineStart(b.at), b.lineEnd(b.at)
+	start := b.lineStart(b.at)
+	end := b.lineEnd(b.at)
 	switch verb {
 	case "a":
 		b.place(min(b.at+1, end))

@@ -19,7 +19,8 @@ type region struct {
 
 // motion gives where a command moves to.
 func (v *Vim) motion(b *buffer, c command) (to int, r reach, found bool) {
-	count, big := max(c.count, 1), oneOf(c.verb, "WBE")
+	count := max(c.count, 1)
+	big := oneOf(c.verb, "WBE")
 	repeat := func(step func(at int, big bool) int) int {
 		at := b.at
 		for range count {
@@ -165,7 +166,8 @@ func (b *buffer) find(verb, target string, count int, repeated bool) (to int, r 
 		if b.cell(at) != target || repeated && count == 1 && at-short == b.at {
 			continue
 		}
-		if count--; count == 0 {
+		count--
+		if count == 0 {
 			return at - short, r, true
 		}
 	}
@@ -282,7 +284,8 @@ func (b *buffer) bracketed(kind int, around bool) (r region, found bool) {
 	}
 	opens, found := b.unmatched(from, -1, kind)
 	for at := b.at; !found && at < len(b.cells); at++ {
-		opens, found = at, b.cell(at) == openers[kind:kind+1]
+		opens = at
+		found = b.cell(at) == openers[kind:kind+1]
 	}
 	closes, closed := b.unmatched(opens+1, 1, kind)
 	if around {

@@ -82,7 +82,8 @@ func TestVimAgainstVim(t *testing.T) {
 	failures := 0
 	for i, want := range strings.Split(string(results), "\n")[:len(cases)] {
 		if got := strings.ReplaceAll(typeInVim(start, cases[i]...), "\n", "|"); got != want {
-			if failures++; failures < 15 {
+			failures++
+			if failures < 15 {
 				t.Errorf("%q:\n got %s\nwant %s", cases[i], got, want)
 			}
 		}

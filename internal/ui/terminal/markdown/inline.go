@@ -19,7 +19,8 @@ func inline(s string) (line text.Line, unclosed bool) {
 			continue
 		}
 		styled, size, open := marked(s[:min(at+reach, len(s))], at)
-		if unclosed = unclosed || open; styled != nil {
+		unclosed = unclosed || open
+		if styled != nil {
 			line = append(append(line, text.S(text.Plain, s[plain:at])...), styled...)
 			plain = at + size
 		}
@@ -105,7 +106,8 @@ func link(s string) (line text.Line, size int, unclosed bool) {
 		return nil, 1, !closed
 	}
 	line, _ = inline(label)
-	if line = line.With(text.Underline); line.String() != address {
+	line = line.With(text.Underline)
+	if line.String() != address {
 		line = text.Join(line, text.S(text.Muted, " ("+address+")"))
 	}
 	return line, len(label) + len(address) + len("[]()"), false

@@ -78,7 +78,8 @@ func TestStreamingShowsTheSameText(t *testing.T) {
 func TestALongParagraphLeavesAsItGrows(t *testing.T) {
 	var s Stream
 	for range 500 {
-		if s.Write("some **bold** words and ", 40); len(s.Pending(40)) > 4 {
+		s.Write("some **bold** words and ", 40)
+		if len(s.Pending(40)) > 4 {
 			t.Fatalf("still held:\n%s", shown(s.Pending(40)))
 		}
 	}

@@ -42,7 +42,8 @@ func Render(source string, width int) []text.Line {
 func (s *Stream) Write(chunk string, width int) (rows []text.Line) {
 	for {
 		line, rest, ended := strings.Cut(chunk, "\n")
-		if s.partial += line; !ended {
+		s.partial += line
+		if !ended {
 			return append(rows, s.settle(width)...)
 		}
 		rows = append(rows, s.line(strings.TrimSuffix(s.partial, "\r"), width)...)
@@ -121,7 +122,8 @@ func (s *Stream) line(line string, width int) []text.Line {
 	case trimmed == "":
 		s.gap = true
 	case fenceOf(trimmed) != "":
-		s.fence, s.fenceIndent = fenceOf(trimmed), indentOf(line)
+		s.fence = fenceOf(trimmed)
+		s.fenceIndent = indentOf(line)
 		name, _, _ := strings.Cut(strings.TrimSpace(trimmed[len(s.fence):]), " ")
 		s.lexer = syntax.For(name)
 	case isRule(trimmed):
@@ -170,9 +172,11 @@ func (s *Stream) formOf(line string) (f form, body string) {
 		return *s.begun, line
 	}
 	const deepest = 12
-	f.rest, body = text.S(text.Plain, line[:min(indentOf(line), deepest)]), line[indentOf(line):]
+	f.rest = text.S(text.Plain, line[:min(indentOf(line), deepest)])
+	body = line[indentOf(line):]
 	for strings.HasPrefix(body, ">") && f.rest.Width() < deepest {
-		f.rest, body = text.Join(f.rest, text.S(text.Muted, "│ ")), strings.TrimLeft(body[1:], " ")
+		f.rest = text.Join(f.rest, text.S(text.Muted, "│ "))
+		body = strings.TrimLeft(body[1:], " ")
 	}
 	f.first = f.rest
 	mark, after, spaced := strings.Cut(body, " ")
@@ -181,7 +185,8 @@ func (s *Stream) formOf(line string) (f form, body string) {
 	case !spaced:
 		return f, body
 	case len(mark) <= 6 && strings.Trim(mark, "#") == "":
-		if f.style = text.Bold; len(mark) <= 2 {
+		f.style = text.Bold
+		if len(mark) <= 2 {
 			f.style |= text.Accent
 		}
 		return f, after

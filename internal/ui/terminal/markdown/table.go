@@ -35,7 +35,8 @@ func cells(line string) (found []string) {
 	line = strings.TrimPrefix(strings.TrimSpace(line), "|")
 	for start, at := 0, 0; start < len(line); at++ {
 		if at == len(line) || line[at] == '|' && (at == 0 || line[at-1] != '\\') {
-			found, start = append(found, strings.ReplaceAll(strings.TrimSpace(line[start:at]), `\|`, "|")), at+1
+			found = append(found, strings.ReplaceAll(strings.TrimSpace(line[start:at]), `\|`, "|"))
+			start = at + 1
 		}
 	}
 	return found
@@ -48,7 +49,8 @@ func table(lines []string, width int) (rows []text.Line) {
 		var record []text.Line
 		for i, source := range cells(line) {
 			cell, _ := inline(source)
-			if record = append(record, cell); i == len(widths) {
+			record = append(record, cell)
+			if i == len(widths) {
 				widths = append(widths, 1)
 			}
 			widths[i] = max(widths[i], cell.Width())
@@ -64,7 +66,8 @@ func table(lines []string, width int) (rows []text.Line) {
 	halves := append(alignments(lines[1]), make([]int, len(widths))...)
 	rule := make([]text.Line, len(widths))
 	for i, w := range widths {
-		grid[0][i], rule[i] = grid[0][i].With(text.Bold), text.S(text.Muted, strings.Repeat("─", w))
+		grid[0][i] = grid[0][i].With(text.Bold)
+		rule[i] = text.S(text.Muted, strings.Repeat("─", w))
 	}
 	for _, record := range slices.Insert(grid, 1, rule) {
 		rows = append(rows, across(record, widths, halves)...)
@@ -81,7 +84,8 @@ func squeeze(widths []int, room int) bool {
 	}
 	for ; over > 0 && len(widths) > 0; over-- {
 		widest := slices.Index(widths, slices.Max(widths))
-		if widths[widest]--; widths[widest] < narrowest {
+		widths[widest]--
+		if widths[widest] < narrowest {
 			return false
 		}
 	}

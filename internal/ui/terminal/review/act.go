@@ -89,7 +89,11 @@ func (b *Browser) chooseSet() {
 	}
 	p.done = func(accepted bool) {
 		if accepted {
-			b.set, b.filter, b.all, b.listed, b.opened = p.at, "", nil, nil, opened{}
+			b.set = p.at
+			b.filter = ""
+			b.all = nil
+			b.listed = nil
+			b.opened = opened{}
 			b.list(firstChange)
 		}
 	}
@@ -153,7 +157,8 @@ func (b *Browser) takeBack(success string, do func(context.Context) error) {
 				b.confirm(clash)
 				return
 			}
-			if b.fail(err); err == nil {
+			b.fail(err)
+			if err == nil {
 				b.undone++
 				b.news = success + b.suggest("diff:redo", "brings it back")
 			}
@@ -179,7 +184,8 @@ func (b *Browser) redo() {
 	b.await(func(ctx context.Context) func() {
 		err := b.review.Redo(ctx)
 		return func() {
-			if b.fail(err); err == nil {
+			b.fail(err)
+			if err == nil {
 				b.undone--
 				b.news = "Brought it back."
 			}

@@ -206,7 +206,9 @@ func (b *Browser) show(at int, land landing) {
 			}
 		}
 		next.lines = diff.OfHunks(f.Path, next.Old, next.New, next.Hunks, contextLines).Styled(len(next.Old) + 2*len(next.New) + 2)
-		next.digits, next.Old, next.New = diff.Digits(next.lines), nil, nil
+		next.digits = diff.Digits(next.lines)
+		next.Old = nil
+		next.New = nil
 		next.cursor = max(min(land(next.lines), len(next.lines)-1), 0)
 		return func() {
 			if b.file != nil && b.file.Path == f.Path {
@@ -234,7 +236,9 @@ func (b *Browser) count(files []*file) {
 		}
 		return func() {
 			for i, f := range files {
-				f.Added, f.Removed, f.Counted = counted[i].Added, counted[i].Removed, counted[i].Counted
+				f.Added = counted[i].Added
+				f.Removed = counted[i].Removed
+				f.Counted = counted[i].Counted
 			}
 		}
 	})

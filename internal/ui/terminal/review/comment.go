@@ -58,7 +58,8 @@ func (b *Browser) askComment() {
 			return
 		}
 		words, _ := field.Message()
-		c.words, b.anchor = strings.TrimSpace(words), -1
+		c.words = strings.TrimSpace(words)
+		b.anchor = -1
 		if !slices.Contains(b.comments, c) {
 			b.comments = append(b.comments, c)
 		}

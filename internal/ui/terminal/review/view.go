@@ -54,7 +54,8 @@ func (b *Browser) emptiness() string {
 }
 
 func (b *Browser) heading(width int, alert text.Line) text.Line {
-	set, dot := b.review.Sets[b.set], text.S(text.Muted, " · ")
+	set := b.review.Sets[b.set]
+	dot := text.S(text.Muted, " · ")
 	figures := text.S(text.Muted, wording.Count(len(b.all), "file"))
 	if b.filter != "" {
 		figures = text.S(text.Muted, fmt.Sprintf("%d of %d match %s", len(b.listed), len(b.all), b.filter))
@@ -101,12 +102,14 @@ func (b *Browser) beside(width, room int) []text.Line {
 	listWidth := max(min(longest+countsRoom, width/3), narrowest)
 	files := slices.Insert(b.fileRows(listWidth-1, room-1), 0, rule(nil, listWidth))
 	lines := b.diffRows(width-listWidth-1, room)
-	rows, divider := make([]text.Line, room), "┬"
+	rows := make([]text.Line, room)
+	divider := "┬"
 	for i := range rows {
 		if i < len(files) {
 			rows[i] = files[i]
 		}
-		rows[i], divider = text.Join(rows[i].Pad(listWidth), text.S(text.Muted, divider)), "│"
+		rows[i] = text.Join(rows[i].Pad(listWidth), text.S(text.Muted, divider))
+		divider = "│"
 		if i < len(lines) {
 			rows[i] = text.Join(rows[i], lines[i])
 		}
@@ -171,7 +174,8 @@ func (b *Browser) scroll(width int) {
 	b.top = max(min(b.top, b.cursor-margin), 0)
 	used := 0
 	for i := min(b.cursor+margin, len(b.lines)-1); i >= b.top; i-- {
-		if used += len(b.lineRows(i, width)); used > b.room {
+		used += len(b.lineRows(i, width))
+		if used > b.room {
 			b.top = min(i+1, b.cursor)
 			return
 		}

@@ -26,7 +26,8 @@ func (in *Input) Read(p []byte) (int, error) {
 		err = errors.New("the terminal has closed")
 	}
 	data := p[:n+more]
-	start, end := []byte(ansi.BracketedPasteStart), []byte(ansi.BracketedPasteEnd)
+	start := []byte(ansi.BracketedPasteStart)
+	end := []byte(ansi.BracketedPasteEnd)
 	if opened, closed := bytes.LastIndex(data, start), bytes.LastIndex(data, end); opened != closed {
 		in.pasting = opened > closed
 	}

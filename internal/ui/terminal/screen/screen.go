@@ -113,7 +113,10 @@ func (s *Screen) clip(f Frame) Frame {
 
 // Resize notes a new size, and works out where rewrapping has moved the live part.
 func (s *Screen) Resize(width, height int) {
-	s.Width, s.Height, s.painted, s.paged = width, height, nil, nil
+	s.Width = width
+	s.Height = height
+	s.painted = nil
+	s.paged = nil
 	if !s.Reflows || s.frame.Rows == nil {
 		return
 	}

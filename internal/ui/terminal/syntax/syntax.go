@@ -63,7 +63,8 @@ func (l *Lexer) token(s string, at int) (size int, style text.Style) {
 		if r.end == "" {
 			return len(rest), r.style
 		}
-		if size = l.through(r, rest, len(r.start)); l.open == nil || r.multiline {
+		size = l.through(r, rest, len(r.start))
+		if l.open == nil || r.multiline {
 			return size, r.style
 		}
 		l.open = nil // a lone quote is an apostrophe

@@ -46,7 +46,8 @@ func (l Line) LinkFiles(root string) Line {
 	inPath := func(r rune) bool {
 		return unicode.IsLetter(r) || unicode.IsDigit(r) || r == os.PathSeparator || strings.ContainsRune("/._-+@", r)
 	}
-	line, drive := l.String(), filepath.Volume(root)
+	line := l.String()
+	drive := filepath.Volume(root)
 	for from, word := range runs(line, inPath) {
 		word = strings.TrimRight(word, ".")
 		if strings.HasSuffix(line[:from], drive) { // whose colon ended the word before

@@ -91,7 +91,10 @@ func (p *Palette) codes(style Style) string {
 	}
 	added, removed, marked := p.added, p.removed, "4"
 	if style&Marked != 0 && p.markedAdded != "" { // the text's own colour would be hard to read on it
-		codes, added, removed, marked = "", p.markedAdded, p.markedRemoved, ""
+		codes = ""
+		added = p.markedAdded
+		removed = p.markedRemoved
+		marked = ""
 	}
 	for i, code := range [...]string{"1", "3", "4", "9", "7", added, removed, marked} {
 		if style&(Bold<<i) != 0 && code != "" {

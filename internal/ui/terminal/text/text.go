@@ -64,13 +64,15 @@ func unsafe(r rune) bool {
 // Output splits a program's output into lines as they would have ended up on a
 // screen: without colours, and with only the last state of a progress bar.
 func Output(s string) []string {
-	if s = strings.TrimRight(s, " \r\n"); s == "" {
+	s = strings.TrimRight(s, " \r\n")
+	if s == "" {
 		return nil
 	}
 	lines := strings.Split(s, "\n")
 	for i, line := range lines {
 		line = strings.TrimRight(line, "\r")
-		if lines[i] = line[strings.LastIndexByte(line, '\r')+1:]; strings.Contains(lines[i], "\x1b") {
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+		if strings.Contains(lines[i], "\x1b") {
 			lines[i] = ansi.Strip(lines[i])
 		}
 	}
@@ -121,7 +123,8 @@ func Next(s string) (size, width int) {
 func (l Line) With(style Style) Line {
 	styled := make(Line, len(l))
 	for i, span := range l {
-		if styled[i] = (Span{span.text, span.style | style&^colours, span.link}); span.style&colours == Plain {
+		styled[i] = (Span{span.text, span.style | style&^colours, span.link})
+		if span.style&colours == Plain {
 			styled[i].style |= style
 		}
 	}
@@ -134,7 +137,8 @@ func (l Line) Slice(from, to int) (part Line) {
 		if start, end := max(from, 0), min(to, len(span.text)); start < end {
 			part = append(part, Span{span.text[start:end], span.style, span.link})
 		}
-		if from, to = from-len(span.text), to-len(span.text); to <= 0 {
+		from, to = from-len(span.text), to-len(span.text)
+		if to <= 0 {
 			break
 		}
 	}
@@ -174,7 +178,8 @@ func (l Line) FitEnd(width int) Line {
 func fitting(s string, width int) (n int) {
 	for n < len(s) {
 		size, cells := Next(s[n:])
-		if width -= cells; width < 0 {
+		width -= cells
+		if width < 0 {
 			break
 		}
 		n += size

@@ -10,7 +10,10 @@ import (
 // may hang past width.
 func Breaks(s string, width int) []int {
 	starts := []int{0}
-	used, chance, usedAtChance, afterWide := 0, 0, 0, false
+	used := 0
+	chance := 0
+	usedAtChance := 0
+	afterWide := false
 	indent := len(s) - len(strings.TrimLeft(s, " "))
 	for at := 0; at < len(s); {
 		size, cells := Next(s[at:])
@@ -21,7 +24,8 @@ func Breaks(s string, width int) []int {
 			if chance <= starts[len(starts)-1] {
 				chance, usedAtChance = at, used
 			}
-			starts, used = append(starts, chance), used-usedAtChance
+			starts = append(starts, chance)
+			used -= usedAtChance
 		}
 		at, used, afterWide = at+size, used+cells, cells > 1
 	}
@@ -60,7 +64,8 @@ func (l Line) Fold(width int) (rows []Line) {
 	for at := 0; at < len(s); {
 		size, _ := Next(s[at:])
 		end := at + max(fitting(s[at:], width), size)
-		rows, at = append(rows, l.Slice(at, end)), end
+		rows = append(rows, l.Slice(at, end))
+		at = end
 	}
 	if rows == nil {
 		return []Line{nil}
