@@ -177,6 +177,10 @@ func (e *Error) Overflow() (window int, ok bool) {
 	if e.Status == http.StatusTooManyRequests || e.Type == "rate_limit_error" || e.Mentions("rate limit", "throttl") {
 		return 0, false
 	}
+	window = e.statedWindow()
+	if window > 0 && e.namesCountOver(window) {
+		return window, true
+	}
 	if e.Status != http.StatusRequestEntityTooLarge && e.Code != "context_length_exceeded" && !e.Mentions(
 		"prompt is too long", "prompt too long", "prompt exceeds max length", "input is too long",
 		"exceeds the context window", "context window exceeded", "maximum context length", "exceed context limit",
@@ -184,11 +188,32 @@ func (e *Error) Overflow() (window int, ok bool) {
 		"maximum prompt length", "reduce the length", "exceeds the maximum number of tokens") {
 		return 0, false
 	}
-	stated := regexp.MustCompile(`(?i)> ?([\d,]{4,})|(?:context length(?: is| of)?|prompt length is|context size|token limit:?|tokens allowed|n_ctx"?:?) \(?([\d,]{3,})`)
-	if match := stated.FindStringSubmatch(e.Message); match != nil {
-		window, _ = strconv.Atoi(strings.ReplaceAll(match[1]+match[2], ",", ""))
+	if limit := e.findNumber(`> ?([\d,]{4,})`); limit > 0 {
+		return limit, true
 	}
 	return window, true
+}
+
+// statedWindow gives the number that the message calls the context window, or 0.
+func (e *Error) statedWindow() int {
+	return e.findNumber(`(?:context (?:length|size|window)|prompt length is|token limit|tokens allowed|n_ctx"?)(?: is| of)?(?: only)?:? \(?([\d,]{3,})`)
+}
+
+// findNumber gives the number that a pattern's one group finds in the message, or 0.
+func (e *Error) findNumber(pattern string) int {
+	match := regexp.MustCompile("(?i)" + pattern).FindStringSubmatch(e.Message)
+	if match == nil {
+		return 0
+	}
+	number, _ := strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
+	return number
+}
+
+// namesCountOver reports whether the message has a number that may be the size of a prompt too large for the window.
+// That tells an overflow in any words. A number far larger is likelier to be bytes, or an id.
+func (e *Error) namesCountOver(window int) bool {
+	const mostTimes = 10
+	return slices.ContainsFunc(e.Numbers(), func(n int) bool { return n > window && n <= mostTimes*window })
 }
 
 // BrokenReasoning reports whether the refusal seems to be about the history's

@@ -84,9 +84,15 @@ func (c *Client) contentRemedies(req *Request, refusal *Error, o *Observer) (rem
 			remedies = append(remedies, c.leaveOut(feature, likely, true, o))
 		}
 	}
-	if refusal.Refused() {
-		offer(TextAfterResults, refusal.Names("role", "roles") && refusal.Names("tool"), hasTextAfterResults)
-		offer(LongCallIDs, refusal.Mentions("call id", "call_id"), holding(KindCall))
+	// A local server answers 500 when the model's template objects. So does one that is in trouble, so the words must fit.
+	crashed := refusal.Status == http.StatusInternalServerError
+	blamesRoles := refusal.Names("role", "roles") && refusal.Names("tool", "alternate")
+	if refusal.Refused() || crashed && blamesRoles {
+		offer(TextAfterResults, blamesRoles, hasTextAfterResults)
+	}
+	blamesIDs := refusal.Mentions("call id", "call_id")
+	if refusal.Refused() || crashed && blamesIDs {
+		offer(LongCallIDs, blamesIDs, holding(KindCall))
 	}
 	// Routers answer 404 when no host of the model takes what the request holds.
 	if !refusal.Refused() && refusal.Status != http.StatusNotFound {
