@@ -12,6 +12,7 @@ import (
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/marker"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
@@ -73,6 +74,10 @@ func withEndTags(source []byte) []byte {
 	return bytes.ReplaceAll(closed, []byte("</br>"), nil) // which HTML takes for a second break
 }
 
+// markedBar is a "|" that the converter escapes if it is in a table's cell, where it would start another.
+// The converter's own marking is off, since it would put backslashes all over the text.
+const markedBar = string(marker.MarkerEscaping) + "|"
+
 // markdown converts a page's content, without what only frames it.
 func markdown(source []byte, address string) (string, error) {
 	document, err := html.Parse(bytes.NewReader(source))
@@ -82,6 +87,9 @@ func markdown(source []byte, address string) (string, error) {
 	var title string
 	var mains []*html.Node
 	for _, node := range slices.Collect(document.Descendants()) {
+		if node.Type == html.TextNode {
+			node.Data = strings.ReplaceAll(node.Data, "|", markedBar)
+		}
 		if node.Type != html.ElementNode {
 			continue
 		}
@@ -102,6 +110,7 @@ func markdown(source []byte, address string) (string, error) {
 	tables := table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve))
 	convert := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), tables), converter.WithEscapeMode(converter.EscapeModeDisabled))
 	text, err := convert.ConvertNode(document, converter.WithDomain(address))
+	text = bytes.ReplaceAll(text, []byte(markedBar), []byte("|"))
 	if title != "" && !bytes.HasPrefix(text, []byte("# ")) {
 		return "# " + title + "\n\n" + string(text), err
 	}

@@ -68,3 +68,12 @@ func TestAnEmptyElementOfXHTMLSwallowsNothing(t *testing.T) {
 		t.Errorf("got %q, %v", got.text, err)
 	}
 }
+
+func TestABarInATableStaysInItsCell(t *testing.T) {
+	const source = `<p>a|b</p><pre>ls | wc</pre><table><tr><th>Type</th><th>Use</th></tr><tr><td><code>int | nil</code></td><td>x|y</td></tr></table>`
+	got, err := markdown([]byte(source), "http://localhost/")
+	want := "a|b\n\n```\nls | wc\n```\n\n| Type | Use |\n|---|---|\n| `int \\| nil` | x\\|y |"
+	if got != want || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
