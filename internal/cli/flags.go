@@ -178,6 +178,6 @@ func continues(flag, word string) bool {
 	case "mcp-config":
 		return strings.HasPrefix(word, "{") || strings.HasSuffix(word, ".json") && !strings.Contains(word, " ")
 	default:
-		return regexp.MustCompile(`(?s)^(?:(?:[A-Z][a-z]\w*|LS|mcp__[\w*-]+)(?:\(.*\))?(?:[, ]+|$))+$`).MatchString(word)
+		return regexp.MustCompile(`(?s)^(?:(?:[A-Z][a-z]\w*|LS|mcp__[^\s,(]+)(?:\(.*\))?(?:[, ]+|$))+$`).MatchString(word)
 	}
 }

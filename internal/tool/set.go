@@ -80,7 +80,7 @@ func (s Set) Patterns(t *Tool) (patterns [][]string) {
 // MayHave reports whether the set can have any tool whose name starts with prefix.
 func (s Set) MayHave(prefix string) bool {
 	for _, list := range s.only {
-		if !slices.ContainsFunc(list, func(entry string) bool { return entry == "*" || strings.HasPrefix(entry, prefix) }) {
+		if !slices.ContainsFunc(list, func(entry string) bool { return entry == "*" || strings.HasPrefix(CleanPattern(entry), prefix) }) {
 			return false
 		}
 	}
@@ -91,6 +91,7 @@ func (s Set) MayHave(prefix string) bool {
 func lists(list []string, name string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool {
 		entry, _, _ = strings.Cut(entry, "(")
+		entry = CleanPattern(entry)
 		if prefix, open := strings.CutSuffix(entry, "*"); open {
 			return strings.HasPrefix(name, prefix)
 		}
@@ -106,4 +107,17 @@ func CleanName(name string) string {
 		}
 		return '_'
 	}, name)
+}
+
+// CleanPattern spells a pattern for MCP tools as their names are spelled once cleaned, so that people
+// may write a server or a tool as its own documents do. Its stars stay, and so does any other pattern.
+func CleanPattern(pattern string) string {
+	if !strings.HasPrefix(pattern, "mcp__") {
+		return pattern
+	}
+	parts := strings.Split(pattern, "*")
+	for i, part := range parts {
+		parts[i] = CleanName(part)
+	}
+	return strings.Join(parts, "*")
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"lathe/internal/tool"
 )
 
 // Behavior is what a rule does to a call that it matches.
@@ -64,6 +66,7 @@ func Parse(text string, behavior Behavior, origin Origin) (*Rule, error) {
 	case hasSpec && r.Spec == "":
 		return nil, fmt.Errorf("its parentheses are empty; write %s for every call", r.Tool)
 	}
+	r.Tool = tool.CleanPattern(r.Tool)
 	if err := r.checkTool(); err != nil {
 		return nil, err
 	}
@@ -159,12 +162,12 @@ func (r *Rule) takesParam(name string) bool {
 	return slices.Contains(strings.Fields(params), name)
 }
 
-func readers(tool string) bool {
-	return tool == "Read" || tool == "Grep" || tool == "Glob" || tool == "LS" || tool == "NotebookRead"
+func readers(name string) bool {
+	return name == "Read" || name == "Grep" || name == "Glob" || name == "LS" || name == "NotebookRead"
 }
 
-func writers(tool string) bool {
-	return tool == "Edit" || tool == "Write" || tool == "MultiEdit" || tool == "NotebookEdit"
+func writers(name string) bool {
+	return name == "Edit" || name == "Write" || name == "MultiEdit" || name == "NotebookEdit"
 }
 
 // Split parts a flag's value into rules, at commas and spaces outside parentheses.
