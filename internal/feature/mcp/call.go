@@ -89,7 +89,7 @@ func (v *View) call(ctx context.Context, s *server, name string, input json.RawM
 	}
 	text, media := render(reply.Content)
 	if reply.StructuredContent != nil {
-		text = withStructured(text, string(llm.JSON(reply.StructuredContent)))
+		text = withStructured(text, structuredText(reply.StructuredContent))
 	}
 	result := v.result(text, media)
 	result.IsError = reply.IsError

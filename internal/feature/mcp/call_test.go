@@ -35,6 +35,7 @@ func TestStructuredContentIsAddedOnlyIfTheTextLacksSomeOfIt(t *testing.T) {
 		{"hello", `{"result":"hello"}`, "hello"},
 		{`{"n": 1.0, "name": "caf\u00e9"}`, `{"name":"café","n":1.0}`, `{"n": 1.0, "name": "caf\u00e9"}`},
 		{"", `{"rows":[]}`, `{"rows":[]}`},
+		{"", `{"id":1915883588174806058,"n":[2.5],"s":"<7>"}`, `{"id":1915883588174806058,"n":[2.5],"s":"<7>"}`},
 	} {
 		server := newServer()
 		server.AddTool(&sdk.Tool{Name: "t", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {

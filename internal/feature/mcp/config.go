@@ -41,6 +41,8 @@ type Config struct {
 	URL     string                   `json:"url,omitempty"`
 	Headers map[string]string        `json:"headers,omitempty"`
 	OAuth   OAuth                    `json:"oauth,omitzero"`
+	// HeadersHelper is a shell line that prints more headers.
+	HeadersHelper string `json:"headersHelper,omitempty"`
 
 	flaw error
 	// plugin is the one that it belongs to, or nil, and project the folder that it was set for.

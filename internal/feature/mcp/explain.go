@@ -15,7 +15,7 @@ import (
 // its reason for a refusal in one, and the SDK reports only that it could not read it.
 type keepingStrayReplies struct {
 	http.RoundTripper
-	output *tail
+	link *link
 }
 
 func (t keepingStrayReplies) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -23,6 +23,7 @@ func (t keepingStrayReplies) RoundTrip(r *http.Request) (*http.Response, error) 
 	if err != nil || r.Method != http.MethodPost || response.StatusCode == http.StatusAccepted {
 		return response, err
 	}
+	t.link.postStatus.Store(int32(response.StatusCode))
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		return response, nil
 	}
@@ -32,7 +33,7 @@ func (t keepingStrayReplies) RoundTrip(r *http.Request) (*http.Response, error) 
 		return nil, err
 	}
 	if !bytes.Contains(body, []byte(`"jsonrpc"`)) {
-		t.output.replace(string(body))
+		t.link.output.replace(string(body))
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil

@@ -203,8 +203,15 @@ func (s *server) signInAdvice() error {
 	return fmt.Errorf("it needs the user to sign in, with `/mcp login %[1]s` or `lathe mcp login %[1]s`", s.Name)
 }
 
+// opening is one way to begin a session.
+type opening struct {
+	// revision is that of the protocol, or "" for the newest.
+	revision string
+	sse      bool
+}
+
 // connect opens a session and lists what it offers.
-func (s *server) connect(ctx context.Context, signIn bool) (l *link, err error) {
+func (s *server) connect(ctx context.Context, signIn bool) (*link, error) {
 	if err := s.Check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Source, err)
 	}
@@ -213,36 +220,45 @@ func (s *server) connect(ctx context.Context, signIn bool) (l *link, err error) 
 		limit += signInTime
 	}
 	// A transport may live by the context that it was connected with, so that one has no deadline.
-	opening, abort := context.WithCancel(ctx)
+	starting, abort := context.WithCancel(ctx)
 	deadline := time.AfterFunc(limit, abort)
 	defer deadline.Stop()
-	// Some older servers hang up on the newer opening, so they get a second try without it.
-	revisions := []string{"", handshakeRevision}
-	if s.Transport != nil || s.Type == "sse" {
-		revisions = revisions[1:]
-	}
-	for _, revision := range revisions {
-		if l, err = s.open(signIn); err != nil {
+	try := func(way opening) (*link, error) {
+		l, err := s.open(starting, way, signIn)
+		if err != nil {
 			return nil, err
 		}
-		if l.session, err = s.client(ctx).Connect(opening, l.transport, &sdk.ClientSessionOptions{ProtocolVersion: revision}); err == nil {
-			err = s.list(opening, l.session)
+		l.session, err = s.client(ctx).Connect(starting, l.transport, &sdk.ClientSessionOptions{ProtocolVersion: way.revision})
+		if err == nil {
+			err = s.list(starting, l.session)
 		}
 		if err == nil {
 			return l, nil
 		}
-		if opening.Err() == nil {
+		if starting.Err() == nil {
 			err = l.cause(err)
 		}
 		l.close()
-		if opening.Err() != nil {
+		if starting.Err() != nil {
 			err = fmt.Errorf("it did not answer within %s (MCP_TIMEOUT)", limit)
 		}
-		if err = s.explainVariables(l.explain(err)); opening.Err() != nil || s.URL != "" {
-			break
+		return l, s.explainVariables(l.explain(err))
+	}
+	if s.Transport != nil || s.Type == "sse" {
+		return try(opening{revision: handshakeRevision, sse: s.Type == "sse"})
+	}
+	l, err := try(opening{})
+	switch {
+	case err == nil || l == nil || starting.Err() != nil:
+	case s.URL == "": // some older servers hang up on the newer opening
+		return try(opening{revision: handshakeRevision})
+	case l.session == nil && l.refusedPost():
+		// If it has no SSE either, the first refusal says more.
+		if older, err := try(opening{revision: handshakeRevision, sse: true}); err == nil {
+			return older, nil
 		}
 	}
-	return nil, err
+	return l, err
 }
 
 func (s *server) client(ctx context.Context) *sdk.Client {

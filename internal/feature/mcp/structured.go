@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,6 +11,15 @@ import (
 
 // mostSearched bounds the plain text in which each of a result's values is sought.
 const mostSearched = 100_000
+
+// structuredText gives structured content as JSON again. The SDK keeps its numbers as json.Number, which llm.JSON would quote.
+func structuredText(content any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(content) // it was decoded from JSON
+	return strings.TrimSpace(text.String())
+}
 
 // withStructured adds a result's structured content to its text, unless the text has all of its values.
 // Most servers give the same twice, but some keep the text for a summary.
@@ -33,11 +43,11 @@ func withStructured(text, structured string) string {
 }
 
 // valuesIn lists the strings, numbers and booleans at any depth.
-func valuesIn(json gjson.Result) (values []string) {
-	if json.Type != gjson.JSON {
-		return []string{json.String()}
+func valuesIn(value gjson.Result) (values []string) {
+	if value.Type != gjson.JSON {
+		return []string{value.String()}
 	}
-	for _, inner := range json.ForEach {
+	for _, inner := range value.ForEach {
 		values = append(values, valuesIn(inner)...)
 	}
 	return values

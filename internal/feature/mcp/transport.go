@@ -4,20 +4,20 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"lathe/internal/sys/filepath"
-	"lathe/internal/sys/network"
 	"lathe/internal/sys/proc"
 	"lathe/internal/sys/textfile"
 )
@@ -36,6 +36,8 @@ type link struct {
 	drained chan struct{}
 	// output is what it wrote besides messages.
 	output tail
+	// postStatus is the HTTP status of the last answer to a POST, unless that was a bare acknowledgement.
+	postStatus atomic.Int32
 }
 
 func (l *link) close() {
@@ -72,14 +74,14 @@ func (l *link) explain(err error) error {
 	return err
 }
 
-func (s *server) open(signIn bool) (*link, error) {
+func (s *server) open(ctx context.Context, way opening, signIn bool) (*link, error) {
 	switch {
 	case s.Transport != nil:
 		return &link{transport: s.Transport}, nil
 	case s.Type == "" || s.Type == "stdio":
 		return s.spawn()
 	default:
-		return s.dial(signIn)
+		return s.dial(ctx, way.sse, signIn)
 	}
 }
 
@@ -155,44 +157,6 @@ func (l *link) messagesIn(stdout io.Reader) io.ReadCloser {
 		in.CloseWithError(lines.Err())
 	}()
 	return out
-}
-
-func (s *server) dial(signIn bool) (*link, error) {
-	transport, err := network.Transport(s.hub.Settings.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	address := s.expand(s.URL)
-	headers := http.Header{}
-	for name, value := range s.Headers {
-		headers.Set(name, s.expand(value))
-	}
-	l := &link{}
-	client := &http.Client{Transport: withHeaders{noticingExpiry{keepingStrayReplies{transport, &l.output}}, headers}, CheckRedirect: network.SameHost}
-	if s.Type == "sse" {
-		l.transport = &sdk.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: mostMessage}
-		return l, nil
-	}
-	streamable := &sdk.StreamableClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: mostMessage}
-	if headers.Get("Authorization") == "" {
-		// The entry's headers are for the server, not for whoever it names to sign in with.
-		streamable.OAuthHandler = newAuthorizer(s, address, &http.Client{Transport: transport, Timeout: s.hub.startTimeout()}, signIn)
-	}
-	l.transport = streamable
-	return l, nil
-}
-
-type withHeaders struct {
-	http.RoundTripper
-	headers http.Header
-}
-
-func (t withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	for name, values := range t.headers {
-		r.Header[name] = values
-	}
-	return t.RoundTripper.RoundTrip(r)
 }
 
 const tailBytes = 600
