@@ -93,6 +93,7 @@ func (b *Browser) chooseSet() {
 			b.filter = ""
 			b.all = nil
 			b.listed = nil
+			b.at = 0
 			b.opened = opened{}
 			b.list(firstChange)
 		}
@@ -105,6 +106,7 @@ func (b *Browser) askFilter() {
 	field.Set(b.filter)
 	apply := func(filter string) {
 		b.filter = filter
+		b.at = 0
 		b.narrow(firstChange)
 	}
 	b.prompt = &prompt{title: "Find a file:", field: field, edited: func() { apply(field.Text()) }, done: func(accepted bool) {

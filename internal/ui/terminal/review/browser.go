@@ -175,11 +175,9 @@ func (b *Browser) narrow(land landing) {
 	b.listed = slices.DeleteFunc(slices.Clone(b.all), func(f *file) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(f.name), word) })
 	})
-	at, isSame := 0, false
-	if b.file != nil {
-		at, isSame = slices.BinarySearchFunc(b.listed, b.file.Path, func(f *file, path string) int { return strings.Compare(f.Path, path) })
-	}
-	if !isSame {
+	at := slices.IndexFunc(b.listed, func(f *file) bool { return b.file != nil && f.Path == b.file.Path })
+	if at < 0 { // the next file has moved up into its place
+		at = b.at
 		land = firstChange
 	}
 	b.show(min(at, len(b.listed)-1), land)

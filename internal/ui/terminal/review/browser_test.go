@@ -82,3 +82,33 @@ func TestAnyKeysOnAnyScreen(t *testing.T) {
 		}
 	}
 }
+
+// The user's own files come before ignored ones, so a list is not in the order of its paths.
+func TestTheCursorStaysOnItsFileInAnyOrder(t *testing.T) {
+	paths := []string{"src/b.go", "src/c.go", "a.log", "dist/a.js"}
+	for place, path := range paths {
+		var files []protocol.ReviewedFile
+		for _, path := range paths {
+			before, after := []string{"old\n"}, []string{"new\n"}
+			files = append(files, protocol.ReviewedFile{
+				ChangedFile: protocol.ChangedFile{Path: path},
+				Open: func(context.Context) protocol.FileDiff {
+					takeBack := func(context.Context, int) error { return nil }
+					return protocol.FileDiff{Old: before, New: after, Hunks: linediff.Between(before, after), TakeBack: takeBack}
+				},
+			})
+		}
+		set := protocol.ChangeSet{Files: func(context.Context) ([]protocol.ReviewedFile, error) { return files, nil }}
+		b := Open(protocol.Review{Sets: []protocol.ChangeSet{set}}, Host{
+			Keys: &keymap.Map{}, Name: func(path string) string { return path },
+			Go: func(work func(context.Context) func()) { work(t.Context())() },
+		})
+		for range place {
+			b.Press(tea.Key{}, "diff:nextFile")
+		}
+		b.Press(tea.Key{}, "diff:undoHunk")
+		if b.file.Path != path {
+			t.Errorf("after a hunk of %s was taken back, the cursor is in %s", path, b.file.Path)
+		}
+	}
+}
