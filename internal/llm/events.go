@@ -140,10 +140,19 @@ func Event(data []byte) (gjson.Result, error) {
 		return gjson.Result{}, &Error{Message: "the reply was cut off, or held an event that is not JSON", Transient: true}
 	}
 	event := gjson.ParseBytes(data)
-	if event.Get("error").Type != gjson.Null || event.Get("type").Str == "error" {
+	if isSet(event.Get("error")) || event.Get("type").Str == "error" {
 		return event, ParseError(0, nil, data)
 	}
 	return event, nil
+}
+
+// isSet is false of the empty values that a server gives when it writes every field of every event.
+func isSet(field gjson.Result) bool {
+	switch field.Raw {
+	case "", "null", "false", `""`, "{}":
+		return false
+	}
+	return true
 }
 
 // CutBy is the error for a stream that could not be read to its end.

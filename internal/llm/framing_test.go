@@ -84,6 +84,9 @@ func TestAReplyIsTheSameHoweverItIsFramed(t *testing.T) {
 		},
 	} {
 		bodies := []string{c.stream, c.stream[:len(c.stream)-1], strings.TrimSpace(c.stream), strings.ReplaceAll(c.stream, "\n", "\r\n"), c.whole}
+		for _, none := range []string{`null`, `""`, `false`, `{}`} { // some servers write every field of every event
+			bodies = append(bodies, strings.ReplaceAll(c.stream, "data: {", `data: {"error":`+none+","))
+		}
 		for _, contentType := range []string{"text/event-stream", "application/json", "text/plain"} {
 			for _, start := range []string{"", "\uFEFF", "\n \n"} {
 				for _, body := range bodies {
