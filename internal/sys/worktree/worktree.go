@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"lathe/internal/sys/clone"
 	"lathe/internal/sys/derived"
 	"lathe/internal/sys/disk"
 	"lathe/internal/sys/filepath"
@@ -53,7 +54,7 @@ func Furnish(ctx context.Context, from, to string) (tooLarge []string, err error
 		case !needed && exceeds(source, largestLocal):
 			tooLarge = append(tooLarge, name)
 		default:
-			err := copyEntry(source, target)
+			err := copyTree(source, target)
 			if err == nil && installed {
 				err = relocate(target, from, to)
 			}
@@ -104,27 +105,38 @@ func exceeds(path string, limit int64) bool {
 	return limit < 0
 }
 
-// copyEntry keeps the permissions at the top, which may be all that guards a file of secrets.
-func copyEntry(source, target string) error {
-	info, err := os.Lstat(source)
-	if err := errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755)); err != nil {
+// copyTree keeps every permission, which may be all that guards a file of secrets. It leaves out sockets and pipes.
+func copyTree(source, target string) error {
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	switch {
-	case info.IsDir():
-		return errors.Join(os.Mkdir(target, info.Mode().Perm()), os.CopyFS(target, os.DirFS(source)))
-	case info.Mode().IsRegular():
-		data, err := os.ReadFile(source)
+	return filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(target, data, info.Mode().Perm())
+		return copyEntry(path, target+path[len(source):], entry)
+	})
+}
+
+func copyEntry(source, target string, entry fs.DirEntry) error {
+	if link, err := os.Readlink(source); err == nil {
+		return disk.Link(link, target)
 	}
-	link, err := os.Readlink(source)
+	info, err := entry.Info()
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return os.Mkdir(target, info.Mode().Perm()|0o700)
+	case !info.Mode().IsRegular():
+		return nil
+	}
+	file, err := disk.Open(source)
 	if err != nil {
 		return err
 	}
-	return disk.Link(link, target)
+	defer func() { _ = file.Close() }()
+	return clone.File(file, target, info.Mode().Perm())
 }
 
 // relocate has the installed packages in a copy name the new work tree.
