@@ -87,7 +87,22 @@ func callInput(req guard.Request) fields {
 		name = req.Tool.CountsAs
 		args = req.Tool.Restate(args)
 	}
-	return fields{"tool_name": name, "tool_input": args, "tool_use_id": req.ID}
+	input := fields{"tool_name": name, "tool_input": args, "tool_use_id": req.ID}
+	if name == "Bash" {
+		input["cwd"] = commandFolder(req)
+	}
+	return input
+}
+
+// commandFolder is where a call's command runs, which an earlier cd may have moved.
+func commandFolder(req guard.Request) string {
+	call, _ := req.Tool.Prepare(req.Input) // a call that cannot be prepared has no effects
+	for _, effect := range call.Effects {
+		if effect.Action == tool.Run {
+			return effect.Dir
+		}
+	}
+	return req.Workspace.Root
 }
 
 // withAbsolutePaths gives a call's arguments as hooks expect them. Tools decode
