@@ -182,13 +182,32 @@ func (m *Manager) install(ctx context.Context, o order) error {
 	if err := edit(m.shelf().File(plugin.InstalledFile), "plugins", p.ID, []plugin.Installation{installed}); err != nil {
 		return err
 	}
-	unused = old.InstallPath
+	unused = ""
+	m.retire(old.InstallPath, installed.InstallPath)
 	if err := m.enableInstalled(p.ID); err != nil {
 		return err
 	}
 	m.say("Installed %s: %s.", versioned(p.ID, installed.Version), m.contents(p))
 	m.sayProblems(p.ID)
 	return m.installDependencies(ctx, p, o.market)
+}
+
+// retiredLife is how long a replaced copy is kept for the conversations that are still running its hooks and servers.
+const retiredLife = 7 * 24 * time.Hour
+
+// retire notes when a copy was replaced, and deletes those that were replaced long ago.
+func (m *Manager) retire(replaced, current string) {
+	if m.isOnShelf(replaced) {
+		_ = os.Chtimes(replaced, time.Time{}, time.Now()) // otherwise it only goes sooner
+	}
+	copies, _ := os.ReadDir(filepath.Dir(current))
+	for _, entry := range copies {
+		folder := filepath.Join(filepath.Dir(current), entry.Name())
+		info, err := entry.Info()
+		if err == nil && folder != current && time.Since(info.ModTime()) > retiredLife {
+			m.discard(folder)
+		}
+	}
 }
 
 // noVersion is what is recorded, as in Claude Code, for a plugin that states none.

@@ -145,7 +145,7 @@ func (m *Manager) uninstall(name string) error {
 	if secrets := m.shelf().File(plugin.SecretsFile); paths.Exists(secrets) {
 		err = errors.Join(err, edit(secrets, "", id, nil))
 	}
-	m.discard(installed.InstallPath)
+	m.discard(filepath.Dir(installed.InstallPath)) // with the copies that updates have replaced
 	m.say("Removed %s.", id)
 	if data := m.shelf().Data(id); os.Remove(data) != nil && paths.Exists(data) {
 		m.say("What it has stored is still in %s.", data)
@@ -155,9 +155,13 @@ func (m *Manager) uninstall(name string) error {
 
 // discard deletes a folder, but only from lathe's shelf, whatever a record says.
 func (m *Manager) discard(folder string) {
-	if paths.Within(filepath.Dir(folder), string(m.shelf())) {
+	if m.isOnShelf(folder) {
 		textfile.RemoveAll(folder)
 	}
+}
+
+func (m *Manager) isOnShelf(folder string) bool {
+	return paths.Within(filepath.Dir(folder), string(m.shelf()))
 }
 
 // newFolder makes an empty one on the shelf, whose name starts with the last of some names.
