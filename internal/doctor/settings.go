@@ -10,6 +10,7 @@ import (
 	"lathe/internal/config"
 	"lathe/internal/llm/provider"
 	"lathe/internal/sys/filepath"
+	"lathe/internal/sys/paths"
 )
 
 // definition is one place where something is set.
@@ -128,13 +129,8 @@ func NotCarriedOver(cfg *config.Config) (lines []string) {
 			}
 		}
 	}
-	if path := filepath.Join(cfg.Dirs.Claude, ".credentials.json"); exists(path) {
+	if path := filepath.Join(cfg.Dirs.Claude, ".credentials.json"); paths.Exists(path) {
 		lines = append(lines, path+": subscription logins are for Claude Code alone; use an API key")
 	}
 	return lines
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

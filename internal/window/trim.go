@@ -37,7 +37,7 @@ func trim(messages []*llm.Message, keep, room int) (trimmed []*llm.Message, free
 			}
 		}
 		trimmed[i] = &edited
-		freed = freed + before.total - weigh(&edited).total
+		freed += before.total - weigh(&edited).total
 	}
 	return trimmed, freed
 }

@@ -73,8 +73,5 @@ func some(paths []string) string {
 	const most = 5
 	depth := func(p string) int { return strings.Count(strings.TrimSuffix(p, "/"), "/") }
 	paths = slices.SortedFunc(slices.Values(paths), func(a, b string) int { return cmp.Or(depth(a)-depth(b), strings.Compare(a, b)) })
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
+	return wording.List(paths, most)
 }

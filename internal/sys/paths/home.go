@@ -14,6 +14,3 @@ func Home() string {
 	}
 	return filepath.Clean(home)
 }
-
-// Native gives lathe's spelling of a path that another program wrote, such as Git Bash's /c/Users.
-func Native(path string) string { return filepath.Clean(path) }

@@ -48,7 +48,7 @@ func (w *Watcher) Since(mark Mark) (paths []string, next Mark, sure bool) {
 		paths = w.journal[mark-w.first:]
 	}
 	if !complete || len(w.journal) > maxJournal {
-		w.first = w.first + Mark(len(w.journal)) + 1
+		w.first += Mark(len(w.journal)) + 1
 		w.journal = nil
 	}
 	return paths, w.first + Mark(len(w.journal)), sure

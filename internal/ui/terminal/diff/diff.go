@@ -69,8 +69,8 @@ func OfHunks(path string, before, after []string, hunks []linediff.Hunk, context
 			b.add(Line{Sign: '-', Number: at + 1, Place: h.NewFrom + 1, Text: before[at]})
 		}
 		b.addNew('+', after, h.NewFrom, h.NewTo)
-		b.Added = b.Added + h.NewTo - h.NewFrom
-		b.Removed = b.Removed + h.OldTo - h.OldFrom
+		b.Added += h.NewTo - h.NewFrom
+		b.Removed += h.OldTo - h.OldFrom
 
 		shown = min(h.NewTo+context, len(after))
 		if i+1 < len(hunks) { // lines between two hunks go to the nearer
