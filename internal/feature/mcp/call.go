@@ -79,9 +79,12 @@ func (s *server) find(now *standing, full string) (remoteTool, bool) {
 
 func (v *View) call(ctx context.Context, s *server, name string, input json.RawMessage, grant tool.Grant) (tool.Result, error) {
 	params := &sdk.CallToolParams{Name: name, Arguments: input, Meta: sdk.Meta{"progressToken": grant.ID}}
-	s.progress.Store(grant.ID, grant.Progress)
 	defer s.progress.Delete(grant.ID)
 	reply, err := request(ctx, s, func(ctx context.Context, session *sdk.ClientSession) (*sdk.CallToolResult, error) {
+		s.progress.Store(grant.ID, func(text string) {
+			restartTimer(ctx)
+			grant.Progress(text)
+		})
 		return session.CallTool(ctx, params)
 	})
 	if err != nil {
@@ -142,7 +145,7 @@ func requestOnce[T any](ctx context.Context, s *server, send func(context.Contex
 	if err != nil {
 		return reply, err
 	}
-	limited, cancel := context.WithTimeout(ctx, s.hub.callTimeout())
+	limited, cancel := s.withTimeout(ctx)
 	defer cancel()
 	reply, err = send(limited, now.session)
 	refusal, refused := errors.AsType[*jsonrpc.Error](err)
@@ -152,7 +155,7 @@ func requestOnce[T any](ctx context.Context, s *server, send func(context.Contex
 	case ctx.Err() != nil:
 		return reply, errors.New("the call was interrupted, and may have taken effect")
 	case limited.Err() != nil:
-		return reply, fmt.Errorf("the MCP server %s did not answer within %s (MCP_TOOL_TIMEOUT); the call may have taken effect", s.Name, s.hub.callTimeout())
+		return reply, fmt.Errorf("%w; the call may have taken effect", context.Cause(limited))
 	case errors.Is(err, errSignIn):
 		return reply, fmt.Errorf("the MCP server %s refused the call: %w", s.Name, s.signInAdvice())
 	case refused && refusal.Code != -32004 && refusal.Code != -32005: // those are the SDK's own, for a broken connection

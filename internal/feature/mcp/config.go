@@ -43,6 +43,8 @@ type Config struct {
 	OAuth   OAuth                    `json:"oauth,omitzero"`
 	// HeadersHelper is a shell line that prints more headers.
 	HeadersHelper string `json:"headersHelper,omitempty"`
+	// Timeout is how long a call may take, in milliseconds.
+	Timeout config.Scalar `json:"timeout,omitempty"`
 
 	flaw error
 	// plugin is the one that it belongs to, or nil, and project the folder that it was set for.

@@ -279,7 +279,3 @@ func (h *Hub) number(name string, fallback int) int {
 func (h *Hub) startTimeout() time.Duration {
 	return time.Duration(h.number("MCP_TIMEOUT", 30_000)) * time.Millisecond
 }
-
-func (h *Hub) callTimeout() time.Duration {
-	return time.Duration(h.number("MCP_TOOL_TIMEOUT", 600_000)) * time.Millisecond
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -172,5 +173,16 @@ func TestAnHTTPServerThatTurnsLatheAwayIsExplained(t *testing.T) {
 				t.Errorf("after a %d: got %v, want %q and nothing of the key", status, err, want)
 			}
 		}
+	}
+}
+
+func TestALogLineThatQuotesAMessageIsNotOne(t *testing.T) {
+	const message = `{"jsonrpc":"2.0","id":1,"result":{}}` + "\n"
+	const batch = `[{"jsonrpc":"2.0","id":2,"result":{}}]` + "\n"
+	const logged = `{"level":"debug","got":{"jsonrpc":"2.0","id":1}}` + "\n" + `got {"jsonrpc":"2.0"}` + "\n"
+	l := &link{drained: make(chan struct{})}
+	got, err := io.ReadAll(l.messagesIn(strings.NewReader(logged + message + batch)))
+	if string(got) != message+batch || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"lathe/internal/sys/filepath"
 	"lathe/internal/sys/proc"
@@ -148,7 +148,7 @@ func (l *link) messagesIn(stdout io.Reader) io.ReadCloser {
 		lines.Buffer(nil, mostMessage)
 		for lines.Scan() {
 			line := append(slices.Clip(lines.Bytes()), '\n')
-			if !bytes.Contains(line, []byte(`"jsonrpc"`)) || !json.Valid(line) {
+			if !isMessage(line) {
 				_, _ = l.output.Write(line) // it cannot fail
 			} else if _, err := in.Write(line); err != nil {
 				return
@@ -157,6 +157,11 @@ func (l *link) messagesIn(stdout io.Reader) io.ReadCloser {
 		in.CloseWithError(lines.Err())
 	}()
 	return out
+}
+
+// isMessage reports whether a line is a message or a batch of them. A line of a log may only quote one.
+func isMessage(line []byte) bool {
+	return json.Valid(line) && (gjson.GetBytes(line, "jsonrpc").Exists() || gjson.GetBytes(line, "0.jsonrpc").Exists())
 }
 
 const tailBytes = 600
