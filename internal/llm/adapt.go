@@ -22,6 +22,9 @@ func (p *Params) adapt(previous, m *Message) *Message {
 			p.adaptCall(b, caller)
 		}
 	}
+	if !p.Has(MediaInResults) {
+		adapted.Blocks = liftMedia(adapted.Blocks)
+	}
 	if !p.Has(TextAfterResults) {
 		adapted.Blocks = foldIntoResult(adapted.Blocks)
 	}
@@ -77,6 +80,21 @@ func sendableName(written string) string {
 		return unnamed
 	}
 	return name
+}
+
+// liftMedia moves the media in a message's results to just after the last of them.
+func liftMedia(blocks []Block) []Block {
+	var results, media, rest []Block
+	for _, b := range blocks {
+		if b.Kind != KindResult {
+			rest = append(rest, b)
+			continue
+		}
+		media = append(media, MediaOf(b.Content)...)
+		b.Content = slices.DeleteFunc(slices.Clone(b.Content), func(part Block) bool { return part.Kind != KindText })
+		results = append(results, b)
+	}
+	return slices.Concat(results, media, rest)
 }
 
 // foldIntoResult moves the text that follows a message's results to the end of the last of them.

@@ -28,6 +28,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Billed marks a reply that came to its end and was of no use. Each try at one is paid for, so it gets few.
 	Billed bool
+	// unlabelled marks an error that came in a stream with no status and no kind.
+	unlabelled bool
 }
 
 func (e *Error) Error() string {
@@ -69,6 +71,7 @@ func ParseError(status int, header http.Header, body []byte) *Error {
 	if len(e.Message) > longest {
 		e.Message = strings.ToValidUTF8(e.Message[:longest], "") + "…"
 	}
+	e.unlabelled = e.Status == 0 && e.Code == "" && (e.Type == "" || e.Type == "error")
 	e.Transient = e.mayPass(header.Get("X-Should-Retry"))
 	return e
 }
@@ -231,6 +234,11 @@ func (e *Error) BlamesMedia() bool {
 // Overloaded reports whether the model, rather than the request or the account, is the trouble.
 func (e *Error) Overloaded() bool {
 	return e.Status == 529 || e.Status == http.StatusServiceUnavailable || e.Type == "overloaded_error" || e.Transient && e.Mentions("overloaded")
+}
+
+// Crashed reports whether the server failed without saying whose fault that was. Some do so on content that they cannot take.
+func (e *Error) Crashed() bool {
+	return e.Status == http.StatusInternalServerError || e.unlabelled
 }
 
 // Refused reports whether the server found fault with the request's form or content.

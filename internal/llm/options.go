@@ -23,6 +23,7 @@ const (
 	Images           = "images"
 	Documents        = "PDF files"
 	TextAfterResults = "a user message after a tool result"
+	MediaInResults   = "media inside a tool result"
 	LongCallIDs      = "long call ids"
 )
 
@@ -85,7 +86,7 @@ func (c *Client) contentRemedies(req *Request, refusal *Error, o *Observer) (rem
 		}
 	}
 	// A local server answers 500 when the model's template objects. So does one that is in trouble, so the words must fit.
-	crashed := refusal.Status == http.StatusInternalServerError
+	crashed := refusal.Crashed()
 	blamesRoles := refusal.Names("role", "roles") && refusal.Names("tool", "alternate")
 	if refusal.Refused() || crashed && blamesRoles {
 		offer(TextAfterResults, blamesRoles, hasTextAfterResults)
@@ -100,6 +101,7 @@ func (c *Client) contentRemedies(req *Request, refusal *Error, o *Observer) (rem
 	}
 	// A model that is known to take a kind of file does not lose that for one bad file.
 	if !c.Model.Is("claude") {
+		offer(MediaInResults, refusal.BlamesMedia() && refusal.Names("tool", "function"), hasMediaInResults)
 		offer(Documents, refusal.Names("file", "document", "pdf"), holding(KindDocument))
 	}
 	if !c.Model.Vision && !slices.ContainsFunc(answered, holding(KindImage)) {
@@ -124,6 +126,10 @@ func holding(kind Kind) func(*Message) bool {
 	return func(m *Message) bool {
 		return slices.ContainsFunc(m.Blocks, func(b Block) bool { return isKind(b) || slices.ContainsFunc(b.Content, isKind) })
 	}
+}
+
+func hasMediaInResults(m *Message) bool {
+	return slices.ContainsFunc(m.Blocks, func(b Block) bool { return len(MediaOf(b.Content)) > 0 })
 }
 
 func hasTextAfterResults(m *Message) bool {

@@ -77,7 +77,7 @@ func (p *Params) Continues() bool { return p.Purpose == ForTurn || p.Fork > 0 }
 
 // KeepsPlaces reports whether each message and block has the same index in the body as in the request.
 func (p *Params) KeepsPlaces() bool {
-	return slices.Contains([]string{"anthropic", "bedrock", "vertex"}, p.API) && p.Has(TextAfterResults)
+	return slices.Contains([]string{"anthropic", "bedrock", "vertex"}, p.API) && p.Has(TextAfterResults) && p.Has(MediaInResults)
 }
 
 // EachMessage gives the encoding of every message, as the endpoint can take it.

@@ -96,7 +96,7 @@ func (c *Client) persist(ctx context.Context, req *Request, o *Observer, once bo
 		if o.GiveUp != nil && o.GiveUp(try, failure) {
 			return &Reply{}, failure
 		}
-		if try == min(suspectContentAt, c.Retry.Tries) && failure.Status == http.StatusInternalServerError && req.Trial == "" {
+		if try == min(suspectContentAt, c.Retry.Tries) && failure.Crashed() && req.Trial == "" {
 			reply, err := c.recover(ctx, req, failure, o)
 			if err == nil || ctx.Err() != nil || o.Committed() {
 				return reply, err

@@ -31,8 +31,12 @@ func (r *repairs) remedies(request *llm.Request, refusal *llm.Error) (list []llm
 	if refusal.Refused() {
 		list = append(list, r.namedPlace(request, refusal)...)
 	}
+	// A server may take only so many images, and the newest is the one that the model has asked for.
+	if refusal.Refused() && refusal.BlamesMedia() {
+		list = append(list, r.edit("older media set aside", true, refusal, r.retold(setAside(olderMedia))))
+	}
 	// A router answers 404 for media that no host of the model takes, and some servers crash on it.
-	if refusal.Refused() || refusal.Status == http.StatusNotFound || refusal.Status == http.StatusInternalServerError {
+	if refusal.Refused() || refusal.Status == http.StatusNotFound || refusal.Crashed() {
 		list = append(list,
 			r.edit("the newest media set aside", refusal.BlamesMedia(), refusal, setAside(newest(holdsMedia))),
 			r.edit("all media set aside", refusal.BlamesMedia(), refusal, r.retold(setAside(anyMedia))))
@@ -92,6 +96,13 @@ func holdsMedia(b *llm.Block) bool {
 }
 
 func anyMedia(messages []*llm.Message, i, j int) bool { return holdsMedia(&messages[i].Blocks[j]) }
+
+// olderMedia chooses the media before the last message, if that has some too.
+func olderMedia(messages []*llm.Message, i, j int) bool {
+	last := len(messages) - 1
+	hasNewer := slices.ContainsFunc(messages[last].Blocks, func(b llm.Block) bool { return holdsMedia(&b) })
+	return i < last && hasNewer && anyMedia(messages, i, j)
+}
 
 // newest chooses the blocks of a kind in the last message.
 func newest(isKind func(*llm.Block) bool) chooser {

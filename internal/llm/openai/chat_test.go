@@ -42,7 +42,7 @@ var tools = map[string][]llm.ToolSpec{"caller": {{Name: "A", Schema: []byte("{}"
 
 func send(t *testing.T, c *llm.Client, history ...*llm.Message) *llm.Reply {
 	t.Helper()
-	reply, err := c.Send(context.Background(), &llm.Request{Params: llm.Params{MaxTokens: 100}, Messages: history, Tools: tools[c.Model.ID]}, llm.Observer{})
+	reply, err := c.Send(context.Background(), &llm.Request{Params: llm.Params{Purpose: llm.ForTurn, MaxTokens: 100}, Messages: history, Tools: tools[c.Model.ID]}, llm.Observer{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,5 +158,28 @@ func TestEachServerGetsTheCallIDsThatItExpects(t *testing.T) {
 	client.Drop(llm.LongCallIDs)
 	if id, answered := idsFrom("another"); len(id) != 9 || answered != id {
 		t.Errorf("Mistral got %s and %s", id, answered)
+	}
+}
+
+func TestAnImageThatAResultCannotHoldFollowsIt(t *testing.T) {
+	var last gjson.Result
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		request, _ := io.ReadAll(r.Body)
+		last = gjson.GetBytes(request, "input")
+		if last.Get("1.output").IsArray() {
+			http.Error(w, "Output of tool call should be 'Input text'", http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, `data: {"type":"response.completed","response":{"status":"completed","output":[{"type":"message","content":[{"type":"output_text","text":"hi"}]}]}}`+"\n\n")
+	}))
+	t.Cleanup(server.Close)
+	client := &llm.Client{API: Responses{}, Model: llm.Lookup("m"), Endpoint: llm.Endpoint{HTTP: server.Client(), URL: server.URL}, Retry: llm.DefaultPolicy}
+	call := llm.Block{Kind: llm.KindCall, ID: "call00001", Name: "A", Input: []byte("{}")}
+	image := llm.Block{Kind: llm.KindImage, MediaType: "image/png", Data: []byte("png")}
+	result := llm.Block{Kind: llm.KindResult, ID: call.ID, Content: []llm.Block{llm.Text("a picture"), image}}
+	send(t, client, &llm.Message{Role: llm.Assistant, Blocks: []llm.Block{call}}, &llm.Message{Role: llm.User, Blocks: []llm.Block{result}})
+	if last.Get("1.output").Str != "a picture" || last.Get("2.content.0.type").Str != "input_image" {
+		t.Errorf("the server took %s", last)
 	}
 }
