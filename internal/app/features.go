@@ -5,6 +5,7 @@ import (
 	"lathe/internal/code"
 	"lathe/internal/command"
 	"lathe/internal/conversation"
+	"lathe/internal/feature/autocompact"
 	"lathe/internal/feature/bash"
 	"lathe/internal/feature/bestof"
 	"lathe/internal/feature/briefing"
@@ -53,6 +54,7 @@ func (app *App) features() ([]agent.Feature, error) {
 		web.Feature,
 		plan.Feature(spec.Mode),
 		question.Feature,
+		autocompact.Feature,
 		briefing.Instructions(spec.NoInstructions),
 		app.team.Feature,
 	}
