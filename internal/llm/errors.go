@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"fmt"
+	"html"
 	"net/http"
 	"regexp"
 	"slices"
@@ -54,7 +55,7 @@ func ParseError(status int, header http.Header, body []byte) *Error {
 		Status:     status,
 		Type:       firstString(root, "error.type", "type"),
 		Code:       firstString(root, "error.details.error_code", "error.code", "code"),
-		Message:    cmp.Or(messageOf(root), strings.Join(strings.Fields(string(body)), " "), http.StatusText(status)),
+		Message:    cmp.Or(messageOf(root), wordsOf(body), http.StatusText(status)),
 		RetryAfter: retryAfter(status, header, root),
 	}
 	// A router says only that its upstream failed, and passes the real reason on as text.
@@ -88,6 +89,16 @@ func messageOf(root gjson.Result) string {
 	return firstString(root, "error.message", "error", "message", "Message", "detail")
 }
 
+// wordsOf gives a body's text on one line. A proxy's error page has its markup taken off.
+func wordsOf(body []byte) string {
+	text := string(body)
+	if strings.HasPrefix(http.DetectContentType(body), "text/html") {
+		markup := regexp.MustCompile(`(?is)<style.*?</style>|<script.*?</script>|<[^>]*>`)
+		text = html.UnescapeString(markup.ReplaceAllString(text, " "))
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
 func firstString(root gjson.Result, paths ...string) string {
 	for _, path := range paths {
 		if value := root.Get(path); value.Type == gjson.String {
@@ -107,7 +118,7 @@ func (e *Error) OutOfCredit() bool {
 func (e *Error) mayPass(shouldRetry string) bool {
 	_, overflow := e.Overflow()
 	switch {
-	case overflow, e.OutOfCredit():
+	case overflow, e.OutOfCredit(), e.templateObjects():
 		return false
 	case shouldRetry != "":
 		return shouldRetry == "true"
@@ -241,11 +252,19 @@ func (e *Error) Crashed() bool {
 	return e.Status == http.StatusInternalServerError || e.unlabelled
 }
 
+// templateObjects reports whether a local model's chat template turned the history down, which its server reports as a crash.
+func (e *Error) templateObjects() bool {
+	return e.Crashed() && e.Mentions("jinja", "chat template", "prompt template")
+}
+
 // Refused reports whether the server found fault with the request's form or content.
 // A decision of its usage policy is not that: lathe does not try to get around one.
 func (e *Error) Refused() bool {
 	if e.Transient || strings.Contains(e.Code, "policy") {
 		return false
+	}
+	if e.templateObjects() {
+		return true
 	}
 	if e.Status == 0 {
 		return e.Type == "invalid_request_error" || e.Type == "validationException"

@@ -57,6 +57,27 @@ func TestOnlyAPassingFaultInAStreamIsRetried(t *testing.T) {
 	}
 }
 
+func TestAnErrorPageIsToldByItsWords(t *testing.T) {
+	for page, want := range map[string]string{
+		"<!DOCTYPE html><html><head><title>Bad gateway</title><style>p { margin: 0 }</style></head></html>": "Bad gateway",
+		"\n<html><script>track()</script><h1>Blocked</h1>\n<p>Ask R&amp;D.</p></html>":                      "Blocked Ask R&D.",
+		"no model named <default>": "no model named <default>",
+	} {
+		if got := ParseError(502, nil, []byte(page)).Message; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestATemplateThatObjectsHasRefused(t *testing.T) {
+	const objection = `{"error":{"message":"Error rendering prompt with jinja template: no thinking beside content"}}`
+	for status, want := range map[int]bool{0: true, 500: true, 503: false} {
+		if e := ParseError(status, nil, []byte(objection)); e.Refused() != want || e.Transient == want {
+			t.Errorf("status %d: refused %v, transient %v", status, e.Refused(), e.Transient)
+		}
+	}
+}
+
 func TestARoutersErrorGivesTheUpstreamsReason(t *testing.T) {
 	e := ParseError(400, nil, []byte(`{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long: 9000 tokens > 8000 maximum\"}}"}}}`))
 	if window, _ := e.Overflow(); window != 8000 {

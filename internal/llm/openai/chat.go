@@ -32,7 +32,7 @@ func (Chat) Options() []llm.Option {
 		{Name: maxTokens, Words: []string{"max_completion_tokens"}, Swaps: true},
 		{Name: effort, Words: []string{effort}},
 		{Name: llm.BareReplies, Words: []string{"passed back", "reasoning_content is missing"}, Swaps: true},
-		{Name: echo, Words: []string{reasoning, "thinking_blocks"}},
+		{Name: echo, Words: []string{reasoning, "thinking"}},
 		{Name: llm.CacheMarks, Words: []string{llm.CacheMarks}},
 	}
 }
