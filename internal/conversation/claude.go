@@ -98,7 +98,7 @@ func (s Store) Resume(path string, fork bool, newID string, mask func(string) st
 		}
 		return s.copyClaudes(path, newID, mask)
 	}
-	notices = s.overtaken(path)
+	notices = slices.Concat(s.overtaken(path), s.begunElsewhere(path))
 	var damaged int
 	if fork {
 		log, damaged, err = s.Fork(path, newID)
@@ -109,6 +109,20 @@ func (s Store) Resume(path string, fork bool, newID string, mask func(string) st
 		notices = append(notices, Damage(path, damaged))
 	}
 	return log, notices, err
+}
+
+// begunElsewhere says so if the conversation is another project's, since its tools will now work in this one.
+func (s Store) begunElsewhere(path string) []string {
+	reader, err := Read(path)
+	if err != nil {
+		return nil
+	}
+	defer reader.Close()
+	root := reader.Header.Root
+	if root == "" || root == s.root || slices.Contains(s.dirs.FormerRoots(), root) {
+		return nil
+	}
+	return []string{fmt.Sprintf("This conversation began in %s, and goes on in %s.", root, s.root)}
 }
 
 // overtaken says so if Claude Code has gone on with the conversation that the log is a copy of.
