@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -122,9 +123,8 @@ func (v *vandal) strike() {
 		v.bash("git add -n .gitignore; " + line)
 	case "in the background":
 		started := v.call("Bash", "command", "sleep 0.02; "+line, "run_in_background", true)
-		_, id, _ := strings.Cut(started, "background as ")
-		id, _, _ = strings.Cut(id, ".")
-		v.call("BashOutput", "bash_id", id, "timeout", 60_000)
+		id := regexp.MustCompile(`bash_\d+`).FindString(started)
+		has(v.t, v.call("BashOutput", "bash_id", id, "timeout", 60_000), "exit code")
 	case "in a sub-agent":
 		v.delegate(line)
 	default:

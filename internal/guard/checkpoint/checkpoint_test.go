@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -344,4 +345,36 @@ func TestAnotherConversationsEditDuringACall(t *testing.T) {
 	check(t, errors.Join(edit.End(t.Context()), long.End(t.Context())))
 	p.undo()
 	equal(t, p.user("cat a b"), "a\ntheirs\n")
+}
+
+// Each call records what a background command has changed so far. No write may slip between two such records.
+func TestABackgroundCommandThatWritesDuringOtherCalls(t *testing.T) {
+	const files = 300
+	p := newProject(t, "")
+	path := func(i int) string { return filepath.Join(p.dirs.Root, fmt.Sprint(i)) }
+	for i := range files {
+		check(t, os.WriteFile(path(i), []byte("mine"), 0o644))
+	}
+	before := tree(p.dirs.Root)
+
+	background := p.begin("1", Scope{Tree: true})
+	var writing sync.WaitGroup
+	var written atomic.Bool
+	writing.Go(func() {
+		defer written.Store(true)
+		for i := range files {
+			_ = os.WriteFile(path(i), []byte("theirs"), 0o644)
+			time.Sleep(time.Millisecond)
+		}
+	})
+	check(t, background.Linger(t.Context()))
+	for !written.Load() {
+		check(t, p.begin("1", Scope{Paths: []string{path(files)}}).End(t.Context()))
+	}
+	writing.Wait()
+	check(t, background.End(t.Context()))
+
+	_, err := p.planUndo().Apply(true)
+	check(t, err)
+	equal(t, tree(p.dirs.Root), before)
 }

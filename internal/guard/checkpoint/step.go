@@ -163,21 +163,28 @@ func (s *Store) Exposed(ctx context.Context, scope Scope) (paths []string, err e
 // changes from now on joins the turn in which it happens. End must still follow.
 func (st *Step) Linger(ctx context.Context) error {
 	return st.store.locked(func() error {
-		err := st.close(ctx)
+		err := st.cut(ctx)
 		st.lingers, st.store.lingering[st] = true, true
-		return errors.Join(err, st.open(ctx))
+		return err
 	})
+}
+
+// cut records the changes so far, and goes on. The command is still running, so the next
+// snapshot comes first: a write between the record and that snapshot would be in neither.
+func (st *Step) cut(ctx context.Context) error {
+	earlier := st.parts
+	err := st.open(ctx)
+	return errors.Join(err, st.close(ctx, earlier))
 }
 
 // cutLingering records what the background commands have changed so far, so that the history stays in order.
 func (s *Store) cutLingering(ctx context.Context, now Turn) {
 	ctx = context.WithoutCancel(ctx)
 	for step := range s.lingering {
-		_ = step.close(ctx) // a part that fails is tried again later
 		if now.Conversation == step.origin.Conversation {
 			step.origin.Turn = now
 		}
-		_ = step.open(ctx) // so is this
+		_ = step.cut(ctx) // what fails is tried again later
 	}
 }
 
@@ -185,24 +192,24 @@ func (s *Store) cutLingering(ctx context.Context, now Turn) {
 func (st *Step) End(ctx context.Context) error {
 	return st.store.locked(func() error {
 		delete(st.store.lingering, st)
-		err := st.close(ctx)
+		err := st.close(ctx, st.parts)
+		st.parts = nil
 		st.store.cutLingering(ctx, Turn{})
 		return err
 	})
 }
 
-func (st *Step) close(ctx context.Context) (err error) {
+func (st *Step) close(ctx context.Context, parts []*part) (err error) {
 	circumstances := circumstances{lingers: st.lingers}
 	if st.scope.Tree && time.Since(st.began) > st.store.Limits.Brief {
 		circumstances.doubt = "it changed during a long command that does not name it, so the change may not be the agent's"
 	}
-	for _, p := range st.parts {
+	for _, p := range parts {
 		err = errors.Join(err, p.close(ctx, circumstances))
 		if !st.lingers && !p.area.isGit {
 			st.touched = append(st.touched, p.touched()...)
 		}
 	}
-	st.parts = nil
 	return err
 }
 
