@@ -14,8 +14,12 @@ func FuzzTranscript(f *testing.F) {
 	const user = `{"type":"user","uuid":"a","timestamp":"2026-01-01T00:00:00Z","message":{"content":"hello"}}` + "\n"
 	const call = `{"type":"assistant","uuid":"b","parentUuid":"a","message":{"id":"m","content":[{"type":"tool_use","id":"t","name":"Read","input":{"n":1e999}}]}}` + "\n"
 	f.Add(user + call + `{"type":"user","uuid":"c","parentUuid":"b","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":[{"type":"image"}]}]}}`)
-	f.Add(call + `{"type":"system","subtype":"compact_boundary","uuid":"c","logicalParentUuid":"b","compactMetadata":{"preservedMessages":{"uuids":["b","c"]}}}
-{"type":"user","uuid":"a","parentUuid":"c","isCompactSummary":true,"message":{"content":"summary"}}`)
+	const compacted = `{"type":"system","subtype":"compact_boundary","uuid":"c","logicalParentUuid":"b","compactMetadata":{"preservedMessages":{"uuids":["b","c"]}}}
+{"type":"user","uuid":"d","parentUuid":"c","isCompactSummary":true,"message":`
+	for _, start := range []string{call, user + call} {
+		f.Add(start + compacted + `{"content":"summary"}}`)
+		f.Add(start + compacted + `{}}`)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		dir := t.TempDir()
 		if err := os.WriteFile(dir+"/theirs.jsonl", []byte(text), 0o600); err != nil {

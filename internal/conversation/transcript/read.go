@@ -199,8 +199,10 @@ func (r *reader) retell(rows []*row) {
 				}
 			}
 		}
+		before := len(r.Entries)
 		r.tell(one, rows[i+1:])
-		if one.isSummary && len(kept) > 0 {
+		summarised := len(r.Entries) > before && r.Entries[before].Kind == Summary // one with no text replaces nothing
+		if summarised && len(kept) > 0 {
 			clear(r.told)
 			for j, again := range kept {
 				r.tell(again, kept[j+1:])
