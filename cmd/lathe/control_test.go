@@ -146,10 +146,10 @@ func TestResumeSearchesWhatWasSaid(t *testing.T) {
 	p.say("/resume")
 	p.see("Search:")
 	p.typeIn("pool")
-	p.see("The leak is in the Connection Pool.")
-	if screen := p.screen(); strings.Contains(screen, "pears") || strings.Contains(screen, "dig here") {
-		t.Errorf("too much is listed:\n%s", screen)
-	}
+	p.until("the one conversation that matches, with what was said in it", func() bool {
+		_, list, _ := strings.Cut(p.screen(), "Search: pool") // the replies themselves stand above
+		return strings.Contains(list, "Connection Pool") && !strings.Contains(list, "pears") && !strings.Contains(list, "dig here")
+	})
 	p.keys("C-a")
 	p.see("dig here", "yard ·")
 	p.keys(" leak", "Enter")

@@ -97,11 +97,12 @@ func mcpAddCommand() *cobra.Command {
 				c.Type = "http"
 			}
 			c.Type = cmp.Or(c.Type, "stdio")
-			if c.Type == "stdio" {
+			switch {
+			case c.Type == "stdio":
 				c.Command, c.Args = args[1], args[2:]
-			} else if len(args) > 2 {
+			case len(args) > 2:
 				return usagef("a server with a URL takes no arguments")
-			} else {
+			default:
 				c.URL = args[1]
 			}
 			c.Env, c.Headers = map[string]config.Scalar{}, map[string]string{}
