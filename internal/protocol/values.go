@@ -48,8 +48,10 @@ type Status struct {
 	// Used of Window tokens are in view.
 	Used, Window int
 	Spend        []Spend
-	Tools        []string
-	Servers      []Server
+	// NoAutoCompact says that the user has turned automatic compaction off.
+	NoAutoCompact bool
+	Tools         []string
+	Servers       []Server
 	// Skills and Agents are those that were found.
 	Skills []string
 	Agents []Option

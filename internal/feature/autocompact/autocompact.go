@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"lathe/internal/agent"
+	"lathe/internal/protocol"
 )
 
 // Feature vetoes a summary that the user did not ask for, if DISABLE_AUTO_COMPACT is set.
@@ -15,11 +16,17 @@ func Feature(a *agent.Agent) agent.Parts {
 	if !a.IsMain() {
 		return agent.Parts{}
 	}
-	return agent.Parts{BeforeSummary: func(_ context.Context, manual bool, _ string) error {
-		disabled, _ := strconv.ParseBool(a.Settings.Getenv("DISABLE_AUTO_COMPACT")) // any other value leaves it on
-		if disabled && !manual {
-			return errors.New("the context window is full, and DISABLE_AUTO_COMPACT is set; run /compact or /clear")
-		}
-		return nil
-	}}
+	isOff := func() bool {
+		off, _ := strconv.ParseBool(a.Settings.Getenv("DISABLE_AUTO_COMPACT")) // any other value leaves it on
+		return off
+	}
+	return agent.Parts{
+		Status: func(status *protocol.Status) { status.NoAutoCompact = isOff() },
+		BeforeSummary: func(_ context.Context, manual bool, _ string) error {
+			if isOff() && !manual {
+				return errors.New("the context window is full, and DISABLE_AUTO_COMPACT is set; run /compact or /clear")
+			}
+			return nil
+		},
+	}
 }

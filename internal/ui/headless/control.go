@@ -115,6 +115,6 @@ func contextUsage(s protocol.Status) object {
 			{"name": "Free space", "tokens": max(s.Window-s.Used, 0), "color": "inactive", "kind": "free"},
 		},
 		"totalTokens": s.Used, "maxTokens": s.Window, "rawMaxTokens": s.Window, "percentage": 100 * s.Used / max(s.Window, 1), "model": s.Model,
-		"gridRows": none, "memoryFiles": none, "mcpTools": none, "agents": none, "isAutoCompactEnabled": true,
+		"gridRows": none, "memoryFiles": none, "mcpTools": none, "agents": none, "isAutoCompactEnabled": !s.NoAutoCompact,
 	}
 }
