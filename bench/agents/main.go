@@ -29,14 +29,13 @@ const (
 
 func main() {
 	lathe := flag.String("lathe", "./lathe", "the binary to time")
-	runs := flag.Int("runs", 5, "runs of each kind; the median is shown")
+	runs := flag.Int("runs", 11, "runs of each kind; the median is shown")
 	only := flag.String("only", "", "time only the agents with these names, separated by commas")
 	flag.Parse()
 
 	project := newProject()
 	defer project.Remove()
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "\tto first request\tCPU\tpeak\tfirst request\tper turn\tpeak over 60 turns\t")
+	var trials []*trial
 	for _, a := range agents(scratch.Must(filepath.Abs(*lathe))) {
 		if *only != "" && !slices.Contains(strings.Split(*only, ","), a.name) {
 			continue
@@ -46,19 +45,40 @@ func main() {
 			continue
 		}
 		home := scratch.New()
+		defer home.Remove()
 		measure(a, home, string(project), 0) // a first run may set up its home
-		var short, long []sample
-		for range *runs {
-			short = append(short, measure(a, home, string(project), 0))
-			if a.read != "" {
-				long = append(long, measure(a, home, string(project), turns))
+		trials = append(trials, &trial{agent: a, home: home})
+	}
+	// The agents take turns, so that a machine whose speed drifts favours none.
+	for range *runs {
+		for _, t := range trials {
+			t.short = append(t.short, measure(t.agent, t.home, string(project), 0))
+			if t.read != "" {
+				t.long = append(t.long, measure(t.agent, t.home, string(project), turns))
 			}
 		}
-		home.Remove()
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t\n", a.name,
-			median(short, "%.1f ms", func(s sample) float64 { return s.firstMs }), median(short, "%.1f ms", func(s sample) float64 { return s.cpuMs }),
-			median(short, "%.0f MB", func(s sample) float64 { return s.peakMB }), median(short, "%.0f B", func(s sample) float64 { return s.bytes }),
-			median(long, "%.2f ms", func(s sample) float64 { return s.turnMs }), median(long, "%.0f MB", func(s sample) float64 { return s.peakMB }))
+	}
+	report(trials)
+}
+
+// trial is one agent's runs: short ones of one request, and long ones of many turns.
+type trial struct {
+	agent
+	home        scratch.Home
+	short, long []sample
+}
+
+func report(trials []*trial) {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "\tto first request\tCPU\tpeak\tfirst request\tper turn\tpeak over 60 turns\t")
+	for _, t := range trials {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t\n", t.name,
+			median(t.short, "%.1f ms", func(s sample) float64 { return s.firstMs }),
+			median(t.short, "%.1f ms", func(s sample) float64 { return s.cpuMs }),
+			median(t.short, "%.0f MB", func(s sample) float64 { return s.peakMB }),
+			median(t.short, "%.0f B", func(s sample) float64 { return s.bytes }),
+			median(t.long, "%.2f ms", func(s sample) float64 { return s.turnMs }),
+			median(t.long, "%.0f MB", func(s sample) float64 { return s.peakMB }))
 	}
 	scratch.Check(table.Flush())
 }

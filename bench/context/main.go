@@ -19,6 +19,8 @@ import (
 	"lathe/internal/llm/llmtest"
 )
 
+const files, fileBytes = 60, 24 << 10
+
 var lathe = flag.String("lathe", "./lathe", "the binary to measure")
 
 func main() {
@@ -26,7 +28,6 @@ func main() {
 	*lathe = scratch.Must(filepath.Abs(*lathe))
 	project := scratch.New()
 	defer project.Remove()
-	const files, fileBytes = 60, 24 << 10
 	for i := range files {
 		var text strings.Builder
 		for line := 0; text.Len() < fileBytes; line++ {
@@ -66,7 +67,9 @@ func read(home scratch.Home, project string, reads int, thinking string, args ..
 			if turns > reads {
 				return "text Done."
 			}
-			return fmt.Sprintf(`%scall Read {"file_path":"f%d.txt"}`, thinking, turns%60)
+			// Each pass over the files starts a line later, since lathe stops a model that only repeats itself.
+			pass, file := (turns-1)/files, (turns-1)%files
+			return fmt.Sprintf(`%scall Read {"file_path":"f%d.txt","offset":%d}`, thinking, file, pass+1)
 		},
 	})
 	cmd := home.Command(project, append([]string{*lathe, "-p", "Read the files"}, args...)...)
