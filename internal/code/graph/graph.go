@@ -23,6 +23,7 @@ type Graph struct {
 	files       []*File // by FileID, once loaded
 	resolvers   map[lang.Family]resolver
 	definers    map[string][]Def
+	callers     map[Def][]caller
 	byBase      map[string][]string
 	folderNames map[string]bool
 	active      map[step]bool
@@ -52,7 +53,7 @@ func (g *Graph) Beside() *Graph { return sharing(g.snap, g.shared) }
 func sharing(snap *index.Snapshot, common *shared) *Graph {
 	return &Graph{snap: snap, shared: common, files: make([]*File, snap.Cap()), resolvers: map[lang.Family]resolver{},
 		definers: map[string][]Def{}, required: map[string][]Def{}, fitting: map[[2]Def]bool{}, active: map[step]bool{},
-		fruitless: map[step]meaning{}}
+		fruitless: map[step]meaning{}, callers: map[Def][]caller{}}
 }
 
 // File is a node of the graph.

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"slices"
+	"sync"
 
 	"lathe/internal/code/lang"
 	"lathe/internal/code/syntax"
@@ -10,23 +11,40 @@ import (
 // Implementations returns the types that implement or extend a type, the methods that override a
 // method, or the bodies of a prototype.
 func (g *Graph) Implementations(defs []Def) (found []Def) {
+	var members []Def
 	for _, d := range defs {
 		switch s := d.Symbol(); {
 		case !s.Kind.HasMembers():
-			for _, other := range g.defining(s.Name) {
-				if other.File.kin(d.File) && slices.Contains(g.overridden(other), d) {
-					found = append(found, other)
-				}
-			}
+			members = append(members, d)
 		case !d.File.has(lang.ImplicitInterfaces):
 			found = append(found, g.subtypes(d)...)
 		case s.Kind == syntax.Interface:
 			found = append(found, g.satisfiers(d)...)
 		}
 	}
+	found = append(found, g.overriding(members)...)
 	found = slices.DeleteFunc(found, func(d Def) bool { return d.File.Hidden() })
 	slices.SortFunc(found, compareDefs)
 	return slices.Compact(found)
+}
+
+// overriding returns what overrides any of the members. It looks at each name once, as a common one has a thousand definitions.
+func (g *Graph) overriding(members []Def) (found []Def) {
+	wanted := map[Def]bool{}
+	var names []string
+	for _, d := range members {
+		wanted[d] = true
+		names = append(names, d.Symbol().Name)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		for _, other := range g.defining(name) {
+			if slices.ContainsFunc(g.overridden(other), func(d Def) bool { return wanted[d] && other.File.kin(d.File) }) {
+				found = append(found, other)
+			}
+		}
+	}
+	return found
 }
 
 // owners returns the type that a member belongs to. Build variants and partial types give several.
@@ -156,30 +174,59 @@ func (g *Graph) Callers(contracts []Contract) (edges []Edge) {
 	linked := map[*File]bool{}
 	for _, c := range contracts {
 		target := c.Body.File
-		name := c.Declared.Symbol().Name
-		files := g.using(name, []Def{c.Declared})
-		if len(files) >= someFiles {
-			g.restore()
-		}
-		for _, f := range files {
+		for _, caller := range g.possibleCallers(c.Declared) {
+			f := caller.file
 			// With its links at hand, a file that has an edge already need not have its names traced.
 			if f == target || linked[f] || f.known && g.linksTo(f, target) {
 				continue
 			}
-			for _, use := range f.Syntax().Uses {
-				if f.parsed.Names[use.Name].Text != name || !slices.Contains(g.meaningOf(f, use.Name).defs, c.Declared) || !g.mayReceive(f, use, c.Body) {
-					continue
-				}
-				linked[f] = true
-				if !g.linksTo(f, target) {
-					edges = append(edges, Edge{From: f, To: target, Line: use.Line, Through: c.Declared.Symbol()})
-				}
-				break
+			calls := caller.calls()
+			first := slices.IndexFunc(calls, func(use syntax.Use) bool { return g.mayReceive(f, use, c.Body) })
+			if first < 0 {
+				continue
+			}
+			linked[f] = true
+			if !g.linksTo(f, target) {
+				edges = append(edges, Edge{From: f, To: target, Line: calls[first].Line, Through: c.Declared.Symbol()})
 			}
 		}
 	}
 	slices.SortFunc(edges, compareSources)
 	return edges
+}
+
+// caller is a file that uses a declaration's name. Its calls are the uses that mean that declaration.
+type caller struct {
+	file  *File
+	calls func() []syntax.Use
+}
+
+// possibleCallers is kept, since hundreds of files may implement one declaration.
+func (g *Graph) possibleCallers(declared Def) []caller {
+	callers, ok := g.callers[declared]
+	if ok {
+		return callers
+	}
+	files := g.using(declared.Symbol().Name, []Def{declared})
+	if len(files) >= someFiles {
+		g.restore()
+	}
+	for _, f := range files {
+		calls := sync.OnceValue(func() []syntax.Use { return g.usesMeaning(f, declared) })
+		callers = append(callers, caller{f, calls})
+	}
+	g.callers[declared] = callers
+	return callers
+}
+
+func (g *Graph) usesMeaning(f *File, d Def) (uses []syntax.Use) {
+	name := d.Symbol().Name
+	for _, use := range f.Syntax().Uses {
+		if f.parsed.Names[use.Name].Text == name && slices.Contains(g.meaningOf(f, use.Name).defs, d) {
+			uses = append(uses, use)
+		}
+	}
+	return uses
 }
 
 // mayReceive reports whether the receiver of a call can be of the type that has the method. It cannot
