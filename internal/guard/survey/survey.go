@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"lathe/internal/sys/parallel"
 	"lathe/internal/sys/walk"
 )
 
@@ -16,7 +17,7 @@ import (
 const MaxFolders = 30000
 
 // Judge says whether a name is notable and, for a folder, whether to look in it.
-// It must always give the same answer.
+// It must always give the same answer, and be safe for concurrent use.
 type Judge func(path string, kind fs.FileMode) (notable, enter bool)
 
 // Survey watches one tree. It is safe for concurrent use.
@@ -48,21 +49,31 @@ func New(root string, judge Judge) *Survey { return &Survey{judge: judge, root: 
 func (s *Survey) Finds() (finds []Find, complete bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	queue := []*folder{s.root}
-	for i := 0; i < len(queue); i++ {
-		if i == MaxFolders {
+	room := MaxFolders
+	for level := []*folder{s.root}; len(level) > 0; {
+		seen := level[:min(len(level), room)]
+		room -= len(seen)
+		parallel.Each(len(seen), func(i int) { s.refresh(seen[i]) })
+		var below []*folder
+		for _, f := range seen {
+			finds = append(finds, f.finds...)
+			below = append(below, f.children...)
+		}
+		if len(seen) < len(level) {
 			return finds, false
 		}
-		f := queue[i]
-		if now, err := walk.Lstat(f.path); err != nil || now.Kind != walk.Dir {
-			continue
-		} else if now.Info != f.listed {
-			s.list(f, now.Info)
-		}
-		finds = append(finds, f.finds...)
-		queue = append(queue, f.children...)
+		level = below
 	}
 	return finds, true
+}
+
+func (s *Survey) refresh(f *folder) {
+	now, err := walk.Lstat(f.path)
+	if err != nil || now.Kind != walk.Dir {
+		*f = folder{path: f.path}
+	} else if now.Info != f.listed {
+		s.list(f, now.Info)
+	}
 }
 
 func (s *Survey) list(f *folder, now walk.Info) {
